@@ -1,0 +1,1 @@
+"""Medical drafts in which every statement points to its source and nothing important goes missing unseen."""

@@ -1,0 +1,1 @@
+"""The Python API, one module a job. The package exports its names."""

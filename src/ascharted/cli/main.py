@@ -1,0 +1,54 @@
+"""Entry point. A command is a module with `configure(parser)` and `run(args)`, imported only when it is called."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from ascharted.core.errors import AschartedError
+
+COMMANDS = {
+    "demo": "run every job on bundled samples, with no network and no key",
+    "discharge": "draft a discharge summary from a patient's chart",
+    "review": "check, edit and sign drafts in a local page",
+    "approve": "sign a draft",
+    "verify": "check that a signed document and its sources are unchanged",
+    "amend": "start a new, numbered version of a signed summary",
+    "export": "write a summary as PDF, DOCX or FHIR",
+    "drugs": "find hazards in a list of drugs",
+    "audit": "find what someone else's summary invents or leaves out",
+    "check": "check claims against their sources",
+    "scout": "write a cited gap analysis for a medical device",
+    "notes": "grade, write and compare visit notes",
+    "learn": "learn house style from a clinician's edits",
+    "mcp": "serve the jobs to an MCP client",
+}
+
+
+def run(argv: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    parser = argparse.ArgumentParser(
+        prog="ascharted", description="Medical drafts in which every statement points to its source."
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        if argv and argv[0] == name:
+            module = importlib.import_module(f"ascharted.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        return args.run(args) or 0
+    except AschartedError as error:
+        print(f"ascharted: {error}", file=sys.stderr)
+        return error.exit_status
+    except OSError as error:
+        print(f"ascharted: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Fact types and the language of charts. The knowledge itself is in data/."""

@@ -1,0 +1,1 @@
+"""What every job shares: sources, statements, the step loop, files and signing."""

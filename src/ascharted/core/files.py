@@ -1,0 +1,96 @@
+"""Reading what users save, and writing so that nothing is ever half-written or readable by others."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from ascharted.core.errors import InputError
+
+T = TypeVar("T")
+
+MAX_FILE_BYTES = 500 * 2**20
+# Short files fit many code pages equally well, so only those that Western systems save in are candidates.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "mac_roman"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB. Split the file.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text in any usual encoding, with every line ending as a line feed."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise InputError(f"{name}: not text in a known encoding. Save it as UTF-8.")
+    return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), str(path))
+
+
+def read_json(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(read_text(path), type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def to_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def make_folder(path: Path) -> None:
+    """Create a folder, and any missing parents, for their owner only."""
+    if not path.parent.exists():
+        make_folder(path.parent)
+    path.mkdir(mode=0o700, exist_ok=True)
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Replace a file atomically. Only its owner can read it."""
+    make_folder(path.parent)
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def home() -> Path:
+    """Where lessons, caches and the user's own tables live."""
+    if folder := os.environ.get("ASCHARTED_HOME"):
+        return Path(folder)
+    from platformdirs import user_data_path
+
+    return user_data_path("ascharted")
+
+
+def secret(name: str) -> str | None:
+    """A key from the environment, or else from .env in the working folder."""
+    if name in os.environ or not Path(".env").is_file():
+        return os.environ.get(name) or None
+    from io import StringIO
+
+    from dotenv import dotenv_values
+
+    return dotenv_values(stream=StringIO(read_text(Path(".env")))).get(name) or None

@@ -1,0 +1,102 @@
+"""Sources, their pages, and spans that point into them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+CELL = " | "
+"""Separates the cells of a table row in a page's text. Empty cells are kept, so columns line up."""
+
+Range = tuple[int, int]
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the upright page image."""
+
+
+class Word(Struct, frozen=True, array_like=True, gc=False):
+    start: int
+    end: int
+    box: Box
+    confidence: float = 1.0
+
+
+class Page(Struct, frozen=True, omit_defaults=True):
+    """Text in reading order, one paragraph, list item or table row a line. Offsets index `text`."""
+
+    text: str
+    number: int | None = None
+    origin: Literal["text", "ocr", "model", "record"] = "text"
+    words: tuple[Word, ...] = ()
+    emphasised: tuple[Range, ...] = ()  # bold or large: evidence of a heading or a label
+    struck: tuple[Range, ...] = ()  # ruled through, or a tracked deletion
+    rotation: float = 0.0  # degrees counter-clockwise that turn the stored image upright
+    problem: str | None = None  # why some or all of the page could not be read
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """A file of a chart, or a fetched record. One that could not be read has a `problem`."""
+
+    id: str
+    pages: tuple[Page, ...] = ()
+    kind: str = "chart"
+    sha256: str = ""
+    problem: str | None = None
+
+    @classmethod
+    def of_text(cls, id: str, text: str, kind: str = "chart") -> "Source":
+        return cls(id, (Page(text),), kind)
+
+    @property
+    def text(self) -> str:
+        return "\f".join(page.text for page in self.pages)
+
+    def page(self, number: int | None) -> Page | None:
+        if number is not None and 0 < number <= len(self.pages) and self.pages[number - 1].number == number:
+            return self.pages[number - 1]
+        return next((page for page in self.pages if page.number == number), None)
+
+
+class Span(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A quote and where it stands. `start` is its offset in the page's text, where that is known."""
+
+    source: str
+    quote: str
+    page: int | None = None
+    start: int | None = None
+
+    def part(self, start: int, end: int | None = None) -> "Span":
+        """The span of `quote[start:end]`."""
+        return Span(self.source, self.quote[start:end], self.page, None if self.start is None else self.start + start)
+
+    def overlaps(self, other: "Span") -> bool:
+        if (self.source, self.page) != (other.source, other.page):
+            return False
+        if self.start is None or other.start is None:
+            return self.quote in other.quote or other.quote in self.quote
+        return self.start < other.start + len(other.quote) and other.start < self.start + len(self.quote)
+
+    @property
+    def place(self) -> str:
+        return self.source if self.page is None else f"{self.source} p. {self.page}"
+
+
+class Ledger(Mapping[str, Source]):
+    """Every source that a run has seen, by id. A statement may cite nothing else."""
+
+    def __init__(self, sources: Iterable[Source] = ()) -> None:
+        self._sources = {source.id: source for source in sources}
+
+    def add(self, source: Source) -> None:
+        self._sources[source.id] = source
+
+    def __getitem__(self, id: str) -> Source:
+        return self._sources[id]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def page_of(self, span: Span) -> Page | None:
+        return self[span.source].page(span.page) if span.source in self else None

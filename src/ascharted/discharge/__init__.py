@@ -1,0 +1,1 @@
+"""A patient's chart becomes a discharge summary for a doctor to sign."""

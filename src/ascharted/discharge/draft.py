@@ -1,0 +1,93 @@
+"""The discharge summary as data. Its JSON form is the stored format."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from ascharted.clinical.facts import FieldName
+from ascharted.core.statement import Flag, Statement
+
+Change = Literal["new", "changed", "continued", "unknown", "held", "stopped", "unaccounted"]
+TAKEN_HOME: tuple[Change, ...] = ("new", "changed", "continued", "unknown")
+
+
+class Field(Struct, frozen=True):
+    state: Literal["found", "conflict", "pending", "missing"] = "missing"
+    values: tuple[Statement, ...] = ()
+
+
+class Medication(Statement, frozen=True, kw_only=True, omit_defaults=False):
+    """One product as finally ordered, even where that is dangerous: objections go in flags."""
+
+    name: str
+    ingredients: tuple[str, ...] = ()
+    dose: str | None = None
+    route: str | None = None
+    timing: str | None = None
+    duration: str | None = None
+    indication: str | None = None
+    as_needed: bool = False
+    per_day: float | None = None
+    change: Change
+    reason: Statement | None = None
+    before: Statement | None = None  # the order before admission
+    check_reading: bool = False  # only OCR has read the dose, in one place
+
+
+class Point(Struct, frozen=True):
+    day: str | None  # ISO
+    value: float
+
+
+class KeyResult(Statement, frozen=True, kw_only=True):
+    test: str = ""
+    trend: tuple[Point, ...] = ()
+    check_reading: bool = False  # only OCR has read a critical value, in one place
+
+
+class SetAside(Statement, frozen=True, kw_only=True):
+    """Something in the chart that was seen and left out of the draft on purpose."""
+
+    reason: str
+
+
+class PageOwner(Struct, frozen=True):
+    """Why a page was given to this patient."""
+
+    source: str
+    page: int | None
+    reason: str
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    format: Literal["ascharted.discharge/1"] = "ascharted.discharge/1"
+    status: Literal["draft", "approved"] = "draft"
+    fields: dict[FieldName, Field]
+    flags: tuple[Flag, ...] = ()
+    secondary_diagnoses: tuple[Statement, ...] = ()
+    allergies: tuple[Statement, ...] = ()
+    hospital_course: tuple[Statement, ...] = ()
+    procedures: tuple[Statement, ...] = ()
+    results: tuple[KeyResult, ...] = ()
+    medications: tuple[Medication, ...] = ()
+    pending_results: tuple[Statement, ...] = ()
+    follow_up: tuple[Statement, ...] = ()
+    advice: tuple[Statement, ...] = ()
+    unplaced: tuple[Statement, ...] = ()
+    unchecked_drugs: tuple[str, ...] = ()  # to be taken at home, and in no table
+    set_aside: tuple[SetAside, ...] = ()
+    pages: tuple[PageOwner, ...] = ()
+
+    def statements(self) -> Iterator[Statement]:
+        """Everything that the summary states, flags aside."""
+        for field in self.fields.values():
+            yield from field.values
+        for name in LISTS:
+            yield from getattr(self, name)
+
+
+LISTS = (
+    "secondary_diagnoses", "allergies", "hospital_course", "procedures", "results", "medications", "pending_results",
+    "follow_up", "advice",
+)  # fmt: skip

@@ -1,0 +1,1 @@
+"""Does this evidence say that?"""

@@ -1,0 +1,1 @@
+"""Grades visit notes against rubrics, and writes rubrics and notes."""

@@ -1,0 +1,1 @@
+"""A question about a medical device becomes a cited gap analysis."""

@@ -1,0 +1,1 @@
+"""The doors to public registries, one module each."""
