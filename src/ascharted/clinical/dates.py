@@ -20,13 +20,13 @@ _MONTH = (
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
 )
 _YEAR = r"(?:19|20)\d\d(?!\d)"
-_NOT_A_QUANTITY = r"(?![\d/%]|[.,]\d| ?(?:mg|mcg|g|ml|units?|tab\w*|puffs?|strength|power|sets?|bottles?)\b)"
+_NOT_A_QUANTITY = r"(?![\d/%]|[.,]\d|\ ?(?:mg|mcg|g|ml|units?|tab\w*|puffs?|strength|power|sets?|bottles?)\b)"
 DATE = re.compile(
     rf"""(?<![\d/])(?<!\d[.,])(?:
       (?P<y1>{_YEAR})[-/. ]?(?:(?P<m1>{_MONTH})[-/. ]?|(?<=[-/.])(?P<n1>\d\d?)[-/.])(?P<d1>\d\d?)(?!\d)
-    | (?P<a2>\d\d?)(?P<sep>[-/.])(?P<b2>\d\d?)(?P=sep)(?P<y2>{_YEAR}|\d\d{_NOT_A_QUANTITY}(?!-\d))
+    | (?P<a2>\d\d?)(?P<_sep>[-/.])(?P<b2>\d\d?)(?P=_sep)(?P<y2>{_YEAR}|\d\d{_NOT_A_QUANTITY}(?!-\d))
     | (?<!:)(?P<d3>\d\d?)(?:st|nd|rd|th)?(?:\ of\ |[-/. ]?)(?P<m3>{_MONTH})
-      (?:\.?,?[-/. ]?(?P<y3>{_YEAR})|[-/ ]?'?(?P<s3>\d\d)(?![\d:/]|\.\d)(?(y3)|(?<=[-/'a-z]\d\d)))?
+      (?:\.?,?[-/. ]?(?P<y3>{_YEAR})|(?:[-/]?|\ '?(?!\d\d\ (?-i:[a-z])))(?P<s3>\d\d)(?![\d:/]|\.\d))?
     | (?<![a-z])(?P<m4>{_MONTH})\.?[-/ ]?(?P<d4>\d\d?)(?:st|nd|rd|th)?(?![\d:])(?:(?:,\ ?|[-/ ])(?P<y4>{_YEAR}))?
     | (?P<a5>\d\d?)/(?P<b5>\d\d?){_NOT_A_QUANTITY}
     )""",
@@ -69,7 +69,7 @@ def find_dates(text: str) -> tuple[Hit[Written], ...]:
     """All that has the form of a date. "3/7" has, though it may mean three days."""
     found = []
     for match in DATE.finditer(text):
-        parts = {name[0]: value for name, value in match.groupdict().items() if value and name != "sep"}
+        parts = {name[0]: value for name, value in match.groupdict().items() if value}
         year = int(parts.get("y") or parts["s"]) if "y" in parts or "s" in parts else None
         if "a" in parts:
             written = Written(year, int(parts["b"]), int(parts["a"]), swappable=True)
