@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ascharted.clinical.facts import FieldName
+from ascharted.core.approval import Signature
 from ascharted.core.statement import Flag, Statement
 
 Change = Literal["new", "changed", "continued", "unknown", "held", "stopped", "unaccounted"]
@@ -60,6 +61,13 @@ class PageOwner(Struct, frozen=True):
     reason: str
 
 
+class Amendment(Struct, frozen=True):
+    """Why a signed summary was reopened, and how this version differs from the one before."""
+
+    reason: str = ""
+    changes: tuple[str, ...] = ()
+
+
 class Draft(Struct, frozen=True, kw_only=True):
     format: Literal["ascharted.discharge/1"] = "ascharted.discharge/1"
     status: Literal["draft", "approved"] = "draft"
@@ -78,6 +86,11 @@ class Draft(Struct, frozen=True, kw_only=True):
     unchecked_drugs: tuple[str, ...] = ()  # to be taken at home, and in no table
     set_aside: tuple[SetAside, ...] = ()
     pages: tuple[PageOwner, ...] = ()
+    notes: tuple[Statement, ...] = ()  # what a clinician added that belongs in no other section
+    acknowledged: dict[str, str] = {}  # the clinician's reason, by the id of each flag that is settled
+    version: int = 1
+    amendment: Amendment | None = None
+    signature: Signature | None = None
 
     def statements(self) -> Iterator[Statement]:
         """Everything that the summary states, flags aside."""
