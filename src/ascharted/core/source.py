@@ -32,6 +32,16 @@ class Page(Struct, frozen=True, omit_defaults=True):
     rotation: float = 0.0  # degrees counter-clockwise that turn the stored image upright
     problem: str | None = None  # why some or all of the page could not be read
 
+    @property
+    def live_text(self) -> str:
+        """The text with blanks in place of what is ruled through, so that offsets hold."""
+        if not self.struck:
+            return self.text
+        letters = list(self.text)
+        for start, end in self.struck:
+            letters[start:end] = [letter if letter in "|\n" else " " for letter in letters[start:end]]
+        return "".join(letters)
+
 
 class Source(Struct, frozen=True, omit_defaults=True):
     """A file of a chart, or a fetched record. One that could not be read has a `problem`."""
@@ -67,6 +77,10 @@ class Span(Struct, frozen=True, omit_defaults=True, gc=False):
     def part(self, start: int, end: int | None = None) -> "Span":
         """The span of `quote[start:end]`."""
         return Span(self.source, self.quote[start:end], self.page, None if self.start is None else self.start + start)
+
+    def strip(self, characters: str = " ") -> "Span":
+        start = len(self.quote) - len(self.quote.lstrip(characters))
+        return self.part(start, start + len(self.quote.strip(characters)))
 
     def overlaps(self, other: "Span") -> bool:
         if (self.source, self.page) != (other.source, other.page):

@@ -10,8 +10,9 @@ from ascharted.core.source import CELL, Span
 class Passage(Struct, frozen=True):
     """One sentence, list item or table row, with all that its place in the chart says of it.
 
-    A label that opens the line ("Allergies:", "#AKI:") is not part of `span`: it is the `heading`. A label that
-    names no section ("Blood culture: no growth") stays in the text.
+    A label that names a section ("Allergies:") is not part of `span`: it is the `heading`. Any other label
+    ("Blood culture: no growth", "#AKI: better") stays in the text. Titles, running headers and the lines that
+    date an entry are in the section "identity".
     """
 
     span: Span
@@ -36,7 +37,6 @@ def cells(row: Span) -> list[Span]:
     """The cells of a table row, empty ones included. Other text is one cell."""
     found, at = [], 0
     for cell in row.quote.split(CELL.strip()):
-        start = at + len(cell) - len(cell.lstrip())
-        found.append(row.part(start, start + len(cell.strip())))
+        found.append(row.part(at, at + len(cell)).strip())
         at += len(cell) + 1
     return found

@@ -1,0 +1,58 @@
+"""Where sentences end, in prose that is full of abbreviations."""
+
+import re
+from functools import cache
+
+from ascharted.clinical.tables import table
+from ascharted.core.source import Range
+
+STOP = re.compile(r"[.!?][)\"”]?\s+(?=\S)")
+LAST_WORD = re.compile(r"[\w.]*$")
+LETTER_ENDS_PHRASE = re.compile(r"(?:\d ?°?|vit(?:amin)?\.? |hep(?:atitis)? |group |type |class |[/&+°-])$", re.I)
+COUNTED = re.compile(r"(?:[^\W\d]\W+\d+|mg|one|two|h/o|of|/) ?$", re.I)
+NUMBERING = re.compile(r"(?:^|(?<=\s))\(?(\d\d?)[.)] +(?=[^\W\d])")
+
+
+@cache
+def _abbreviations() -> dict[str, str]:
+    rows = table("cues/abbreviations", "meaning", "phrases")
+    return {word.lower(): row["meaning"] for row in rows for word in row.items_of("phrases")}
+
+
+def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
+    before = text[max(0, stop.start() - 24) : stop.start()]
+    word = match[0] if (match := LAST_WORD.search(before)) else ""
+    role = _abbreviations().get(word.lower())
+    if stop[0][0] == "?":
+        return bool(word)
+    if len(word) == 1 and word.isalpha():  # an initial, as in "E. coli", unless it is a unit or "vitamin K"
+        return bool(LETTER_ENDS_PHRASE.search(before[:-1])) and not text[stop.end()].islower()
+    if role == "leads":
+        return word == "ms"  # milliseconds
+    if role == "form":
+        return bool(COUNTED.search(before[: -len(word)])) and text[stop.end()].isupper()
+    if role == "trails" or ("." in word and not word[-1].isdigit()):
+        return text[stop.end()].isupper()
+    return True
+
+
+def sentences(text: str) -> list[Range]:
+    """The sentences of one line. "1) this 2) that" is cut at its numbers, which are left out."""
+    numbers: list[re.Match[str]] = []
+    for number in NUMBERING.finditer(text):
+        if int(number[1]) == (int(numbers[-1][1]) + 1 if numbers else 1) or not number.start():
+            numbers.append(number)
+    cuts = [number.span() for number in numbers if len(numbers) > 1 or not number.start()]
+    numbered = {end for _, end in cuts}
+    cuts += [
+        (stop.end(), stop.end())
+        for stop in STOP.finditer(text)
+        if stop.end() not in numbered and _ends_sentence(text, stop)
+    ]
+    found, start = [], 0
+    for end, resume in [*sorted(cuts), (len(text), 0)]:
+        if piece := text[start:end].strip():
+            first = text.index(piece[0], start)
+            found.append((first, first + len(piece)))
+        start = max(start, resume)
+    return found

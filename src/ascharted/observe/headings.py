@@ -1,0 +1,121 @@
+"""What a heading, a title or a table's header row says of the text beneath it."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, cast
+
+from ascharted.clinical.cues import cues
+from ascharted.clinical.dates import find_dates
+from ascharted.clinical.facts import NoteKind, Section
+from ascharted.clinical.lexicon import tokens
+
+Heading = Section | Literal["report", "act", "other"]
+
+ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+NUMBER = re.compile(r"^\W*(?:[A-H]|[IVX]+|\d\d?)[.)] ")
+BYLINE = re.compile(r"\s(?:by|dr|author|date|dated|signed|entered)\b|\d[/:.-]\d|\s[-–—|]\s", re.IGNORECASE)
+QUALIFIED: dict[str, tuple[tuple[str, Section], ...]] = {
+    "medication": (
+        ("+discharge", "discharge_medications"),
+        ("+home", "home_medications"),
+        ("+ward", "ward_medications"),
+        ("medication", "medications"),
+    ),
+    "diagnosis": (
+        ("+provisional", "provisional_diagnosis"),
+        ("+secondary", "secondary_diagnoses"),
+        ("+principal", "principal_diagnosis"),
+        ("+discharge", "diagnoses"),
+        ("+arrival", "provisional_diagnosis"),
+        ("+home", "past_history"),
+        ("diagnosis", "diagnoses"),
+    ),
+}
+OUTRANK = frozenset(
+    ("allergies", "course", "follow_up", "family", "past_history", "home_medications", "discharge_medications", "plan")
+)
+ARRIVAL = re.compile(r"admi[st]|arrival|presentation|initial|pre.?op", re.IGNORECASE)
+# Where a note could be of two kinds, as a "discharge prescription addendum" is, the first here wins.
+KIND_ORDER: tuple[NoteKind, ...] = (
+    "addendum", "nursing", "discharge", "administration", "pharmacy", "procedure", "consult", "admission", "emergency",
+    "progress", "laboratory", "imaging",
+)  # fmt: skip
+
+
+def undated(text: str) -> str:
+    for date in reversed(find_dates(text)):
+        text = text[: date.start] + text[date.end :]
+    return text
+
+
+@lru_cache(maxsize=4096)
+def section_named(label: str, spare_words: int = 0) -> Heading | None:
+    """The section that a label names, if cue phrases account for all but `spare_words` of it."""
+    if len(label) > 120:
+        return None
+    label = undated(NUMBER.sub("", label))
+    return _composed(label, 0) or _composed(ASIDE.sub(" ", label), spare_words)
+
+
+def _composed(label: str, spare_words: int) -> Heading | None:
+    hits = cues("sections").find(label)
+    unexplained = [word for word in tokens(label) if not any(hit.start <= word.start < hit.end for hit in hits)]
+    if len(unexplained) > spare_words:
+        return None
+    parts = [hit.value for hit in hits if hit.value != "filler"]
+    whole = [part for part in parts if part not in QUALIFIED and not part.startswith("+")]
+    if "+home" in parts and ARRIVAL.search(label):
+        parts.append("+arrival")
+    if "pending" in whole:
+        return "pending"
+    noun = next((part for part in parts if part in QUALIFIED), None)
+    if "home_medications" in whole and "+discharge" in parts:
+        return "medications"
+    if noun and not OUTRANK.intersection(whole):
+        section = next(section for qualifier, section in QUALIFIED[noun] if qualifier in parts)
+        return "medications" if section == "ward_medications" and "+act" in parts else section
+    if whole:
+        if "+home" in parts and whole[0] in ("procedures", "history") and "+arrival" not in parts:
+            return "past_surgery" if whole[0] == "procedures" else "past_history"
+        if "+arrival" in parts and whole[0] == "condition":
+            return "examination"
+        return cast(Heading, whole[0])
+    if "+act" in parts:
+        return "act"
+    if parts in (["+principal"], ["+secondary"]) and len(hits) == 1 and label.strip().lower() != "other":
+        return "principal_diagnosis" if parts == ["+principal"] else "secondary_diagnoses"
+    return None
+
+
+def kind_named(title: str, spare_words: int = 4) -> NoteKind | None:
+    """The kind of note that a title names. What follows its byline or date is not held against it."""
+    hits = cues("note_kinds").find(title)
+    name = undated(BYLINE.split(ASIDE.sub(" ", title), maxsplit=1)[0])
+    if not hits or len(tokens(name)) - sum(len(tokens(title[hit.start : hit.end])) for hit in hits) > spare_words:
+        return None
+    kinds = {hit.value for hit in hits}
+    return next(kind for kind in KIND_ORDER if kind in kinds)
+
+
+def column_named(cell: str) -> str | None:
+    """What a header cell says that its column holds."""
+    hit = cues("columns").first(cell) if len(tokens(cell)) <= 6 else None
+    return hit.value if hit else None
+
+
+def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:
+    filled = [cell for cell in cells if cell]
+    dates = [bool(find_dates(cell)) or bool(re.match(r"(?i)(?:day|pod|hd|d) ?#?\d", cell)) for cell in cells]
+    if len(filled) < 2 or dates[0] or any(":" in cell and not re.search(r"\d:\d", cell) for cell in filled):
+        return False
+    if any(dates):  # dates run across the top of a table of results, but stand beside their labels in a form
+        runs_across = any(a and b for a, b in zip(dates, dates[1:], strict=False))
+        rest_named = all(date or not re.match(r"[<>]?\d", cell) for cell, date in zip(cells, dates, strict=True))
+        return rest_named and (runs_across or not cells[0] or column_named(cells[0]) == "test")
+    if any(re.match(r"[<>]?\d", cell) for cell in filled):
+        return False
+    named = sum(column_named(cell) is not None for cell in filled)
+    if len(filled) == 2 and section_named(filled[0]) and not emphasised:
+        return named == 2 and column_named(filled[0]) in ("drug", "test") and len(tokens(filled[1])) < 4
+    return 2 * named > len(filled) or (emphasised and len(filled) > 2)

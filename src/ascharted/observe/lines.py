@@ -1,0 +1,93 @@
+"""The lines of a page, with what their look says of them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from ascharted.core.source import Page, Range, Source, Span
+
+BULLET = re.compile(
+    r"\s*(?:(?:[•●○◦▪■□·‣⁃➢➤►→✓✔*>\uf0b7\uf0a7]+|[-–—](?![-–—\d])|o(?= [A-Z])|\(?\d\d?[.)](?!\d)|\(?[a-z]\))\s*)+"
+)
+RULE = re.compile(r"[\W_]*")
+DECORATION = " \t-=*_~"
+RUNNING_HEAD = re.compile(
+    r"\b(?:page|pg)\.? ?\d+\b|\bprinted (?:by|on|at)\b|^printed\b|\bfax\b.*\d{3}|\bconfidential|\bp\.t\.o\b"
+    r"|\b(?:mrn|uhid|urn|nhi|dob|d\.o\.b|nhs no)\b",
+    re.IGNORECASE,
+)
+DOSE = re.compile(r"\d ?(?:mg|mcg|g|units?|ml|puffs?|tabs?)\b", re.IGNORECASE)
+EDGE_LINES = 3
+
+
+class Line(Struct, frozen=True):
+    span: Span  # without its bullet; struck words are blanked, unless the whole line is struck
+    bullet: bool
+    emphasised: bool
+    after_gap: bool
+    top: bool  # among the first lines of its page
+    running: bool  # a page's header or footer
+    struck: bool
+    ocr: bool
+
+
+def lines_of(sources: Sequence[Source]) -> Iterator[tuple[Source, list[Line]]]:
+    """Each source's lines. A page that the chart holds twice is read once."""
+    repeats = Counter(
+        edge for text in {page.text for source in sources for page in source.pages} for edge in _edges(text)
+    )
+    seen = set()
+    for source in sources:
+        lines: list[Line] = []
+        for page in source.pages:
+            if page.text not in seen:
+                seen.add(page.text)
+                lines += _page_lines(source.id, page, repeats)
+        yield source, lines
+
+
+def _edges(text: str) -> set[str]:
+    lines = [line.strip() for line in text.split("\n") if not RULE.fullmatch(line)]
+    return {*lines[:EDGE_LINES], *lines[-1:]}
+
+
+def _covered(ranges: Sequence[Range], start: int, end: int) -> int:
+    return sum(max(0, min(end, last) - max(start, first)) for first, last in ranges)
+
+
+def _page_lines(source: str, page: Page, repeats: Counter[str]) -> Iterator[Line]:
+    live = page.live_text
+    found = [line for line in re.finditer(r"[^\n]+", page.text) if not RULE.fullmatch(line[0])]
+    for number, line in enumerate(found):
+        start, end = line.span()
+        left = live[start:end]
+        struck = left != line[0] and _is_struck(line[0], left)
+        text = line[0] if struck else left
+        bullet = None if text.lstrip().startswith(("--", "**")) else BULLET.match(text)
+        span = Span(source, text, page.number, start).part(bullet.end() if bullet else 0)
+        span = span.strip() if "|" in text else span.strip(DECORATION if not text.lstrip()[:1].isalnum() else " \t")
+        at_edge = number < EDGE_LINES or number >= len(found) - 2
+        repeated = repeats[line[0].strip()] > 1 and not bullet and not text.rstrip().endswith(".")
+        yield Line(
+            span,
+            bullet=bool(bullet),
+            emphasised=_covered(page.emphasised, start, end) >= 0.75 * len(span.quote.replace(" | ", "")),
+            after_gap=number > 0 and page.text.count("\n", found[number - 1].end(), start) > 1,
+            top=number < EDGE_LINES + 2,
+            running=at_edge
+            and len(text) < 220
+            and not DOSE.search(text)
+            and (repeated or bool(RUNNING_HEAD.search(text))),
+            struck=struck,
+            ocr=page.origin in ("ocr", "model"),
+        )
+
+
+def _is_struck(whole: str, left: str) -> bool:
+    """A line is struck when most of it is, its first word included. Otherwise only a part was corrected."""
+    first = re.search(r"[^\W\d]{2}", whole)
+    return bool(
+        first and left[first.start()] == " " and 2 * len("".join(left.split())) < len("".join(whole.split())) + 8
+    )
