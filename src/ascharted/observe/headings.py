@@ -54,7 +54,7 @@ def section_named(label: str, spare_words: int = 0) -> Heading | None:
     """The section that a label names, if cue phrases account for all but `spare_words` of it."""
     if len(label) > 120:
         return None
-    label = undated(NUMBER.sub("", label))
+    label = undated(NUMBER.sub("", label)).rstrip("?")
     return _composed(label, 0) or _composed(ASIDE.sub(" ", label), spare_words)
 
 

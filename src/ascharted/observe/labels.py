@@ -47,7 +47,8 @@ def labelled_parts(line: Span) -> list[Part]:
         new_label = bool(COLON.search(first.body.quote[:30])) or (
             "|" in line.quote and number % 2 == 0 and len(fields) > 3
         )
-        if first.section or not parts or (parts[-1].section and not waiting and new_label):
+        apart = new_label or bool(parts and parts[-1].body.quote.endswith("."))
+        if first.section or not parts or (parts[-1].section and not waiting and apart):
             parts.append(first)
         else:
             last = parts[-1]
@@ -119,5 +120,4 @@ def _opening_label(text: str) -> tuple[int, int, int, Heading] | None:
                 and not re.match(r"(?i)review|follow|f/u|.* (?:with|in|at|on)$", label)
             ):
                 return 0, end, end, named
-            return None
     return None

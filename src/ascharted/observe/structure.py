@@ -13,7 +13,7 @@ from ascharted.clinical.facts import Context, NoteKind, Section
 from ascharted.clinical.sentences import sentences
 from ascharted.core.source import Source, Span
 from ascharted.observe.calendars import calendars
-from ascharted.observe.headings import Heading, is_header_row, kind_named, section_named
+from ascharted.observe.headings import Heading, column_named, is_header_row, kind_named, section_named
 from ascharted.observe.labels import Part, labelled_parts
 from ascharted.observe.lines import DOSE, Line, lines_of
 from ascharted.observe.passage import Passage, cells
@@ -43,6 +43,7 @@ DATES_THE_NOTE = re.compile(
     re.IGNORECASE,
 )
 NOT_THE_NOTES_DATE = re.compile(r"birth|born|\bd\.?o\.?b|print|expected|estimated|planned|review|follow|next", re.I)
+AUTHORED = re.compile(r"\b(?:dr|round|wr|author|md|rn)\b", re.IGNORECASE)
 LEAVING = re.compile(r"disch|d\.?o\.?d|\bout\b|transfer", re.IGNORECASE)
 
 
@@ -160,7 +161,8 @@ class _Reader:
         if dates:
             self.note.day, self.note.time = dates[0].value, _time(text, dates[0].end)
         self.emit(line.span, section="identity")
-        self.enter(self.resolve(section) if section else "", line.span)
+        lists = kind in ("discharge", "pharmacy", "administration") and section in MEDICATION_LISTS
+        self.enter(self.resolve(section) if section and (lists or kind in ("laboratory", "imaging")) else "", line.span)
         return True
 
     def read_heading(self) -> bool:
@@ -238,6 +240,7 @@ class _Reader:
             if not 0 <= (date.value - self.note.day).days <= 7:
                 return span
         listed = self.section in DATED_LISTS and not (self.outer and self.note.kind not in ("discharge", "laboratory"))
+        listed = listed and not (self.line.emphasised or (self.line.after_gap and self.note.kind in ("nursing", "procedure")))
         if listed and self.section == "follow_up" and not (self.line.after_gap and time):
             return span
         if listed and self.note.kind != "progress" and not time and self.section != "follow_up" and not specimen:
@@ -256,7 +259,7 @@ class _Reader:
         self.enter(section, heading)
         self.note.day, self.note.time = date.value, time.value if time else None
         self.emit(span.part(0, end), section="identity")
-        if is_header and re.search(r"(?i)\bdr\b|\bround|\bwr\b|\bnursing\b|\bauthor\b|\bmd\b|\brn\b", rest.quote):
+        if is_header and ((kind and len(rest.quote.split()) < 4) or AUTHORED.search(rest.quote)):
             self.emit(rest, section="identity")
             return rest.part(0, 0)
         return rest
@@ -273,14 +276,19 @@ class _Reader:
         texts = [cell.quote for cell in row]
         same_table = bool(self.columns) and len(self.columns) - 2 <= len(row) <= len(self.columns) + 1
         if is_header_row(texts, self.line.emphasised) and not (same_table and not self.filled and len(row) > 2):
-            if self.section in ONE_LINE and self.outer:
+            if self.outer:
                 self.enter(*self.outer)
+            holds = set(map(column_named, texts))
+            if "drug" in holds and holds & {"dose", "frequency", "strength"} and self.section not in MEDICATION_LISTS:
+                self.enter("medications", None)
             self.columns, self.filled = tuple(row), False
             return True
         if (not same_table or len(self.columns) == 2) and any(part.section for part in labelled_parts(span)):
             self.columns = () if len(self.columns) != 2 else self.columns
             return False
         columns = self.columns if same_table else ()
+        if self.outer and self.filled and not columns and self.section not in MEDICATION_LISTS:
+            self.enter(*self.outer)
         dates = self.calendar.find(texts[0])
         prose = [cell for cell in row[1:] if len(cell.quote.split()) >= 6 or cell.quote.endswith(".")]
         if dates and BEFORE_ENTRY_DATE.fullmatch(texts[0][: dates[0].start]) and self.section != "follow_up":
