@@ -1,0 +1,94 @@
+"""The amounts in an order: strengths, doses, and counts of tablets or puffs."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ascharted.clinical.tables import table
+
+WORDS = {
+    "half": 0.5, "½": 0.5, "1/2": 0.5, "¼": 0.25, "1/4": 0.25, "¾": 0.75, "1½": 1.5, "1 1/2": 1.5, "one and a half": 1.5,
+    "one-half": 0.5, "i": 1, "ii": 2, "iii": 3, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6,
+    "seven": 7, "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fourteen": 14, "fifteen": 15,
+    "sixteen": 16, "eighteen": 18, "twenty": 20, "twenty-one": 21, "twenty-four": 24, "twenty-five": 25,
+    "twenty-eight": 28, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy-five": 75, "eighty": 80,
+}  # fmt: skip
+FIGURE = r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)|\d{1,3} 000|\d{1,7}(?:[.,]\d{1,4})?|\.\d{1,4})"
+NUMBER = rf"(?:(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})(?![^\W\d]|[\d.]| ?(?:mg|mcg|g)\b(?<=/[24]...))|{FIGURE})"
+
+
+class Unit(NamedTuple):
+    name: str
+    factor: float
+    counts: bool  # it counts or measures a preparation, and says nothing of how much drug is in it
+
+
+class Amount(NamedTuple):
+    start: int
+    end: int
+    values: tuple[float, ...]  # in `unit`: several for a combination or a range
+    unit: Unit
+    is_range: bool = False
+    per: str = ""  # "mL" for a concentration, "kg", "day", "dose" or "hour"
+    per_amount: float = 1.0
+
+
+def number(text: str) -> float:
+    if (word := text.lower()) in WORDS:
+        return WORDS[word]
+    decimal_comma = re.fullmatch(r"\d+,\d{1,2}|0,\d+", text)
+    return float(text.replace(",", ".") if decimal_comma else re.sub("[, ]", "", text))
+
+
+@cache
+def _units() -> dict[str, Unit]:
+    return {
+        name: Unit(row["unit"], float(row["factor"]), bool(row["counts"]))
+        for row in table("dose_units", "unit", "factor", "counts", "names")
+        for name in row.items_of("names")
+    }
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    names = "|".join(map(re.escape, sorted(_units(), key=len, reverse=True)))
+    part = rf"({NUMBER})(?: ?\([\w ]{{1,8}}\))?(?:[ -]?(?:of )?(?:a )?({names})(?![^\W\d]))?"
+    per = rf" ?(?:/|per |in )\ ?({FIGURE})? ?(ml|kg|m2|m²|day|d|24 ?h(?:ours|rs?)?|dose|act\w*|puff|inh|spray|h|hr|hour|min|l|dl)\b"
+    return (
+        re.compile(rf"(?<![\d.,])(?:(?<![^\W\d])|(?=\d)){part}", re.IGNORECASE),
+        re.compile(rf"( ?[-–/+] ?| to | or ){part}", re.IGNORECASE),
+        re.compile(per, re.IGNORECASE),
+    )
+
+
+PER = {"ml": "mL", "kg": "kg", "m2": "kg", "m²": "kg", "day": "day", "d": "day", "h": "hour", "hr": "hour"}
+PER |= {"hour": "hour", "min": "hour", "l": "blood", "dl": "blood"}
+
+
+@lru_cache(maxsize=2048)
+def find_amounts(text: str) -> tuple[Amount, ...]:
+    """Numbers that have a unit of dosing. "24/26 mg", "5 mg/325 mg" and "one to two tablets" are each one amount."""
+    first, following, per_what = _patterns()
+    found, at = [], 0
+    while match := first.search(text, at):
+        parts, joins, at = [match.groups()], [], match.end()
+        while len(parts) < 4 and not (parts[-1][1] and per_what.match(text, at)) and (more := following.match(text, at)):
+            before, after = (_units().get((name or "").lower()) for name in (parts[-1][1], more[3]))
+            if before and (not after or after.name != before.name or more[1] == " - "):
+                break
+            parts.append(more.groups()[1:])
+            joins.append(more[1].strip())
+            at = more.end()
+        if not parts[-1][1]:
+            at = match.end()
+            continue
+        unit = _units()[parts[-1][1].lower()]
+        values = tuple(number(n) * (_units()[name.lower()] if name else unit).factor for n, name in parts)
+        amount = Amount(match.start(), at, values, unit, bool(joins) and joins[0] not in "/+")
+        while per := per_what.match(text, at):
+            at, basis = per.end(), per[2].lower()
+            kind = amount.per or PER.get(basis, "day" if basis.startswith("24") else "dose")
+            amount = amount._replace(end=at, per=kind, per_amount=number(per[1]) if per[1] else amount.per_amount)
+        if amount.per != "blood":
+            found.append(amount)
+    return tuple(found)
