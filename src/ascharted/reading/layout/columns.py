@@ -1,0 +1,133 @@
+"""Finds text set in columns side by side, which is read a column at a time, unlike a table."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from ascharted.reading.layout.marks import Line, Rules, Token, lines_of, ruled_between
+from ascharted.reading.layout.prose import LABEL, dangles, is_item, overflows
+
+MIN_LINES = 4
+
+
+def find_columns(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int, list[Line], list[Line]]]:
+    """Each stretch of lines that is set in columns: where it starts and ends, and its left and right parts."""
+    left, right = min(line.left for line in lines), max(line.right for line in lines)
+    size = lines[len(lines) // 2].size
+    starts = [
+        run[0].left for line in lines for run in line.runs if 0.2 < (run[0].left - left) / (right - left or 1) < 0.8
+    ]
+    for bucket, count in Counter(round(start / size) for start in starts).most_common(4):
+        if count < MIN_LINES - 1:
+            return
+        gutter = min(start for start in starts if abs(start / size - bucket) <= 1) - 0.3 * size
+        found = [
+            (start, end, *sides)
+            for stretch in _clear(lines, gutter, rules)
+            for start, end in _blocks(lines, *stretch, gutter)
+            if end - start >= MIN_LINES and (sides := _sides(lines[start:end], gutter))
+        ]
+        if found:
+            yield from found
+            return
+
+
+def _clear(lines: Sequence[Line], gutter: float, rules: Rules) -> Iterator[tuple[int, int]]:
+    """Stretches in which neither text nor a rule crosses the gutter."""
+    start = 0
+    for index, line in enumerate(lines):
+        if any(run[0].left < gutter < run[-1].right for run in line.runs):
+            yield start, index
+            start = index + 1
+        elif index > start and (
+            line.y - lines[index - 1].y > 5 * line.size
+            or ruled_between(rules, lines[index - 1], line, gutter - 4 * line.size, gutter + line.size)
+        ):
+            yield start, index
+            start = index
+    yield start, len(lines)
+
+
+def _blocks(lines: Sequence[Line], start: int, end: int, gutter: float) -> Iterator[tuple[int, int]]:
+    """Cut a stretch wherever the file has finished with all that is above. Failing that, shed its head and foot."""
+    if end - start < MIN_LINES:
+        return
+    orders = [[word.order for word in line.words] for line in lines[start:end]]
+    if all(map(all, orders)):
+        above = list(accumulate(map(max, orders), max))
+        below = list(accumulate(map(min, reversed(orders)), min))[::-1]
+        cuts = [start + index for index in range(1, len(orders)) if above[index - 1] < below[index]]
+        blocks = [block for block in pairwise([start, *cuts, end]) if block[1] - block[0] >= MIN_LINES]
+        if blocks:
+            yield from blocks
+            return
+    gaps = [index for index in range(start + 1, end) if lines[index].y - lines[index - 1].y > 2.2 * lines[index].size]
+    start = max((index for index in gaps if index <= start + 2), default=start)
+    last = max((index for index in range(start, end) if lines[index].right > gutter), default=start)
+    yield start, next((index for index in gaps if index > last), end)
+
+
+def _sides(lines: Sequence[Line], gutter: float) -> tuple[list[Line], list[Line]] | None:
+    words = [word for line in lines for word in line.words]
+    first = [word for word in words if word.left < gutter]
+    second = [word for word in words if word.left >= gutter]
+    if not first or not second:
+        return None
+    left, right = lines_of(first), lines_of(second)
+    if min(len(left), len(right)) < MIN_LINES - 1 or 2 * sum(line.words[-1].text[-1] == ":" for line in left) > len(
+        left
+    ):
+        return None
+    plain = all(
+        3 * sum(len(line.runs) > 1 + is_item(line.words) for line in side) <= len(side) for side in (left, right)
+    )
+    level = sum(any(abs(line.y - other.y) < 0.3 * line.size for other in left) for line in right) / len(right)
+    if _in_turn(first, second):
+        # Some programs draw a table a column at a time, or a form's labels before its values.
+        flowing = _wraps(left) or any(line.bold for line in left[1:]) or level < 0.8 or _listed(left, right)
+        return (left, right) if flowing and (plain or min(len(left), len(right)) > 7) else None
+    if not plain:
+        return None
+    return (left, right) if _independent(left, right) or _listed(left, right) else None
+
+
+def _in_turn(first: Sequence[Token], second: Sequence[Token]) -> bool:
+    return 0 < max(word.order for word in first) < min(word.order for word in second)
+
+
+def _wraps(side: Sequence[Line]) -> set[int]:
+    """Which lines plainly carry on the sentence above."""
+    margin = max(line.right for line in side)
+    return {
+        index + 1
+        for index, (upper, lower) in enumerate(pairwise(side))
+        if len(upper.words) > 3
+        and overflows(upper.words, lower.words[0], margin)
+        and (dangles(upper.words[-1]) or (lower.words[0].text[0].islower() and upper.words[-1].text[-1] != "."))
+    }
+
+
+def _listed(left: Sequence[Line], right: Sequence[Line]) -> bool:
+    """Whether each side is a list of its own."""
+    return all(sum(is_item(line.words) for line in side) >= max(2, len(side) / 3) for side in (left, right))
+
+
+def _independent(left: Sequence[Line], right: Sequence[Line]) -> bool:
+    """In a table, both sides begin a row together. In columns, one side starts afresh while the other runs on."""
+    clashes = []
+    for side, other in ((left, right), (right, left)):
+        margin = max(line.right for line in other)
+        fresh = [
+            lower
+            for upper, lower in pairwise(other)
+            if not lower.words[0].text[0].islower()
+            and (not overflows(upper.words, lower.words[0], margin) or LABEL.match(lower.text))
+        ]
+        spans = [
+            (side[index - 1].y + 0.4 * side[index].size, side[index].y + 0.4 * side[index].size)
+            for index in _wraps(side)
+        ]
+        clashes.append(sum(any(top < line.y < bottom for top, bottom in spans) for line in fresh))
+    widths = [max(line.right for line in side) - min(line.left for line in side) for side in (left, right)]
+    flowing = min(len(_wraps(side)) / len(side) for side in (left, right)) > 0.6
+    return min(widths) > 0.5 * max(widths) and (flowing or min(clashes) >= 1 or max(clashes) >= 3)

@@ -1,0 +1,207 @@
+"""Tells a line that wrapped from a line that ended, and joins wrapped lines into paragraphs."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from ascharted.clinical.tables import table
+from ascharted.reading.layout.marks import MARKER, Cell, Line, Row, Token
+
+LABEL = re.compile(r"[A-Z][\w/&.'()#+-]{0,24}(?: [\w/&.'()#+-]{1,24}){0,4} ?:(?!\d\d)")
+ENTRY = re.compile(
+    r"\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4},? (?:\d\d?[:.]?\d\d|\d\d? ?[AaPp][Mm]|[-–:A-Z])|[☐☒]|\d\d?[.)][A-Z]"
+)
+ORDER = re.compile(
+    r"(?:tab|cap|inj|syp|syr|neb|t|c)\b\.? ?[a-z]{3}"
+    r"|(?:[a-z(][a-z()/-]{1,30} ){1,4}\d[\d.,/-]{0,9} ?(?:mg|mcg|micrograms?|g|units?|meq|mmol|ml|iu)\b",
+    re.IGNORECASE,
+)
+WIDE_GAP = "   "
+
+
+@cache
+def words_that(role: str) -> frozenset[str]:
+    return frozenset(word for row in table("wrapping") if row["role"] == role for word in row["words"].split(";"))
+
+
+def dangles(word: Token) -> bool:
+    """Whether a line cannot end on this word."""
+    text = word.text
+    hyphenated = text[-1] in "-/" and len(text) > 2 and text[-2].isalnum()
+    return (
+        hyphenated
+        or text[-1] in ",(&\xad"
+        or (len(text) > 1 and text.lower() in words_that("cannot end"))
+        or text == "a"
+    )
+
+
+def leans(word: Token) -> bool:
+    """Whether a line cannot begin with this word."""
+    return word.text.lower().rstrip(".,;)").partition("/")[0] in words_that("cannot begin")
+
+
+def overflows(upper: Sequence[Token], word: Token, margin: float) -> bool:
+    """Whether `word` had no room after `upper`."""
+    slack = 0.1 if word.fixed else 0.6
+    return upper[-1].right + word.space + word.right - word.left > margin - slack * word.size
+
+
+def is_item(words: Sequence[Token]) -> bool:
+    return len(words) > 1 and MARKER.fullmatch(words[0].text) is not None
+
+
+def same_kind(first: str, second: str) -> bool:
+    """Whether both lines open as a medicine's order does, which makes them items of a list."""
+    matches = ORDER.match(first), ORDER.match(second)
+    linking = words_that("cannot end") | words_that("cannot begin")
+    if not (matches[0] and matches[1]):
+        return False
+    return linking.isdisjoint(matches[1].group().lower().split()[:1]) and (first[0].islower() or second[0].isupper())
+
+
+class Measure(NamedTuple):
+    """What is known of a column of text before its lines are seen."""
+
+    margin: float = 0.0  # text wraps no sooner than here
+    pitch: float = 0.0  # from line to line, in units of the type's size
+
+
+class Flow:
+    """The measure and line spacing of a column of text."""
+
+    def __init__(self, lines: Sequence[Line], measure: Measure) -> None:
+        self.left = min(line.left for line in lines)
+        self.margin = max(measure.margin, _margin(lines))
+        pitches = sorted(
+            pitch
+            for upper, lower in pairwise(lines)
+            if (pitch := (lower.y - upper.y) / max(upper.size, lower.size)) > 0.9
+        )
+        self.pitch = measure.pitch or (min(pitches[len(pitches) // 8], 2.6) if pitches else 1.2)
+        self.exact = all(line.words[0].confidence == 1 for line in lines)
+
+    def apart(self, upper: Line, lower: Line) -> bool:
+        """Whether a clear gap lies between two lines."""
+        usual = min(self.pitch, 1.5) if len(upper.words) < 8 and self.pitch > 2.2 else self.pitch
+        return lower.y - upper.y > (usual + 0.75) * max(upper.size, lower.size)
+
+    def groups(self, lines: Sequence[Line]) -> list[list[Line]]:
+        groups: list[list[Line]] = []
+        for line in lines:
+            if groups and self.continues(groups[-1], line):
+                groups[-1].append(line)
+            else:
+                groups.append([line])
+        return groups
+
+    def cell(self, lines: Sequence[Line]) -> Cell:
+        words = unwrapped(lines)
+        indent = round((lines[0].left - self.left) / words[0].space) if words[0].fixed else 0
+        words[0].lead = " " * indent if indent <= 8 else ""
+        return words
+
+    def continues(self, paragraph: Sequence[Line], line: Line) -> bool:
+        head, upper = paragraph[0], paragraph[-1]
+        last, first, size = upper.words[-1], line.words[0], max(upper.size, line.size)
+        pitch = (line.y - upper.y) / size
+        full = overflows(upper.words, first, self.margin)
+        hanging = self._hangs(paragraph, line)
+        bound = dangles(last) or leans(first)
+        if not (full or hanging or (bound and upper.right - self.left > 0.6 * (self.margin - self.left))):
+            return False
+        if pitch > self.pitch + (0.12 if self.exact and not bound else 0.7) or pitch < 0.7:
+            return False
+        if abs(upper.size - line.size) > size * (0.12 if self.exact else 0.4):
+            return False
+        if is_item(line.words) and not (first.text[0].isdigit() and dangles(last) and not is_item(head.words)):
+            return False
+        text = line.text
+        if LABEL.match(text) or (ENTRY.match(text) and not dangles(last)):
+            return False
+        if (upper.bold and not first.bold and not bound) or (first.bold and not last.bold and text[0].isupper()):
+            return False
+        outdented = line.left < upper.left - size and (len(paragraph) > 1 or is_item(head.words))
+        if outdented and (len(paragraph) > 1 or not (bound or text[0].islower())):
+            return False
+        if not hanging and line.left > upper.left + 8 * size:
+            return False
+        length = sum(len(word.text) + 1 for word in upper.words)
+        if not hanging and same_kind(head.text, text) and not dangles(last) and len(paragraph) == 1:
+            return False
+        if bound:
+            return hanging or (length >= 18 and last.text[-1] not in ".:")
+        if hanging:
+            return (full and length >= 25) or (text[0].islower() and not ORDER.match(text) and last.text[-1] != ":")
+        if length < 30 or last.text[-1] == ":" or len(line.runs) > 2 or len(upper.runs[-1]) < 3:
+            return False
+        if text[0].islower() and not head.words[0].text[0].islower():
+            return True
+        if is_item(head.words) and last.text[-1] == ".":
+            return False
+        if text.isupper() and len(line.words) < 5 and text[-1] != "." and not upper.text.isupper():
+            return False
+        sentences = any(word.text[-1] in ".;" and len(word.text) > 3 for word in upper.words[:-1])
+        if last.text[-1] == ".":
+            return (len(paragraph) > 1 or sentences) and ("." in text or len(line.words) > 6)
+        if text[0].isupper() and ORDER.match(text) and ORDER.match(head.text):
+            return False
+        return len(paragraph) > 1 or sentences or (length >= 60 and (not text[0].isupper() or "." in text))
+
+    def _hangs(self, paragraph: Sequence[Line], line: Line) -> bool:
+        """Whether the line is set under the text of a list item or of a labelled value."""
+        head = paragraph[0]
+        if line.left < head.left + 0.5 * head.size:
+            return False
+        if is_item(head.words) and abs(line.left - head.words[1].left) < 0.7 * head.size:
+            return True
+        return any(
+            before.text[-1] == ":" and abs(line.left - word.left) < 0.4 * head.size and not ORDER.match(line.text)
+            for before, word in pairwise(head.words[:6])
+        )
+
+
+def _margin(lines: Sequence[Line]) -> float:
+    """Where the text wraps. Running heads and tables often reach further, so wrapped sentences have the say."""
+    wrapped = [
+        upper.right
+        for upper, lower in pairwise(lines)
+        if len(upper.runs[-1]) > 6 and len(lower.runs) == 1 and lower.words[0].text[0].islower()
+    ]
+    widest = max(line.right for line in lines)
+    if len(wrapped) < 2 or max(wrapped) < 0.6 * widest:
+        return widest
+    return max(line.right for line in lines if line.right <= max(wrapped) + 4 * line.size)
+
+
+def unwrapped(lines: Sequence[Line]) -> Cell:
+    """The words of wrapped lines as one line, with its wide gaps kept."""
+    words: Cell = []
+    for line in lines:
+        for before, run in pairwise(line.runs):
+            bare = len(before) == 1 and before is line.runs[0] and MARKER.fullmatch(before[0].text)
+            if not bare and before[-1].text[-1] != ":" and run[0].text[0] != ":":
+                run[0].lead = WIDE_GAP
+        if words:
+            _close_up(words[-1], line.words[0])
+        words += line.words
+    return words
+
+
+def _close_up(last: Token, first: Token) -> None:
+    """Mend a word that was broken at the end of a line. A hyphen stays unless it is plainly the typesetter's."""
+    stem = last.text[:-1]
+    if last.text[-1] not in "-\xad/" or not stem[-1:].isalnum() or not first.text[0].isalnum():
+        return
+    if last.text[-1] == "/" and len(stem) == 1:  # w/ and c/ are words
+        return
+    first.lead = ""
+    tail = first.text.rstrip(".,;:)")
+    if last.text[-1] == "\xad" or (last.text[-1] == "-" and tail.islower() and _one_word(stem.lower(), tail)):
+        last.text = stem
+
+
+def _one_word(stem: str, tail: str) -> bool:
+    return stem.isalpha() and (tail in words_that("ending") or stem in words_that("beginning"))
