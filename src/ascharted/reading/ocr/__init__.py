@@ -1,0 +1,1 @@
+"""Recognises scanned pages. Importing any module here loads numpy and OpenCV."""

@@ -1,0 +1,159 @@
+"""Turns the picture of a page into a sheet of words and rules, ready to be laid out."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+from itertools import pairwise
+from statistics import median
+
+import cv2
+import numpy as np
+
+from ascharted.core.source import Box
+from ascharted.reading.layout.marks import Rule, Rules, Token
+from ascharted.reading.layout.sheet import Sheet
+from ascharted.reading.ocr import ink as marks
+from ascharted.reading.ocr.models import Quad
+from ascharted.reading.ocr.upright import INK, Upright, extent
+from ascharted.reading.ocr.words import ILLEGIBLE, Reading, read_words
+
+SURE = 0.999  # only typed text has a confidence of 1
+
+
+def recognise(page: Upright, pool: Executor) -> Sheet:
+    height, width = page.image.shape
+    quads = [quad for quad in page.quads if extent(quad)[1] < 3 * extent(quad)[0]]
+    size = 0.72 * median(extent(quad)[1] for quad in quads) if quads else width / 60
+    ruling = marks.ruling(page.image, size)
+    walls = [wall for wall in ruling.down if _is_wall(wall, ruling.across, size, height)]
+    image = page.image.copy()
+    for x0, y0, x1, y1 in walls:
+        cv2.line(image, (round(x0), round(y0)), (round(x1), round(y1)), 255, max(3, round(size / 6)))
+    ink = (
+        (page.image < INK) & (cv2.dilate(ruling.across_mask | ruling.down_mask, np.ones((3, 3), np.uint8)) == 0)
+    ).astype(np.uint8)
+    found = [_sign("☒" if ticked else "☐", box, size, SURE) for box, ticked in marks.tick_boxes(ink, size)]
+    for sign in found:
+        left, top, right, bottom = map(int, sign.box)
+        image[max(0, top - 2) : bottom + 2, max(0, left - 2) : right + 2] = 255
+    pieces = [piece for quad in quads for piece in _parted(quad, walls)]
+    words = [word for line in pool.map(partial(read_words, image), pieces) for word in _evened(line, size)]
+    blots = [
+        box
+        for box in marks.blots(ink, size)
+        if not any(_inside(word, box) and word.confidence > 0.9 and len(word.text) > 2 for word in words)
+    ]
+    words = [word for word in words if not any(_inside(word, box) for box in blots)] + found
+    left, right = min((word.box[0] for word in words), default=0), max((word.box[2] for word in words), default=width)
+    unread = blots + marks.unread(ink, [*(word.box for word in words), *blots], size)
+    words += [
+        _sign(ILLEGIBLE, box, size, 0.0)
+        for box in unread
+        if box[2] > left and box[0] < right and 0.02 * height < box[1] < 0.96 * height
+    ]
+    level = Level(quads, ruling.across, walls, width, height)
+    usual = median(word.stroke for word in words) if words else 0
+    tokens = []
+    for word in words:
+        (start, y), (end, _) = level(word.box[0], word.y), level(word.box[2], word.y)
+        y = level((word.box[0] + word.box[2]) / 2, word.y)[1]
+        box = word.box[0] / width, word.box[1] / height, word.box[2] / width, word.box[3] / height
+        tokens.append(
+            Token(
+                word.text,
+                start,
+                end,
+                y,
+                word.size,
+                word.stroke > 1.28 * usual,
+                confidence=round(min(word.confidence, SURE), 3),
+                box=box,
+            )
+        )
+    rules = Rules()
+    for x0, y0, x1, y1 in ruling.across:
+        if x1 - x0 < 0.96 * width:  # a line from edge to edge is the scanner's
+            rules.across.append(Rule(level((x0 + x1) / 2, (y0 + y1) / 2)[1], level(x0, y0)[0], level(x1, y1)[0]))
+    for x0, y0, x1, y1 in walls:
+        rules.down.append(Rule(level((x0 + x1) / 2, (y0 + y1) / 2)[0], level(x0, y0)[1], level(x1, y1)[1]))
+    return Sheet(tokens, rules, 0.9 * width)
+
+
+def _sign(text: str, box: Box, size: float, confidence: float) -> Reading:
+    return Reading(text, box, (box[1] + box[3]) / 2, size, confidence, 0.0)
+
+
+def _inside(word: Reading, box: Box) -> bool:
+    return box[0] < (word.box[0] + word.box[2]) / 2 < box[2] and box[1] < word.y < box[3]
+
+
+def _evened(line: Sequence[Reading], usual: float) -> list[Reading]:
+    """A line's size and weight are measured roughly, so small differences from the page's are dropped."""
+    if not line:
+        return []
+    stroke = sum(word.stroke * len(word.text) for word in line) / sum(len(word.text) for word in line)
+    return [word._replace(size=usual if word.size < 1.3 * usual else word.size, stroke=stroke) for word in line]
+
+
+def _is_wall(wall: marks.Segment, across: Sequence[marks.Segment], size: float, height: int) -> bool:
+    """Whether an upright line belongs to a table or a box, unlike a tall letter or a streak down a fax."""
+    x0, y0, x1, y1 = wall
+    met = sum(
+        left - size < x < right + size and abs(y - (first + (last - first) * (x - left) / (right - left))) < 0.4 * size
+        for x, y in ((x0, y0), (x1, y1))
+        for left, first, right, last in across
+    )
+    return y1 - y0 < 0.93 * height and met >= (1 if y1 - y0 > 4 * size else 2)
+
+
+def _parted(quad: Quad, walls: Sequence[marks.Segment]) -> list[Quad]:
+    """A line that runs through the walls of cells, cut at each."""
+    (left, _), (right, _), y = quad[0], quad[1], quad[:, 1].mean()
+    edge = 0.6 * extent(quad)[1]
+    crossings = sorted(x0 + (x1 - x0) * (y - y0) / (y1 - y0) for x0, y0, x1, y1 in walls if y0 < y < y1)
+    cuts = [0, *((x - left) / (right - left) for x in crossings if left + edge < x < right - edge), 1]
+    top, bottom = quad[1] - quad[0], quad[2] - quad[3]
+    return [
+        np.array(
+            [quad[0] + top * start, quad[0] + top * end, quad[3] + bottom * end, quad[3] + bottom * start], np.float32
+        )
+        for start, end in pairwise(cuts)
+    ]
+
+
+class Level:
+    """Undoes the perspective of a photograph, in which lines lean more the further they are from the middle."""
+
+    def __init__(
+        self,
+        quads: Sequence[Quad],
+        across: Sequence[marks.Segment],
+        down: Sequence[marks.Segment],
+        width: int,
+        height: int,
+    ) -> None:
+        self.x, self.y = width / 2, height / 2
+        lines = [*across, *((*quad[0], *quad[1]) for quad in quads)]
+        self.tilt = _fit(
+            [((y0 + y1) / 2, (y1 - y0) / (x1 - x0), x1 - x0) for x0, y0, x1, y1 in lines if x1 - x0 > width / 6], height
+        )
+        self.lean = _fit(
+            [((x0 + x1) / 2, (x1 - x0) / (y1 - y0), y1 - y0) for x0, y0, x1, y1 in down if y1 - y0 > height / 16], width
+        )
+
+    def __call__(self, x: float, y: float) -> tuple[float, float]:
+        return x - (self.lean[0] * x + self.lean[1]) * (y - self.y), y - (self.tilt[0] * y + self.tilt[1]) * (
+            x - self.x
+        )
+
+
+def _fit(samples: Sequence[tuple[float, float, float]], span: float) -> tuple[float, float]:
+    """A slope as a straight function of position, from positions, slopes and weights."""
+    kept = [sample for sample in samples if abs(sample[1]) < 0.12]
+    if len(kept) < 3:
+        return 0.0, 0.0
+    at, slopes, weights = np.array(kept).T
+    if np.ptp(at) < span / 5:
+        return 0.0, float(np.average(slopes, weights=weights))
+    rate, base = np.polyfit(at, slopes, 1, w=weights)
+    return float(rate), float(base)

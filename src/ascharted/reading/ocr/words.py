@@ -1,0 +1,86 @@
+"""Reads one line of a scan, and finds where each of its words stands."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ascharted.core.source import Box
+from ascharted.reading.ocr.models import Grey, Letter, Quad, read_line
+from ascharted.reading.ocr.upright import INK, strip
+
+ILLEGIBLE = "[illegible]"
+GUESS = 0.5  # below this mean confidence, a reading is no better than a guess
+
+
+class Reading(NamedTuple):
+    text: str
+    box: Box  # in pixels
+    y: float
+    size: float
+    confidence: float
+    stroke: float  # the thickness of its letters
+
+
+def read_words(image: Grey, quad: Quad) -> list[Reading]:
+    picture = strip(image, quad)
+    height, width = picture.shape
+    ink = picture < INK
+    if ink.sum() < 12:
+        return []
+    letters = read_line(picture)
+    rows = ink.sum(axis=1)
+    heavy = np.flatnonzero(rows > 0.4 * np.percentile(rows[rows > 0], 85))
+    size = 0.72 * height
+    middle = 0.5 * (height / 2 + float(heavy.mean()))
+    inked = np.flatnonzero(ink[int(0.2 * height) : int(0.85 * height)].sum(axis=0) > 1)
+    words = _words(letters, inked, width, size)
+    if not words or not len(inked):
+        return []
+    if np.mean([letter.confidence for word in words for letter in word]) < GUESS:
+        if inked[-1] - inked[0] < 1.2 * size or ink.mean() < 0.05:
+            return []
+        words = [[Letter(ILLEGIBLE, 0.5, 0.0)]]
+    starts, ends = [float(inked[0])], []
+    for before, after in pairwise(words):
+        left, right = _gap(inked, before[-1].at * width, after[0].at * width)
+        ends.append(left)
+        starts.append(right)
+    ends.append(float(inked[-1] + 1))
+    along, down = (quad[1] - quad[0]) / width, (quad[3] - quad[0]) / height
+    readings = []
+    for word, start, end in zip(words, starts, ends, strict=True):
+        (left, first), (right, last) = (quad[0] + along * x + down * middle for x in (start, max(end, start + 2)))
+        y, part = float(first + last) / 2, ink[:, int(start) : int(end) + 1]
+        stroke = float(part.sum() / max(1, (part[:, 1:] & ~part[:, :-1]).sum()))
+        text, confidence = "".join(letter.text for letter in word), min(letter.confidence for letter in word)
+        readings.append(
+            Reading(text, (float(left), y - height / 2, float(right), y + height / 2), y, size, confidence, stroke)
+        )
+    return readings
+
+
+def _words(letters: list[Letter], inked: Grey, width: int, size: float) -> list[list[Letter]]:
+    """The network leaves out some spaces, so a wide gap in the ink parts words too, but never the digits of a number."""
+    words: list[list[Letter]] = [[]]
+    for letter in letters:
+        if letter.text == " ":
+            words.append([])
+            continue
+        if words[-1] and (letter.at - (before := words[-1][-1]).at) * width > 0.7 * size:
+            left, right = _gap(inked, before.at * width, letter.at * width)
+            numeric = not (before.text.isalpha() or letter.text.isalpha())
+            if right - left > (1.0 if numeric else 0.6) * size:
+                words.append([])
+        words[-1].append(letter)
+    return [word for word in words if word]
+
+
+def _gap(inked: Grey, start: float, end: float) -> tuple[float, float]:
+    """The widest stretch without ink between two letters."""
+    first, last = np.searchsorted(inked, (start, end))
+    edges = inked[max(0, first - 1) : last + 1]
+    if len(edges) < 2:
+        return start, end
+    widest = int(np.diff(edges).argmax())
+    return float(edges[widest] + 1), float(edges[widest + 1])
