@@ -56,7 +56,7 @@ def actions(sections: dict[str, Section]) -> Iterator[Line]:
             held = line.statement.change == "held"
             state = "is on hold" if held else "was taken before admission and is absent from the discharge orders"
             text = f"{line.label or line.text} {state}"
-            note = ". ".join(filter(None, (line.text, line.note))) if held else ""
+            note = line.note if held else ""
             yield Line(label=UNDATED, text=text, note=note, statement=line.statement, group="Medicines to review")
 
 

@@ -6,13 +6,12 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from ascharted.core.statement import MISSING, PENDING, Flag, Statement
+from ascharted.core.statement import Flag, Statement
 from ascharted.discharge.draft import Medication
-from ascharted.discharge.render.lines import CHECK_READING, needs_check
+from ascharted.discharge.render.lines import MARKS, picture
 from ascharted.discharge.render.model import Document, Line, Section
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-MARKS = {MISSING: "missing", PENDING: "pending", CHECK_READING: "missing"}
 
 
 def to_html(document: Document, crops: Mapping[str, bytes], *, audit: bool = False) -> str:
@@ -58,18 +57,16 @@ class Page:
         tag = f'<span class="tag">{escape(line.tag)}</span> ' if line.tag else ""
         label = f'<span class="label">{tag}{escape(line.label)}</span> ' if line.label or tag else ""
         note = f' <span class="note">{marked(line.note)}</span>' if line.note else ""
-        row = f'{label}<span class="text">{marked(line.text)}{self.crop(line.statement)}</span>{note}'
+        row = f'{label}<span class="text">{marked(line.text)}{image(picture(line, self.crops))}</span>{note}'
         if self.quotes and line.statement and (shown := evidence(line.statement)):
             row = f'<details{" open" * self.opened}><summary class="row">{row}</summary>{shown}</details>'
         else:
             row = f'<div class="row">{row}</div>'
         return f'<li class="{line.tone}">{row}</li>\n'
 
-    def crop(self, statement: Statement | None) -> str:
-        if statement is None or not needs_check(statement) or statement.id not in self.crops:
-            return ""
-        data = b64encode(self.crops[statement.id]).decode()
-        return f'<img alt="The scan that this was read from" src="data:image/png;base64,{data}">'
+
+def image(png: bytes) -> str:
+    return f'<img alt="As scanned" src="data:image/png;base64,{b64encode(png).decode()}">' if png else ""
 
 
 def marked(text: str) -> str:

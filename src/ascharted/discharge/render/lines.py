@@ -1,6 +1,6 @@
 """How each kind of statement is worded as a line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ascharted.clinical.facts import FieldName
 from ascharted.core.statement import MISSING, PENDING, Flag, Statement
@@ -8,6 +8,8 @@ from ascharted.discharge.draft import TAKEN_HOME, Change, Draft, KeyResult, Medi
 from ascharted.discharge.render.model import Line, Tone
 
 CHECK_READING = "[CHECK AGAINST THE SCAN]"
+MARKS = {MISSING: "missing", PENDING: "pending", CHECK_READING: "missing"}
+NO_REASON = "No reason charted"
 MAX_PLACES = 4
 
 LABELS: dict[FieldName, str] = {
@@ -35,7 +37,8 @@ GROUPS: dict[Change, tuple[str, str, Tone]] = {
 
 
 def sentences(*parts: object) -> str:
-    return ". ".join(str(part).rstrip(".") for part in parts if part)
+    said = [str(part) for part in parts if part]
+    return ". ".join([*(part.rstrip(".") for part in said[:-1]), *said[-1:]])
 
 
 def places(statement: Statement) -> str:
@@ -48,6 +51,11 @@ def places(statement: Statement) -> str:
 
 def needs_check(statement: Statement | None) -> bool:
     return isinstance(statement, Medication | KeyResult) and statement.check_reading
+
+
+def picture(line: Line, crops: Mapping[str, bytes]) -> bytes:
+    """The PNG to show beside a line, if there is one."""
+    return crops.get(line.statement.id, b"") if line.statement and needs_check(line.statement) else b""
 
 
 def missing(note: str) -> Line:
@@ -84,9 +92,8 @@ def field_lines(draft: Draft, *names: FieldName) -> Iterator[Line]:
 
 def flag_line(flag: Flag, draft: Draft) -> Line:
     reason = draft.acknowledged.get(flag.id)
-    kind = "OCR" if flag.kind == "ocr" else flag.kind.replace("_", " ").capitalize()
     return Line(
-        label="" if flag.severity == "info" else kind,
+        label="" if flag.severity == "info" else flag.kind.replace("_", " ").capitalize(),
         text=flag.text,
         note=sentences(
             flag.kind == "conflict" and flag.evidence and f"Sources: {places(flag)}",
@@ -112,7 +119,7 @@ def is_remark(medication: Medication) -> bool:
 
 
 def medication_line(medication: Medication) -> Line:
-    group, tag, tone = ("", "", "") if is_remark(medication) else GROUPS[medication.change]
+    group, tag, tone = GROUPS[medication.change]
     before, reason = medication.before, medication.reason
     was = after_name(before.text, medication.name) if before else ""
     how = directions(medication)
@@ -122,12 +129,12 @@ def medication_line(medication: Medication) -> Line:
         note=sentences(
             was and was not in how and medication.change != "continued" and f"Before: {was}",
             reason and (reason.text if reason.basis == "clinician" else f"Reason: {reason.text}"),
-            not reason and medication.change in ("changed", "held", "stopped") and "No reason charted",
+            not reason and medication.change in ("changed", "held", "stopped") and NO_REASON,
         ),
         statement=medication,
-        group=group,
-        tag=tag,
-        tone=tone,  # type: ignore[arg-type]
+        group="" if is_remark(medication) else group,
+        tag="" if is_remark(medication) else tag,
+        tone=tone,
         fixed=True,
     )
 
@@ -140,8 +147,10 @@ def after_name(text: str, name: str) -> str:
 def directions(medication: Medication) -> str:
     """The statement's own words, then whatever else the order holds that they leave out."""
     said = after_name(medication.text, medication.name)
-    if medication.basis == "clinician" or medication.change not in TAKEN_HOME:
+    if medication.basis == "clinician":
         return said
+    if medication.change not in TAKEN_HOME:  # an old dose must not read as an instruction
+        return f"was {said}" if said[:1].isdigit() else said
     squeezed = said.casefold().replace(" ", "")
     as_needed = medication.as_needed and not any(cue in squeezed for cue in ("need", "prn", "sos", "required", "p.r.n"))
     parts = [said, medication.dose, medication.route, medication.timing, as_needed and "as needed", medication.duration]

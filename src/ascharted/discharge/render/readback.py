@@ -19,7 +19,7 @@ from ascharted.core.errors import InputError
 from ascharted.core.statement import MISSING, PENDING, Flag, Statement
 from ascharted.discharge.draft import LISTS, TAKEN_HOME, Change, Draft, Field, KeyResult, Medication, SetAside
 from ascharted.discharge.render.document import build, outline
-from ascharted.discharge.render.lines import GROUPS, LABELS
+from ascharted.discharge.render.lines import GROUPS, LABELS, NO_REASON
 from ascharted.discharge.render.look import Look
 from ascharted.discharge.render.model import Document, Line, Section, clean
 from ascharted.discharge.render.text import NOTE, heading, line_text
@@ -173,7 +173,7 @@ class Reader:
     def keep(self, key: str, line: Line, statement: Statement, entry: Entry) -> None:
         if isinstance(statement, Medication) and CHANGES.get(entry.group, statement.change) != statement.change:
             self.removed.append(statement)
-            words = f"{line.label}: {line.text}" if line.label else line.text
+            words = line_text(replace(line, text=line.text.removeprefix("was "), note=""))
             self.lists[key].append(self.medication(Entry(words, entry.group), ()))
         elif line.field:
             self.values[line.field].append(statement)
@@ -213,7 +213,7 @@ class Reader:
                 f'or "{GROUPS["held"][0]}:", adding that heading if it is not there.'
             )
         dosing = parse_dosing(rest.replace(MISSING, ""))
-        same_note = any(line.note == note and not line.statement for line in lines)
+        same_note = note == NO_REASON or any(line.note == note and not line.statement for line in lines)
         return Medication(
             **self.typed(order),
             name=name or (order.split()[0].rstrip(":") if dosing.dose else ""),
