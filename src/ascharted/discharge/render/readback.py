@@ -110,6 +110,7 @@ def sort_entries(text: str, document: Document) -> tuple[dict[str, list[Entry]],
     keys = {section.title.casefold(): section.key for section in document.sections}
     homes = {line_text(line): s.key for s in document.sections for line in s.lines if line.statement}
     known = [*heading(document), *(line_text(line) for section in document.sections for line in section.lines)]
+    known += [f"{group}:" for group, _, _ in GROUPS.values()]
     groups = {*CHANGES, *(line.group.casefold() for section in document.sections for line in section.lines)}
     preamble, *cut = blocks(text, set(keys))
     titled = {keys[block.title.casefold()] for block in cut if block.title.casefold() in keys}
@@ -213,7 +214,10 @@ class Reader:
                 f'or "{GROUPS["held"][0]}:", adding that heading if it is not there.'
             )
         dosing = parse_dosing(rest.replace(MISSING, ""))
-        same_note = note == NO_REASON or any(line.note == note and not line.statement for line in lines)
+        ours = note in ("", NO_REASON) or any(line.note == note and not line.statement for line in lines)
+        before, reason = None, None if ours else Statement(**self.typed(note))
+        if old and old.note == note and isinstance(old.statement, Medication):
+            before, reason = old.statement.before, old.statement.reason
         return Medication(
             **self.typed(order),
             name=name or (order.split()[0].rstrip(":") if dosing.dose else ""),
@@ -226,7 +230,8 @@ class Reader:
             as_needed=dosing.as_needed,
             per_day=dosing.per_day,
             change=change,
-            reason=Statement(**self.typed(note)) if note and not same_note else None,
+            reason=reason,
+            before=before,
         )
 
     def field(self, name: FieldName) -> Field:
