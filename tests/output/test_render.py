@@ -77,7 +77,7 @@ def test_a_doubtful_dose_is_shown_beside_its_scan(tmp_path):
     pictures = crops(draft, [source], {"scan.png": tmp_path / "scan.png"})
     piece = Image.open(BytesIO(pictures[order.id]))
     assert 4 < piece.width / piece.height < 8
-    assert piece.getpixel((piece.width // 2, piece.height // 2)) == 0
+    assert piece.convert("L").getpixel((piece.width // 2, piece.height // 2)) == 0
     row = html.fromstring(to_html(build(draft), pictures)).xpath("//summary[.//img]")[0]
     assert "125 mcg [CHECK AGAINST THE SCAN]" in row.text_content()
 

@@ -80,6 +80,12 @@ def test_a_folder_of_several_patients_is_not_guessed_at(cli, run, tmp_path):
     assert (status, str(run) in error, str(other) in error) == (2, True, True)
 
 
+def test_a_scout_report_beside_a_patient_is_not_signed_in_their_place(cli, run):
+    (run.parent / "gap_analysis.draft.json").write_text("{}")
+    status, _, error = cli("approve", run.parent, *SIGN)
+    assert (status, "two kinds" in error) == (2, True)
+
+
 def test_changed_sources_stop_signing_and_moved_ones_can_be_named(cli, run, tmp_path):
     (tmp_path / "filed").mkdir()
     shutil.copy(tmp_path / "ward.txt", tmp_path / "filed")

@@ -47,6 +47,8 @@ def find_run(run: Path) -> Path:
     """A patient's folder or a scout run: `run` itself, the folder of a file in one, or the only one beneath it."""
     if not run.exists():
         raise InputError(f"{run}: no such folder.")
+    if run.is_dir() and is_scout(run) and (patient := next(run.glob(f"*/{STATE}"), None)):
+        raise InputError(f"{run} holds two kinds of draft. Name {run / SCOUT_DRAFT}, or one such as {patient.parent}.")
     start = run.parent if run.is_file() else run
     for depth in ("", "*/", "*/*/"):
         marks = (path for name in (STATE, SCOUT_DRAFT, RECORD) for path in start.glob(depth + name))
