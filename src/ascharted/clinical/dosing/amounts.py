@@ -14,7 +14,9 @@ WORDS = {
     "twenty-eight": 28, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy-five": 75, "eighty": 80,
 }  # fmt: skip
 FIGURE = r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)|\d{1,3} 000|\d{1,7}(?:[.,]\d{1,4})?|\.\d{1,4})"
-NUMBER = rf"(?:(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})(?![^\W\d]|[\d.]| ?(?:mg|mcg|g)\b(?<=/[24]...))|{FIGURE})"
+NUMBER = (
+    rf"(?:(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})(?![^\W\d]|[\d.]| ?(?:mg|mcg|g)\b(?<=/[24]...))|{FIGURE})"
+)
 
 
 class Unit(NamedTuple):
@@ -72,7 +74,9 @@ def find_amounts(text: str) -> tuple[Amount, ...]:
     found, at = [], 0
     while match := first.search(text, at):
         parts, joins, at = [match.groups()], [], match.end()
-        while len(parts) < 4 and not (parts[-1][1] and per_what.match(text, at)) and (more := following.match(text, at)):
+        while (
+            len(parts) < 4 and not (parts[-1][1] and per_what.match(text, at)) and (more := following.match(text, at))
+        ):
             before, after = (_units().get((name or "").lower()) for name in (parts[-1][1], more[3]))
             if before and (not after or after.name != before.name or more[1] == " - "):
                 break

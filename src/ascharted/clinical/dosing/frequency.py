@@ -23,7 +23,9 @@ TIMES = re.compile(
 )
 _SLOT = r"(\d{1,3}(?:\.\d)?|½|1/2|¼|[xXoO])"
 SLOTS = re.compile(rf"(?<![\w./-]){_SLOT} ?[-–+] ?{_SLOT} ?[-–+] ?{_SLOT}(?: ?[-–+] ?{_SLOT})?(?![\d/]|[-.]\d)")
-CLOCK = re.compile(r"(?<![\w.:])(?:at )?(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|[0-2]?\d:[03]0\b|(?<=at )[0-2]\d[03]0\b)", re.I)
+CLOCK = re.compile(
+    r"(?<![\w.:])(?:at )?(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|[0-2]?\d:[03]0\b|(?<=at )[0-2]\d[03]0\b)", re.I
+)
 NOT_A_RATE = re.compile(r"(?i)\b(?:for|in|within|after|x|over|about|of|than) ?$")
 
 
@@ -98,4 +100,17 @@ def find_frequencies(text: str) -> list[Hit[float]]:
 
 
 # Alone in a sentence, these say when something happened and not how often.
-BARE = ("am", "pm", "morning", "night", "evening", "afternoon", "noon", "breakfast", "lunch", "dinner", "supper", "a week")
+BARE = (
+    "am",
+    "pm",
+    "morning",
+    "night",
+    "evening",
+    "afternoon",
+    "noon",
+    "breakfast",
+    "lunch",
+    "dinner",
+    "supper",
+    "a week",
+)

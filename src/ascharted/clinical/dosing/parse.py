@@ -24,11 +24,19 @@ PURPOSE = re.compile(
     r"((?!life\b|now\b|the (?:first|next)|a (?:further|total|week|month|day)|another|up to|max|x ?\d|at least|q\d|every)[^\W\d][^,;|().:]{1,50})",
     re.IGNORECASE,
 )
-BARE_NUMBER = re.compile(rf"[\s|:(),-]*({FIGURE}(?:/{FIGURE}){{0,2}})(?![\d./-]| ?(?:x|times|hourly|hrly|h|hrs?|days?|d|weeks?|[ap]m)\b|:\d)", re.I)
-TAKE_COUNT = re.compile(rf"\b(?:take|takes|give|use) ({NUMBER})(?= (?:at|in|on|every|each|once|twice|three|four|daily|by|with|po|q\w*|bd|bid|od)\b)", re.I)
+BARE_NUMBER = re.compile(
+    rf"[\s|:(),-]*({FIGURE}(?:/{FIGURE}){{0,2}})(?![\d./-]| ?(?:x|times|hourly|hrly|h|hrs?|days?|d|weeks?|[ap]m)\b|:\d)",
+    re.I,
+)
+TAKE_COUNT = re.compile(
+    rf"\b(?:take|takes|give|use) ({NUMBER})(?= (?:at|in|on|every|each|once|twice|three|four|daily|by|with|po|q\w*|bd|bid|od)\b)",
+    re.I,
+)
 TIMES_STRENGTH = re.compile(rf"({NUMBER}) ?[x×] ?$|\b(one|two|three|four|five|six) $", re.IGNORECASE)
 NOT_THE_DOSE = re.compile(r"\b(?:from|was|were|previously|instead of|not|formerly|prev|usually|replaces)\W{1,3}$", re.I)
-EARLIER = re.compile(r"[(,;]? ?\b(?:\w+ed from|up from|down from|was|previously|formerly|instead of)\b[^)|;]{0,50}\)?", re.I)
+EARLIER = re.compile(
+    r"[(,;]? ?\b(?:\w+ed from|up from|down from|was|previously|formerly|instead of)\b[^)|;]{0,50}\)?", re.I
+)
 NEXT_STEP = re.compile(r"\b(?:then|followed by|thereafter)\b|→|->", re.IGNORECASE)
 SCHEDULE_WORDS = (*TIMES_OF_DAY, "meals", "weekday", "other_days", "as_needed", "food", "clock")
 
@@ -44,7 +52,9 @@ def parse_dosing(text: str, ingredients: int = 1) -> Dosing:
     """`ingredients` tells a combination's "875-125 mg" from a range such as "5-10 mg"."""
     text = _without_earlier_dose(text)
     amounts, timing = _without_limits(text, find_amounts(text), find_timing(text))
-    amounts = [amount._replace(is_range=False) if ingredients > 1 and not amount.unit.counts else amount for amount in amounts]
+    amounts = [
+        amount._replace(is_range=False) if ingredients > 1 and not amount.unit.counts else amount for amount in amounts
+    ]
     meanings = {hit.value for hit in timing}
     durations = _durations(text, timing)
     steps = _steps(text, amounts, timing, durations)
@@ -92,7 +102,9 @@ def dosing_extent(text: str) -> int:
 
 def _without_earlier_dose(text: str) -> str:
     """ "From 25 mg to 50 mg", "25 mg -> 50 mg" and "50 mg (was 25 mg)" all order 50 mg."""
-    if change := re.search(rf"(?i)(?:\bfrom {FIGURE}[^|;()]{{0,30}}? to|^[^→>]{{0,40}}(?:→|-+>)|\b\w+ed to) (?={FIGURE})", text):
+    if change := re.search(
+        rf"(?i)(?:\bfrom {FIGURE}[^|;()]{{0,30}}? to|^[^→>]{{0,40}}(?:→|-+>)|\b\w+ed to) (?={FIGURE})", text
+    ):
         if text.count(">") + text.count("→") < 2 and not NEXT_STEP.search(text[: change.end() - 3]):
             text = text[change.end() :]
     return EARLIER.sub(lambda old: " " if old.start() > 3 and re.search(r"\d|daily", old[0]) else old[0], text)
@@ -116,14 +128,20 @@ def _without_limits(
             and not (amount.unit.name == "tablets" and max(amount.values) > 9)
             and not (len(amounts) > 1 and NOT_THE_DOSE.search(text[max(0, amount.start - 14) : amount.start]))
         ],
-        [hit for hit in timing if not any(start < hit.start < end for start, end in limited) or hit.value == "as_needed"],
+        [
+            hit
+            for hit in timing
+            if not any(start < hit.start < end for start, end in limited) or hit.value == "as_needed"
+        ],
     )
 
 
 def _is_ceiling(text: str, hit: Hit[float | str]) -> bool:
     """ "Up to 4 g" is a limit, while "up to four times a day" means as needed."""
     rest = text[hit.end : hit.end + 24]
-    return text[hit.start : hit.end].lower() in ("up to", "upto") and not re.match(r" \w+ ?(?:times|x)| (?:twice|[bqt][di][ds]?\b|every)", rest, re.I)
+    return text[hit.start : hit.end].lower() in ("up to", "upto") and not re.match(
+        r" \w+ ?(?:times|x)| (?:twice|[bqt][di][ds]?\b|every)", rest, re.I
+    )
 
 
 def _durations(text: str, timing: Sequence[Hit[float | str]]) -> list[Hit[str]]:
@@ -132,7 +150,9 @@ def _durations(text: str, timing: Sequence[Hit[float | str]]) -> list[Hit[str]]:
         Hit(match.start(), match.start() + len(match[0].split(". ")[0]), "duration")
         for match in DURATION.finditer(text)
         if not any(hit.start < match.end() <= hit.end for hit in rates)
-        and not re.search(r"(?i)\b(?:in|within|after|every|since|review|for the last|past) $", text[: match.start()][-14:])
+        and not re.search(
+            r"(?i)\b(?:in|within|after|every|since|review|for the last|past) $", text[: match.start()][-14:]
+        )
         and not re.match(r"(?i)through (?:the|a|an|his|her) ", match[0])
         and not (match[0][0].isdigit() and any(date.start <= match.start() < date.end - 5 for date in find_dates(text)))
     ]
@@ -148,7 +168,9 @@ def _steps(
         if amount.per in ("kg", "day") and len(amounts) > 1 and any(other.per in ("", "mL") for other in amounts):
             continue
         between = text[steps[-1][-1].end : amount.start] if steps else ""
-        parted = steps and (any(steps[-1][-1].end <= mark < amount.start for mark in marks) or NEXT_STEP.search(between))
+        parted = steps and (
+            any(steps[-1][-1].end <= mark < amount.start for mark in marks) or NEXT_STEP.search(between)
+        )
         joined = re.search(r"(?i)(?:[,;+&/→>]|\b(?:and|then|by|to|except|thereafter|with)\b)[^(|]{0,24}$", between)
         if not steps or (parted and joined and any(a.unit.name == amount.unit.name for a in steps[-1])):
             steps.append([amount])

@@ -1,0 +1,73 @@
+"""Drafting a discharge summary."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from msgspec import Struct
+
+from ascharted.clinical.dates import DateOrder
+from ascharted.clinical.facts import Detail, Event
+from ascharted.core.errors import InputError
+from ascharted.core.progress import Progress, silent
+from ascharted.discharge import folder
+from ascharted.discharge.agent import draft_summary
+from ascharted.discharge.case import Case
+from ascharted.discharge.draft import Draft
+from ascharted.discharge.intake import Intake
+from ascharted.discharge.outcome import Outcome
+from ascharted.reading import chart_files
+
+FEWEST_STEPS = 3  # read the files, sort the pages, run the safety checks
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    max_steps: int = 30
+    date_order: DateOrder | None = None  # for documents whose own dates do not show it
+    workers: int | None = None  # cores for OCR; all by default
+
+
+class Summary(Struct, frozen=True):
+    """One patient's draft, and the folder that holds its files."""
+
+    draft: Draft
+    folder: Path
+    notice: str | None = None  # says so when a signed or edited draft was kept, and this one went beside it
+
+
+DEFAULTS = Options()
+
+
+def discharge(
+    paths: str | PathLike[str] | Sequence[str | PathLike[str]],
+    out: str | PathLike[str] = "outputs",
+    options: Options = DEFAULTS,
+    progress: Progress = silent,
+) -> list[Summary]:
+    """Draft a summary for each patient in the files and folders that make up one chart."""
+    if options.max_steps < FEWEST_STEPS:
+        raise InputError(f"A run needs at least {FEWEST_STEPS} steps.")
+    files = chart_files([Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)])
+    intake = Intake(files, options.max_steps, progress, Path(out) / ".pages", options.workers)
+    saved = [(outcome.draft, folder.save(outcome, Path(out), files)) for outcome in outcomes(intake, options)]
+    return [Summary(draft, path, folder.notice(path)) for draft, path in saved]
+
+
+def outcomes(intake: Intake, options: Options) -> list[Outcome]:
+    """Run the agent, and write nothing."""
+    steps = intake.run()
+    found = [draft_summary(Case(patient, options.date_order), steps, options.max_steps) for patient in intake.patients]
+    if not any(map(_is_clinical, found)):
+        causes = "".join(f"\n  {problem}" for problem in intake.problems())
+        raise InputError(
+            f"The files hold no clinical content: no diagnosis, drug, result or allergy was found.{causes}"
+        )
+    return found
+
+
+def _is_clinical(outcome: Outcome) -> bool:
+    draft = outcome.draft
+    stated = draft.fields["principal_diagnosis"].values or draft.medications or draft.allergies or draft.results
+    facts = sum(not isinstance(fact, Detail | Event) for fact in outcome.facts)
+    named = any(draft.fields[name].values for name in ("name", "mrn"))
+    return bool(stated) or facts >= (1 if named else 4) or any(step.status == "failed" for step in outcome.steps)

@@ -1,0 +1,273 @@
+"""Gives each page to its patient, before any fact is read, so that no fact can cross over."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascharted.clinical.dates import find_dates
+from ascharted.core.source import Page, Source, Span
+from ascharted.core.statement import Flag, flag
+from ascharted.discharge.draft import PageOwner
+from ascharted.observe.identity import TITLE, Mark, marks
+
+CARRIES_ON = re.compile(r"(?i)\bp\.?t\.?o\b|\bcont(?:inue)?d\b|\boverleaf\b")
+LATER_PAGE = re.compile(r"(?i)\bcont(?:inue)?d\b|\b(?:page|pg)\.? ?0*(?:[2-9]|[1-9]\d)\b(?! ?/ ?0)|\A\s*[a-z]")
+
+PageKey = tuple[str, int | None]
+
+
+class Patient(Struct, frozen=True):
+    sources: tuple[Source, ...]  # with this patient's pages only
+    marks: tuple[Mark, ...]
+    pages: tuple[PageOwner, ...]
+    flags: tuple[Flag, ...]
+
+
+@dataclass(eq=False)
+class Person:
+    """What is known of someone's identity."""
+
+    marks: list[Mark] = field(default_factory=list)
+    names: set[frozenset[str]] = field(default_factory=set)
+    records: set[str] = field(default_factory=set)
+    numbers: set[str] = field(default_factory=set)  # record numbers, and any other
+    births: set[tuple[int, ...]] = field(default_factory=set)
+
+    def add(self, found: Sequence[Mark]) -> "Person":
+        for mark in found:
+            self.marks.append(mark)
+            if mark.what == "name" and mark.weight > 1:
+                self.names.add(name_words(mark.value))
+            elif mark.what in ("mrn", "other_id"):
+                self.numbers.add(digits(mark.value))
+                self.records.update([digits(mark.value)] if mark.what == "mrn" else [])
+            elif mark.what == "date_of_birth":
+                self.births.update((*sorted(d.value[1:3]), (d.value.year or 0) % 100) for d in find_dates(mark.value))
+        return self
+
+    @property
+    def known(self) -> bool:
+        return bool(self.names or self.numbers)
+
+    def is_also(self, other: "Person", ocr: bool) -> bool | None:
+        """Whether the two are one, or None where nothing can be compared."""
+        shared = max((shared_words(a, b) for a in self.names for b in other.names), default=None)
+        born = bool(self.births & other.births) if self.births and other.births else None
+        if self.numbers & other.numbers:
+            return shared != 0 or bool(born) or (ocr and born is None)
+        slip = any(_distance(a, b) <= 1 + ocr for a in self.numbers for b in other.numbers)
+        if shared is None:
+            if self.records and other.records:
+                return (slip and ocr) or bool(born)
+            return True if born else None
+        if shared >= 2 or any(same_name(a, b) for a in self.names for b in other.names):
+            namesake = self.records and other.records and not (slip and ocr) and born is False
+            return not namesake
+        return bool(ocr and (slip or (shared and born is not False and not (self.records and other.records)))) or bool(
+            shared and born and not (self.records and other.records)
+        )
+
+
+def name_words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"[^\W\d_]+", re.sub(f"^{TITLE}", "", name).casefold()))
+
+
+def digits(number: str) -> str:
+    return re.sub(r"\D", "", number).lstrip("0")
+
+
+def shared_words(a: frozenset[str], b: frozenset[str]) -> int:
+    return sum(any(x == y or (len(x) > 4 and _distance(x, y) <= 1) for y in b) for x in a if len(x) > 1)
+
+
+def same_name(a: frozenset[str], b: frozenset[str]) -> bool:
+    """All of the shorter name is in the longer, where an initial stands for a word."""
+    short, long = sorted((a, b), key=lambda name: len("".join(name)))
+    initials = [word for word in short if len(word) == 1]
+    words = len(short) - len(initials)
+    return 0 < words == shared_words(short, long) and (words > 1 or all(any(w[0] == i for w in long) for i in initials))
+
+
+def _distance(a: str, b: str) -> int:
+    if a == b or abs(len(a) - len(b)) > 2 or len(set(a) ^ set(b)) > 4:
+        return 0 if a == b else 9
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(a, b)
+
+
+@dataclass
+class Piece:
+    """A page, or the part of one that is about one patient."""
+
+    source: str
+    page: Page
+    person: Person
+    owner: Person | None = None
+    reason: str = ""
+
+
+def sort_pages(sources: Sequence[Source], moved: Mapping[PageKey, PageKey | None] | None = None) -> list[Patient]:
+    """`moved` is a clinician's word: each page goes with another page's patient, or to nobody."""
+    pieces = [piece for source in sources for page in source.pages for piece in _pieces(source.id, page)]
+    people = _identify(pieces)
+    for at, piece in enumerate(pieces):
+        if piece.owner is None:
+            piece.owner, piece.reason = _by_position(at, pieces, people)
+    owners = {(piece.source, piece.page.number): piece.owner for piece in pieces}
+    for piece in pieces:
+        if moved and (key := (piece.source, piece.page.number)) in moved:
+            beside = moved[key]
+            piece.owner, piece.reason = owners.get(beside) if beside else Person(), "Moved here by a clinician."
+    people.sort(key=lambda person: -sum(piece.owner is person for piece in pieces))
+    return [_patient(person, sources, pieces) for person in people if any(piece.owner is person for piece in pieces)]
+
+
+def _pieces(source: str, page: Page) -> list[Piece]:
+    """A page is cut where a second patient's label starts."""
+    groups: list[list[Mark]] = []
+    for mark in marks(source, page):
+        line = page.text.rfind("\n", 0, mark.span.start) + 1
+        if not groups or (mark.what == "name" and mark.weight > 1 and any(m.what == "name" for m in groups[-1])):
+            same_line = [m for m in groups[-1] if (m.span.start or 0) >= line] if groups else []
+            if groups and not any(m.what == "name" for m in same_line):
+                groups[-1] = groups[-1][: len(groups[-1]) - len(same_line)]
+                groups.append([*same_line, mark])
+                continue
+            groups = groups or [[]]
+        groups[-1].append(mark)
+    parts: list[tuple[int, Person]] = []
+    for group in groups:
+        person = Person().add(group)
+        keyed = person.records or person.births or person.numbers
+        if not parts:
+            parts.append((0, person))
+        elif parts[-1][1].is_also(person, page.origin != "text") is not False:
+            parts[-1][1].add(group)
+        elif keyed and not (parts[-1][1].numbers or parts[-1][1].births):
+            parts[-1] = (parts[-1][0], person)
+        elif keyed:
+            parts.append((page.text.rfind("\n", 0, group[0].span.start) + 1, person))
+    if len(parts) < 2:
+        return [Piece(source, page, parts[0][1] if parts else Person())]
+    ends = [*(start for start, _ in parts[1:]), len(page.text)]
+    return [
+        Piece(source, _only(page, [(start, end)]), person) for (start, person), end in zip(parts, ends, strict=True)
+    ]
+
+
+def _only(page: Page, ranges: Sequence[tuple[int, int]]) -> Page:
+    """The page with blanks in place of all else, so that offsets hold."""
+    text = re.sub(r"[^\n]", " ", page.text)
+    for start, end in ranges:
+        text = text[:start] + page.text[start:end] + text[end:]
+    return replace(page, text=text, words=tuple(word for word in page.words if text[word.start : word.end].strip()))
+
+
+def _identify(pieces: Sequence[Piece]) -> list[Person]:
+    """Joins the pages that name their patient, the fullest labels first, so that page order does not matter."""
+    people: list[Person] = []
+
+    def fullness(piece: Piece) -> tuple[int, bool]:
+        person = piece.person
+        return -(bool(person.names) + 2 * bool(person.records) + bool(person.births)), piece.page.origin != "text"
+
+    for piece in sorted((piece for piece in pieces if piece.person.known), key=fullness):
+        person, ocr = piece.person, piece.page.origin != "text"
+        verdicts = [known.is_also(person, ocr) for known in people]
+        same = [known for known, verdict in zip(people, verdicts, strict=True) if verdict]
+        same = [known for known in same if known.numbers & person.numbers] or same
+        labelled = any(mark.what == "name" and mark.weight >= 3 for mark in person.marks)
+        if len(same) == 1:
+            piece.owner = same[0].add(person.marks)
+        elif not people or (not same and None not in verdicts and (person.records or person.births or labelled)):
+            people.append(person)
+            piece.owner = person
+        elif (
+            not same and None not in verdicts and person.numbers and not any(_names(k, piece.page.text) for k in people)
+        ):
+            people.append(person)
+            piece.owner = person
+        if piece.owner:
+            kinds = {"name": "name", "mrn": "record number", "other_id": "number", "date_of_birth": "date of birth"}
+            shown = dict.fromkeys(kinds[mark.what] for mark in person.marks if mark.what in kinds)
+            piece.reason = f"It bears the patient's {' and '.join(shown)}."
+    return people or [Person()]
+
+
+def _names(person: Person, text: str) -> bool:
+    found = set(re.findall(r"[^\W\d_]{3,}", text.casefold()))
+    numbers = set(map(digits, re.findall(r"\d[\d/-]{3,}", text)))
+    return bool(numbers & person.numbers) or any(
+        len(name & found) >= min(2, len(name)) for name in person.names if name
+    )
+
+
+def _by_position(at: int, pieces: Sequence[Piece], people: Sequence[Person]) -> tuple[Person | None, str]:
+    """The owner of a page that bears no label."""
+    piece, text = pieces[at], pieces[at].page.text
+    if len(people) == 1:
+        return people[0], "The chart names no other patient."
+    if len(named := [person for person in people if _names(person, text)]) == 1:
+        return named[0], "Its text names the patient."
+    in_file = [other for other in pieces if other.source == piece.source and other.owner and other.person.known]
+    if in_file and all(other.owner is in_file[0].owner for other in in_file):
+        return in_file[0].owner, "Its file names no other patient."
+    before = pieces[at - 1] if at and pieces[at - 1].source == piece.source else None
+    after = next((other for other in pieces[at + 1 :] if other.source == piece.source and other.owner), None)
+    if before and before.owner:
+        if (
+            CARRIES_ON.search(before.page.text[-200:])
+            or LATER_PAGE.search(text[:300])
+            or LATER_PAGE.search(text[-120:])
+        ):
+            return before.owner, "It is marked as continuing the page before."
+        if after and after.owner is before.owner:
+            return before.owner, "It lies between two of the patient's pages."
+    surnames = Counter(word for person in people for word in set().union(*person.names))
+    found = set(re.findall(r"[^\W\d_]{4,}", text.casefold()))
+    named = [p for p in people if any(word in found and surnames[word] == 1 for name in p.names for word in name)]
+    return (named[0], "Its text names the patient.") if len(named) == 1 else (None, "")
+
+
+def _patient(person: Person, sources: Sequence[Source], pieces: Sequence[Piece]) -> Patient:
+    own = [piece for piece in pieces if piece.owner is person]
+    pages: dict[str, dict[int | None, Page]] = {}
+    for piece in own:
+        page = piece.page
+        if earlier := pages.setdefault(piece.source, {}).get(page.number):
+            text = "".join(b if a == " " else a for a, b in zip(earlier.text, page.text, strict=True))
+            page = replace(page, text=text, words=earlier.words + page.words)
+        pages[piece.source][page.number] = page
+    return Patient(
+        tuple(replace(s, pages=tuple(pages.get(s.id, {}).values())) for s in sources if s.id in pages or s.problem),
+        tuple(mark for piece in own for mark in piece.person.marks),
+        tuple(dict.fromkeys(PageOwner(piece.source, piece.page.number, piece.reason) for piece in own)),
+        tuple(_flags(person, pieces)),
+    )
+
+
+def _flags(person: Person, pieces: Sequence[Piece]) -> list[Flag]:
+    def places(chosen: list[Piece]) -> str:
+        spans = list(dict.fromkeys(Span(piece.source, "", piece.page.number).place for piece in chosen))
+        return ", ".join(spans[:6]) + (f" and {len(spans) - 6} more" if len(spans) > 6 else "")
+
+    found = []
+    files = {piece.source for piece in pieces if piece.owner is person}
+    others = [piece for piece in pieces if piece.owner is not person and piece.owner and piece.owner.known]
+    if others and person.marks:
+        # Another file's name may be another patient's name.
+        shared = [piece for piece in others if piece.source in files]
+        where = f" ({places(shared)})" if shared else ""
+        text = (
+            f"The chart also holds pages of another patient{where}. They were left out of this draft; check the filing."
+        )
+        found.append(flag("other_patient", "warning", text, person.marks[0].span))
+    if lost := [piece for piece in pieces if piece.owner is None and piece.page.text.strip()]:
+        text = f"No patient is named on {places(lost)}, and the chart holds several. Nothing there was used: read it."
+        found.append(flag("unreadable", "critical", text))
+    return found
