@@ -40,6 +40,7 @@ class Service(Struct, frozen=True):
     limit: tuple[int, float]  # so many requests in so many seconds
     key_name: str | None = None
     keyed_limit: tuple[int, float] | None = None
+    email_name: str | None = None  # the setting that holds a contact address, for a service that asks for one
     post: bool = False
 
     @property
@@ -114,7 +115,7 @@ class Client:
     def fetch(self, service: Service, path: str, params: Mapping[str, str], parse: Callable[[Reply], T]) -> T:
         """Ask until `parse` accepts the reply, or raise ServiceError.
 
-        `parse` raises ValueError for a reply that another attempt might better, and ServiceError for one that none would.
+        `parse` raises ValueError if another attempt might do better, and ServiceError if none would.
         """
         key, started = request_key(service, path, params), time.monotonic()
         for pause in (*BACKOFF_SECONDS, None):
@@ -146,7 +147,8 @@ class Client:
 
         assert self._http
         key = (secret(service.key_name) or "").strip() if service.key_name else ""
-        fields = {**params, "api_key": key} if key else params
+        email = secret(service.email_name) if service.email_name else None
+        fields = {**params} | {name: value for name, value in (("api_key", key), ("email", email)) if value}
         with _limiter(service.url, *((key and service.keyed_limit) or service.limit)).turn():
             if service.name in self._down and service.name not in self._answered:
                 return self._down[service.name]

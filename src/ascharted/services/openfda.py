@@ -66,8 +66,5 @@ def _parse(reply: Reply) -> Results:
         return Results(0, [])
     if reply.status == 500 and any(fault in reply.body for fault in QUERY_FAULTS):
         raise ServiceError("the query was not understood")
-    try:
-        body = msgspec.json.decode(body_of(reply), type=_Body)
-    except msgspec.DecodeError as error:
-        raise ValueError from error
+    body = msgspec.json.decode(body_of(reply), type=_Body)
     return Results(body.meta.results.total, body.results)

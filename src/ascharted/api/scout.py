@@ -1,0 +1,94 @@
+"""A cited gap analysis for a medical device."""
+
+import datetime
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+from ascharted.core.approval import Approval
+from ascharted.core.errors import InputError
+from ascharted.core.progress import Progress, silent
+from ascharted.scout import folder, gaps, local, scope
+from ascharted.scout.analysis import Analysis
+from ascharted.scout.describe import Findings
+from ascharted.scout.library import Library
+from ascharted.scout.report import Report, assemble
+from ascharted.scout.retrieve import Request, retrieve, settle_scope
+from ascharted.scout.select import select
+from ascharted.scout.topic import Topic
+from ascharted.services.http import Client, replaying
+
+Analyst = Callable[[Findings], Analysis]
+"""Writes the analysis. Whatever it returns is vetted claim by claim."""
+
+
+class Options(Struct, frozen=True):
+    scope: str = scope.DEFAULT  # a bundled scope's name, a file, or "any"
+    notes: Path | None = None  # a folder of advisory notes
+    ai_list: Path | None = None  # FDA's list of AI-enabled devices, as CSV
+    summaries: Path | None = None  # a folder of FDA decision summaries, as PDF
+
+
+def scout(question: str, out: Path, options: Options | None = None, progress: Progress = silent) -> Report:
+    """Search the registries and write drafts in `out`. A refused question raises OutOfScopeError."""
+    options = options or Options()
+    notes = options.notes or (scope.DATA / "notes" if options.scope == scope.DEFAULT else None)
+    request = Request(
+        " ".join(question.split()),
+        None if options.scope == scope.ANY else scope.load(options.scope),
+        datetime.date.today().isoformat(),
+        notes=tuple(local.read_notes(notes)) if notes else (),
+        ai_list=tuple(local.read_ai_list(options.ai_list)) if options.ai_list else (),
+        summaries=tuple(local.read_summaries(options.summaries)) if options.summaries else (),
+    )
+    with Client() as client:
+        return run(request, client, out, progress, scope_file=Path(options.scope))
+
+
+def replay(earlier: Path, out: Path, question: str | None = None) -> Report:
+    """Rebuild a run's report from its recording, with no network."""
+    recorded = folder.recording(earlier)
+    if question and " ".join(question.split()) != recorded.request.question:
+        raise InputError(f"{earlier} recorded another question. Leave the question out to replay that one.")
+    return run(recorded.request, Client(replaying(recorded.replies)), out)
+
+
+def demo(out: Path) -> Report:
+    """The bundled scope, on a few made-up records, with no network."""
+    from ascharted.scout import made_up
+
+    notes = tuple(local.read_notes(scope.DATA / "notes"))
+    request = Request(made_up.QUESTION, scope.load(scope.DEFAULT), made_up.DATE, notes, made_up=True)
+    return run(request, Client(made_up.answer), out)
+
+
+def approve(out: Path, by: str, in_advance: bool = False, shown: str | None = None) -> Approval:
+    return folder.approve(out, by, in_advance, shown)
+
+
+def run(
+    request: Request,
+    client: Client,
+    out: Path,
+    progress: Progress = silent,
+    analyst: Analyst = gaps.analyse,
+    scope_file: Path | None = None,
+) -> Report:
+    """Scope, retrieve, select, analyse, vet, render."""
+    library = Library(client, progress)
+    settled = settle_scope(request, library)
+    folder.require_free(out, scope_file)
+    library.note(
+        "settle_scope", "Only a question within scope is searched for.", settled.title, {"question": request.question}
+    )
+    topic = Topic(retrieve(request, settled, library))
+    selection = select(topic, library.records)
+    relevant = sum(judgement.relevant for judgement in selection.judgements.values())
+    library.note("select", "Searches cast wide.", f"{relevant} of {len(selection.judgements)} records are relevant.")
+    found = Findings(request.question, topic, library, selection)
+    analysis = analyst(found)
+    library.note("analyse", "Weigh what was found against what is asked of a device.", f"{len(analysis.gaps)} gaps.")
+    report = assemble(request, found, analysis)
+    folder.save(out, report, library.trace, folder.Recording(request, client.recording), scope_file)
+    return report

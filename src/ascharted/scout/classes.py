@@ -1,0 +1,105 @@
+"""Which of FDA's product codes belong to a subject, and which only hold some devices that do."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ascharted.scout.topic import Names, Topic
+from ascharted.scout.vocabulary import akin, concepts, named, narrowest, stems
+from ascharted.services.record import Record
+
+DIAGNOSTIC = frozenset({"detection", "triage", "diagnosis", "measurement", "monitoring", "prediction"})
+INSTRUMENT_ENDINGS = ("meter", "scope", "graph", "ator", "tome")
+MAX_BROAD = 10
+
+
+def suits(topic: Topic, names: Names, text: str) -> bool:
+    """Whether a class or device is the kind of tool asked about. A bone plate is no fracture detector."""
+    software = topic.software_in(text)
+    hardware = narrowest(names, "device")
+    same_modality = any(akin(mine, other) for mine in topic.modalities for other in narrowest(names, "modality"))
+    if topic.devices:
+        if any(mine in names or any(akin(mine, other) for other in hardware) for mine in topic.devices):
+            return True
+        return not hardware and (software if topic.is_software else same_modality)
+    if not topic.conditions and topic.tasks and not topic.scope.search_terms and names.isdisjoint(topic.tasks):
+        return False
+    if topic.is_software:
+        records_signal = bool(names & DIAGNOSTIC) and "blood test" not in names and not hardware
+        return software or (records_signal and not topic.modalities and bool(topic.conditions))
+    if topic.modalities:
+        return same_modality or software
+    return not topic.is_diagnostic or software or bool(names & DIAGNOSTIC)
+
+
+def specific_codes(topic: Topic, classes: Sequence[Record]) -> list[str]:
+    """Codes that were made for the subject. Where a class names both device and condition, it displaces the others."""
+    fitting = [record for record in classes if _is_specific(topic, record)]
+    if topic.conditions and topic.devices and not topic.purpose_built:
+        fitting = [record for record in fitting if not _read(topic, record).isdisjoint(topic.conditions)] or fitting
+    return sorted(record.get("product_code") for record in fitting)
+
+
+def _read(topic: Topic, record: Record) -> Names:
+    return topic.read_name(record.title) | topic.read(record.get("definition"))
+
+
+def _is_specific(topic: Topic, record: Record) -> bool:
+    name, defined = topic.read_name(record.title), topic.read(record.get("definition"))
+    if topic.exclusion_in(record.title) or topic.rival_in(name, "condition", "anatomy", "modality"):
+        return False
+    text = record.get("device_name", "definition") if name & DIAGNOSTIC else record.title
+    if not suits(topic, name, text):
+        return False
+    if topic.subject_in(name):
+        return not (topic.conditions and topic.rival_in(defined, "modality"))
+    if not topic.conditions or topic.rival_in(defined, "modality"):
+        return False
+    others = [c for c in narrowest(defined, "condition") if not any(akin(c, mine) for mine in topic.conditions)]
+    by_definition = not defined.isdisjoint(topic.conditions) and not others and bool(topic.subject_in(defined))
+    by_site = topic.shares_condition(name) and bool(narrowest(name, "anatomy")) and not others
+    return by_definition or by_site or bool(topic.sign_in(record.title) and name & DIAGNOSTIC)
+
+
+def broad_codes(topic: Topic, classes: Sequence[Record], hits: Iterable[str]) -> list[str]:
+    """Codes worth reading through. `hits` has the code of each device that was found relevant by its name.
+
+    A class with no definition is one of FDA's old catch-alls, with thousands of devices: the name search covers those.
+    """
+    counts = Counter(hits)
+
+    def is_near(record: Record) -> bool:
+        name = topic.read_name(record.title)
+        if topic.rival_in(name, "condition", "anatomy", "modality") or not suits(topic, name, record.title):
+            return False
+        same_job = not name.isdisjoint(topic.tasks) and bool(topic.modalities and narrowest(name, "modality"))
+        return topic.shares_condition(name) or same_job or bool(topic.subject_in(name))
+
+    worth = [
+        code
+        for record in classes
+        if (code := record.get("product_code")) not in topic.scope.product_codes
+        and ((counts[code] and record.get("definition")) or is_near(record))
+    ]
+    return sorted(sorted(worth, key=lambda code: (-counts[code], code))[:MAX_BROAD])
+
+
+def device_term(term: str, classes: Sequence[Record], medical: bool) -> str | None:
+    """The longest ending of an unfamiliar term that FDA uses as the name of a kind of device."""
+    words = term.split()
+    may_shorten = medical or words[-1].removesuffix("s").endswith(INSTRUMENT_ENDINGS)
+    for start in range(len(words) if may_shorten else 1):
+        ending = " ".join(words[start:])
+        if any(name in concepts() for name in named(ending)) and len(words[start:]) == 1:
+            break
+        wanted = stems(ending)
+        for record in classes:
+            if set(wanted) <= set(stems(record.title)) and (len(wanted) > 1 or wanted[-1] in _heads(record.title)):
+                return ending
+    return None
+
+
+def _heads(class_name: str) -> list[str]:
+    """The nouns of a class name: "Tonometer, Manual", "Intraocular Pressure Tonometer", "System, Biofeedback"."""
+    parts = [stems(part) for part in class_name.split(",")[:2]]
+    nouns = [word for word in parts[0] if word not in ("device", "system", "unit", "apparatus")]
+    return (nouns or parts[-1])[-1:]

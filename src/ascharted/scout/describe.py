@@ -1,0 +1,244 @@
+"""What the relevant records say, section by section. Every count is computed here, from the ledger."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from ascharted.clinical.cues import meanings
+from ascharted.core.source import Span
+from ascharted.scout import brands, coverage
+from ascharted.scout.claims import Claim, ClaimType, quoting, tally
+from ascharted.scout.library import Library, Search
+from ascharted.scout.select import Selection, sentences
+from ascharted.scout.topic import Topic
+from ascharted.scout.vocabulary import named
+from ascharted.services.record import Record
+
+DEVICE_PLACES = ("classification", "510k", "pma")
+OPEN = ("recruiting", "not yet recruiting", "active not recruiting", "enrolling by invitation")
+STOPPED = ("terminated", "withdrawn", "suspended")
+REGULATED_TASKS = ("triage", "detection", "diagnosis")
+SEVERITY = {"Death": 0, "Injury": 1, "Malfunction": 2}
+UNINFORMATIVE = ("Insufficient", "Adverse Event Without", "Appropriate", "No Apparent", "Unknown")
+SHOWN = 5
+
+
+class Findings(Struct, frozen=True):
+    """All that an analysis is written from."""
+
+    question: str
+    topic: Topic
+    library: Library
+    selection: Selection
+
+    def count(self, type: ClaimType, rule: str, text: str, counted: Iterable[Record], *places: str) -> Claim:
+        return tally(self.library, type, rule, text, counted, self.answered(*places))
+
+    def answered(self, *places: str) -> list[Search]:
+        return [search for search in self.library.at(*places) if search.status != "failed"]
+
+    def complete(self, *places: str) -> bool:
+        searches = self.library.at(*places)
+        return bool(searches) and all(search.complete for search in searches)
+
+    def class_of(self, device: Record) -> Record | None:
+        return self.library.records.get(f"CODE:{device.get('product_code')}")
+
+    def class_name(self, device: Record) -> str:
+        return of_class.title if (of_class := self.class_of(device)) else device.get("class_name")
+
+    def regulation(self, device: Record) -> str:
+        return (self.class_of(device) or device).get("regulation_number")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('dy') else noun + 's'}"
+
+
+def listing(counts: Counter[str], most: int = SHOWN) -> str:
+    return ", ".join(
+        f"{name} ({count})" for name, count in sorted(counts.items(), key=lambda row: (-row[1], row[0]))[:most]
+    )
+
+
+def years(dates: Iterable[str]) -> str:
+    found = sorted(date[:4] for date in dates if date)
+    return "" if not found else f", in {found[0]}" if found[0] == found[-1] else f", between {found[0]} and {found[-1]}"
+
+
+def tasks_of(class_name: str) -> list[str]:
+    """What FDA's name for a class says that its devices do."""
+    return [task for task in REGULATED_TASKS if task in named(class_name)]
+
+
+def products(devices: Iterable[Record]) -> list[list[Record]]:
+    """Authorisations grouped by product, each oldest first. The most recently authorised product leads."""
+    groups: dict[tuple[str, str], list[Record]] = {}
+    for device in sorted(devices, key=lambda device: (device.get("decision_date"), device.id)):
+        groups.setdefault((device.get("product_code"), brands.product(device).lower()), []).append(device)
+    return sorted(groups.values(), key=lambda group: group[-1].get("decision_date"), reverse=True)
+
+
+def cite(record: Record) -> Claim:
+    """One line that says what a record is."""
+    if record.kind == "clearance":
+        name = record.title if record.title == record.id else f"{record.title} ({record.id})"
+        text = f"{name} was {record.get('decision')}" + f" on {record.get('decision_date')}" * bool(
+            record.get("decision_date")
+        )
+        if "supplement_number" in record.fields:
+            text = f"{name} had supplement {record.get('supplement_number')} {text.removeprefix(f'{name} was ')}"
+        fields = ("number", "device_name", "decision", "decision_date", "supplement_number")
+        return Claim(text=f"{text}.", evidence=record.quote(*fields), type="regulatory")
+    if record.kind == "adverse_event":
+        kind, date = record.get("event_type").lower(), record.get("date_received")
+        text = f"Report {record.get('report')}" + f" ({kind})" * bool(kind) + f", received {date}" * bool(date)
+        return Claim(text=f"{text}.", evidence=record.quote("report", "event_type", "date_received"), type="safety")
+    if record.kind == "recall":
+        reason = next(iter(sentences(record.get("reason_for_recall"))), "")
+        return quoting(record, reason or record.get("recall_number"), "safety")
+    if record.kind == "classification":
+        return quoting(record, record.title, "regulatory")
+    return quoting(
+        record, record.get("title") or record.text.split("\n")[0], "trial" if record.kind == "trial" else "evidence"
+    )
+
+
+def predicates(found: Findings) -> list[Claim]:
+    devices = found.selection.relevant("clearance")
+    if not devices:
+        text = "The searches found no FDA authorisation that is recognisably on this subject."
+        return [found.count("regulatory", "devices", text, [], *DEVICE_PLACES)] * found.complete(*DEVICE_PLACES)
+    makers = set(filter(None, map(brands.maker, devices)))
+    pathways = Counter(f"{device.get('decision')} by {device.get('pathway')}" for device in devices)
+    text = (
+        f"The searches found {plural(len(devices), 'FDA authorisation')} of "
+        f"{plural(len(products(devices)), 'product')} from {plural(len(makers), 'named maker')}"
+        f"{years(device.get('decision_date') for device in devices)}: "
+        f"{', '.join(f'{count} {name}' for name, count in pathways.most_common())}."
+    )
+    claims = [found.count("regulatory", "devices", text, devices, *DEVICE_PLACES)]
+    dated = sorted((device for device in devices if device.get("decision_date")), key=lambda d: d.get("decision_date"))
+    claims += [cite(device) for device in dated if device.get("pathway") == "De Novo"][:SHOWN]
+    for device in devices:
+        if (summary := found.library.records.get(f"SUMMARY:{device.id}")) and summary.get("indications"):
+            claims.append(quoting(summary, summary.get("indications"), "regulatory"))
+    return claims
+
+
+def evidence(found: Findings) -> list[Claim]:
+    articles = found.selection.relevant("article")
+    if not articles:
+        text = "The searches of PubMed found no relevant study."
+        return [found.count("evidence", "studies", text, [], "pubmed")] * found.complete("pubmed")
+    readable = sum(bool(article.get("abstract")) for article in articles)
+    text = (
+        f"The searches found {plural(len(articles), 'relevant publication')}"
+        f"{years(article.get('year') for article in articles)}; {readable} had an abstract to read."
+    )
+    designs = Counter(map(coverage.design, articles))
+    by_design = f"By design: {', '.join(f'{name} ({designs[name]})' for name in coverage.DESIGNS if designs[name])}."
+    return [
+        found.count("evidence", "studies", text, articles, "pubmed"),
+        found.count("evidence", "designs", by_design, articles),
+    ]
+
+
+def results(found: Findings) -> list[Claim]:
+    claims = []
+    for device in found.selection.relevant("clearance"):
+        if summary := found.library.records.get(f"SUMMARY:{device.id}"):
+            claims += [quoting(summary, sentence, "evidence") for sentence in sentences(summary.get("performance"))]
+    articles = coverage.strongest_first(found.selection.relevant("article"))
+    reported = [quoting(article, text, "evidence") for article in articles if (text := coverage.performance(article))]
+    return claims + reported[: SHOWN + 3]
+
+
+def problems(reports: Iterable[Record]) -> Counter[str]:
+    coded = (problem for report in reports for problem in report.get("product_problems").split("; "))
+    return Counter(problem for problem in coded if problem and not problem.startswith(UNINFORMATIVE))
+
+
+def gravest_first(reports: Iterable[Record]) -> list[Record]:
+    newest = sorted(reports, key=lambda report: (report.get("date_received"), report.id), reverse=True)
+    return sorted(newest, key=lambda report: SEVERITY.get(report.get("event_type"), len(SEVERITY)))
+
+
+def account(report: Record) -> Claim:
+    """What the reporter says happened, which is not always the first thing in the narrative."""
+    told = [sentence for sentence in sentences(report.get("narrative")) if 30 < len(sentence) <= coverage.MAX_SENTENCE]
+    sentence = next((sentence for sentence in told if "reported that" in sentence.lower()), None)
+    return quoting(report, sentence, "safety") if sentence else cite(report)
+
+
+def safety(found: Findings) -> list[Claim]:
+    reports, recalls = found.selection.relevant("adverse_event"), found.selection.relevant("recall")
+    claims = []
+    if reports:
+        kinds = Counter(report.get("event_type").lower() or "type not given" for report in reports)
+        text = f"The searches of MAUDE found {plural(len(reports), 'relevant report')}"
+        text += f"{years(report.get('date_received') for report in reports)}: {listing(kinds)}."
+        claims.append(found.count("safety", "reports", text, reports, "event"))
+        known = found.library.records
+        named_devices = Counter(known.get(report.get("device_number"), report).title for report in reports)
+        claims.append(
+            found.count("safety", "reports_by_device", f"Most reported on: {listing(named_devices, 3)}.", reports)
+        )
+        if coded := problems(reports):
+            claims.append(found.count("safety", "problems", f"Problems most often coded: {listing(coded)}.", reports))
+        claims += list(
+            {
+                claim.text: claim for claim in map(account, gravest_first(reports)[:3]) if "Report " not in claim.text
+            }.values()
+        )
+    elif found.complete("event", *DEVICE_PLACES) and found.library.at("event"):
+        claims.append(found.count("safety", "reports", "The searches of MAUDE found no relevant report.", [], "event"))
+    if recalls:
+        classes = Counter(recall.get("recall_class") or "class not given" for recall in recalls)
+        text = f"The searches found {plural(len(recalls), 'recalled product')}: {listing(classes)}."
+        claims.append(found.count("safety", "recalls", text, recalls, "recall", "enforcement"))
+        claims += list({claim.text: claim for claim in map(cite, worst_recalls(recalls)[:SHOWN])}.values())
+    elif found.complete("recall", "enforcement", *DEVICE_PLACES) and found.library.at("recall"):
+        claims.append(found.count("safety", "recalls", "The searches found no relevant recall.", [], "recall"))
+    return claims
+
+
+def worst_recalls(recalls: Sequence[Record]) -> list[Record]:
+    newest = sorted(recalls, key=lambda recall: recall.get("date_initiated"), reverse=True)
+    return sorted(newest, key=lambda recall: recall.get("recall_class") or "Class II")
+
+
+def under_way(found: Findings) -> list[Record]:
+    """Randomised trials first, then the largest."""
+    open_trials = [trial for trial in found.selection.relevant("trial") if trial.get("status") in OPEN]
+    return sorted(
+        open_trials, key=lambda t: (t.get("allocation") != "randomized", -int(t.get("enrollment") or 0), t.id)
+    )
+
+
+def trials(found: Findings) -> list[Claim]:
+    studies = found.selection.relevant("trial")
+    if not studies:
+        text = "The search of ClinicalTrials.gov found no relevant study."
+        return [found.count("trial", "trials", text, [], "trials")] * found.complete("trials")
+    statuses = Counter(
+        "under way" if status in OPEN else "stopped early" if status in STOPPED else status or "unknown"
+        for status in (study.get("status") for study in studies)
+    )
+    text = f"The search of ClinicalTrials.gov found {plural(len(studies), 'relevant study')}: {listing(statuses)}."
+    return [found.count("trial", "trials", text, studies, "trials"), *map(cite, under_way(found)[:SHOWN])]
+
+
+def asks(found: Findings) -> list[Claim]:
+    """The sentences in which advisers ask for something."""
+    return [
+        Claim(text=sentence, evidence=(Span(note.id, sentence),), type="opinion")
+        for note in found.selection.relevant("advisory_note")
+        for sentence in _asks_in(note)
+    ]
+
+
+def _asks_in(note: Record) -> list[str]:
+    said = [sentence for sentence in sentences(note.get("note")) if len(sentence) <= coverage.MAX_SENTENCE]
+    return [sentence for sentence in said if "ask" in meanings(coverage.CUES, sentence)][:2] or said[:1]

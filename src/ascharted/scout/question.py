@@ -1,0 +1,180 @@
+"""Reads the question, before any request: refuses it, checks it against a scope, or works a scope out from it."""
+
+import re
+from functools import cache
+
+from ascharted.clinical.cues import cues, meanings
+from ascharted.core.errors import InputError, OutOfScopeError
+from ascharted.scout.scope import Scope
+from ascharted.scout.topic import Topic
+from ascharted.scout.vocabulary import AI, concepts, lexicon, named, narrowest, normalise, widen
+
+CUES = "scout_question"
+MAX_LENGTH = 2000
+MAX_TERMS = 6
+PERSONAL = "Scout gives no medical advice about a person. Please ask a clinician who knows the case."
+NOT_A_DEVICE = (
+    "Scout answers questions on the evidence, regulation and safety of a kind of medical device. "
+    'Name one, as in "What are the gaps for wearable defibrillators?"'
+)
+WORD = re.compile(r"[^\W_]+")
+DISEASE_SHAPE = re.compile(r"(itis|osis|oma|pathy|emia|asis|plasia|algia|penia|cele|disease|syndrome|disorder)s?$")
+SOFTWARE = re.compile(r"\b(software|algorithms?|computers?|autonomous|(?-i:CAD|ML))\b", re.IGNORECASE)
+LINKS = ("of", "for")
+
+
+def vet(question: str) -> None:
+    """Refuse personal advice, and whatever is plainly not about a device."""
+    if not question.strip() or len(question) > MAX_LENGTH:
+        raise InputError(f"Ask a question of 1 to {MAX_LENGTH} characters.")
+    text = _with_capitals(question)
+    said, names = meanings(CUES, text), named(text)
+    if "off_topic" in said:
+        raise OutOfScopeError(NOT_A_DEVICE)
+    if "personal" in said or _about_someone(text):
+        raise OutOfScopeError(PERSONAL)
+    hardware = bool(narrowest(names, "device"))
+    means = hardware or _about_software(text) or "device" in said
+    if not (means or "intent" in said) or ("drug" in said and not means):
+        raise OutOfScopeError(NOT_A_DEVICE)
+
+
+def _about_someone(text: str) -> bool:
+    """ "My pacemaker" and "I have a nodule" are personal. "My nodule software" is not."""
+    for match in re.finditer(r"\bmy\b([^.,;?!]{0,60})", text, re.IGNORECASE):
+        owned = " ".join(match[1].split()[:5])
+        first = meanings(CUES, " ".join(owned.split()[:2]))
+        if "product" not in meanings(CUES, owned) and ("person" in first or _is_medical(owned)):
+            return "person" in first or not {"intent", "product"} <= meanings(CUES, text)
+    having = [text[hit.end : hit.end + 60] for hit in cues(CUES).find(text) if hit.value == "having"]
+    return any(_is_medical(rest) and not meanings(CUES, rest) & {"product", "intent"} for rest in having)
+
+
+def _is_medical(text: str) -> bool:
+    return any(concepts()[name].facet not in ("task", "technology") for name in named(text))
+
+
+def _about_software(text: str) -> bool:
+    return AI in named(text) or SOFTWARE.search(text) is not None
+
+
+def require_within(scope: Scope, question: str) -> None:
+    topic, text = Topic(scope), _with_capitals(question)
+    names = topic.read(text)
+    near = topic.sign_in(text) or (topic.shares_condition(names) and names.intersection(topic.anatomy))
+    if not (topic.subject_in(names) or near) or topic.rival_in(names, "condition", "anatomy", "modality", "device"):
+        raise OutOfScopeError(
+            f"The question is outside this scope ({scope.title or 'your file'}). "
+            "Add --scope any to work out a scope for it, or give your own with --scope FILE."
+        )
+
+
+def derive(question: str) -> Scope:
+    """What the question alone says. FDA's classification and the records found add to it later."""
+    text = _with_capitals(question)
+    said = {hit.value for hit in lexicon().find(normalise(text))}
+    names = named(text)
+    stated = said | (names - widen(said))
+    devices = narrowest(stated, "device")
+    conditions = narrowest(stated, "condition")
+    if any(not concepts()[name].vague for name in conditions):
+        conditions = [name for name in conditions if not concepts()[name].vague]
+    elif not any(not concepts()[name].vague for name in devices):
+        conditions = _unknown_conditions(text) or conditions
+    implied = widen([*conditions, *devices])
+    return Scope(
+        condition=tuple(conditions),
+        device=tuple(devices),
+        anatomy=tuple(name for name in narrowest(stated, "anatomy") if name not in implied),
+        modality=tuple(name for name in narrowest(stated, "modality") if name not in implied),
+        technology=(AI,) if _about_software(text) else (),
+        task=tuple(narrowest(said, "task")),
+    )
+
+
+def titled(scope: Scope) -> str:
+    """Such as "AI software for lung nodule (CT)"."""
+    means = " or ".join(scope.device or scope.technology) or "devices"
+    purpose = " or ".join(scope.condition or scope.search_terms[:1] * (not scope.device))
+    setting = ", ".join([*scope.anatomy, *scope.modality, *(scope.technology if scope.device else ())])
+    title = means + f" for {purpose}" * bool(purpose) + f" ({setting})" * bool(setting)
+    return title[0].upper() + title[1:]
+
+
+def names_means(question: str) -> bool:
+    """Whether the question speaks of some device or software, and not only of a disease."""
+    text = _with_capitals(question)
+    return _about_software(text) or "device" in meanings(CUES, text) or bool(narrowest(named(text), "modality"))
+
+
+def unknown_terms(question: str) -> list[str]:
+    """Runs of words that the vocabulary lacks, each with the anatomy or generic device word beside it."""
+    return list(dict.fromkeys(term for term, _ in _runs(_with_capitals(question))))[:MAX_TERMS]
+
+
+def _unknown_conditions(text: str) -> list[str]:
+    """Unknown terms that look like a disease, or that stand beside a task: "detects intussusception"."""
+    return [term for term, by_task in _runs(text) if by_task or DISEASE_SHAPE.search(term)][:MAX_TERMS]
+
+
+def _runs(text: str) -> list[tuple[str, bool]]:
+    words = [match for match in WORD.finditer(text) if match[0].isascii()]
+    roles = [_role(match[0]) for match in words]
+    for hit in cues(CUES).find(text):
+        roles = [
+            "stop" if hit.start <= w.start() < hit.end and r != "task" else r for w, r in zip(words, roles, strict=True)
+        ]
+    for at in range(len(words)):
+        for size in (2, 3, 4):
+            if lexicon().get(normalise(" ".join(word[0] for word in words[at : at + size]))) and at + size <= len(
+                words
+            ):
+                roles[at : at + size] = ["task" if role == "task" else "stop" for role in roles[at : at + size]]
+    runs, start = [], 0
+    for end in range(len(words) + 1):
+        broken = 0 < end < len(words) and text[words[end - 1].end() : words[end].start()].strip(" -")
+        if end == len(words) or roles[end] in ("stop", "task") or broken:
+            if "unknown" in roles[start:end]:
+                before = start - 2 if start > 1 and words[start - 1][0].lower() in LINKS else start - 1
+                by_task = "task" in [*roles[max(before, 0) : start][:1], *roles[end : end + 1]]
+                runs.append((" ".join(word[0] for word in words[start:end][-4:]), by_task))
+            start = end + (end == len(words) or roles[end] in ("stop", "task"))
+    return [(term if term.isupper() else term.lower(), by_task) for term, by_task in runs]
+
+
+def _role(word: str) -> str:
+    if name := lexicon().get(normalise(word)):
+        concept = concepts()[name]
+        return "task" if concept.kind == "task" else "part" if concept.vague or concept.kind == "anatomy" else "stop"
+    return "stop" if word.isdecimal() or len(word) < 3 or SOFTWARE.fullmatch(word) else "unknown"
+
+
+@cache
+def _abbreviations() -> frozenset[str]:
+    known = {phrase for concept in concepts().values() for phrase in concept.phrases if phrase.isupper()}
+    return frozenset(phrase for phrase in known if cues(CUES).get(phrase.lower()) is None)
+
+
+def _with_capitals(question: str) -> str:
+    """Abbreviations as they are printed, however they were typed. A sign such as "PE" is spelt out."""
+    text = question.lower() if question.isupper() else question
+    text = re.sub(r"\bA\.I\.?", "AI", text, flags=re.IGNORECASE)
+
+    def spell(match: re.Match[str]) -> str:
+        word = match[0]
+        if word.upper() in _abbreviations() or word.upper().removesuffix("S") in _abbreviations() - {"AI"}:
+            return word.upper() if word.upper() in _abbreviations() else word[:-1].upper()
+        return _short_signs().get(word, word)
+
+    return WORD.sub(spell, text)
+
+
+@cache
+def _short_signs() -> dict[str, str]:
+    conditions = [concept for concept in concepts().values() if concept.kind == "condition"]
+    return {
+        sign: concept.phrases[0]
+        for concept in conditions
+        for sign in concept.signs
+        if sign.isupper() and len(sign) == 2
+    }

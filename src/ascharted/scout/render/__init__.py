@@ -1,0 +1,1 @@
+"""A report becomes one outline, which Markdown and HTML each print."""

@@ -1,0 +1,142 @@
+"""What a piece of text is about: the anatomy, conditions, modalities, devices and tasks that it names.
+
+The concepts are rows of clinical/data/scout/concepts.csv. `within` names broader concepts. An entry such as
+`lung+nodule` also says that a text naming both names this concept. `signs` point to a concept without naming it.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from msgspec import Struct
+
+from ascharted.clinical.lexicon import Lexicon
+from ascharted.clinical.tables import table
+
+AI = "AI software"
+FACETS = {"finding": "condition", "generic": "device"}
+"""A finding or a generic device is too vague to be a subject until its anatomy is given."""
+
+PIECE = re.compile(r"[^\W\d_]+|\d+|[,;:()?!]|\.(?= )")
+CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
+SPELLINGS = [(re.compile(old), new) for old, new in (
+    ("[ao]e(?=..)", "e"), ("(?<=...)our(?=s?$)", "or"), ("(?<=...)is(?=ation|e[drs]?$|ing$)", "iz"),
+    ("(?<=..)ies$", "y"), ("(?<=...)s[ie]s$|(?<=...)se$", "s"), ("(?<=ch|sh)es$", ""), ("(?<=..[^sui])s$", ""),
+)]  # fmt: skip
+
+
+class Concept(Struct, frozen=True):
+    name: str
+    kind: str
+    within: tuple[str, ...]
+    pairs: tuple[frozenset[str], ...]
+    phrases: tuple[str, ...]
+    signs: tuple[str, ...]
+
+    @property
+    def facet(self) -> str:
+        return FACETS.get(self.kind, self.kind)
+
+    @property
+    def vague(self) -> bool:
+        return self.kind in FACETS
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    """One form for a word's plural and its British spelling. Capitals stay capitals, to mark abbreviations."""
+    if word.isupper() and len(word) <= 4:
+        return word
+    if len(word) > 2 and word[:-1].isupper() and word[-1] == "s":
+        return word[:-1]
+    plain = word.lower()
+    for old, new in SPELLINGS:
+        plain = old.sub(new, plain)
+    return plain.upper() if word.isupper() else plain
+
+
+@lru_cache(maxsize=8192)
+def normalise(text: str) -> str:
+    """Stems, with run-together names taken apart: "NeuroICH" is "neuro ICH"."""
+    return " ".join(map(stem, PIECE.findall(CAMEL.sub(" ", text))))
+
+
+def stems(text: str) -> list[str]:
+    return [word for word in normalise(text).lower().split() if word.isalnum()]
+
+
+def entry(phrase: str) -> str:
+    """A phrase as a Lexicon takes it: an abbreviation matches only in capitals."""
+    return f"={normalise(phrase)}" if phrase.isupper() else normalise(phrase)
+
+
+@cache
+def concepts() -> dict[str, Concept]:
+    return {
+        row["name"]: Concept(
+            row["name"],
+            row["kind"],
+            tuple(name for item in row.items_of("within") for name in item.split("+")),
+            tuple(frozenset(item.split("+")) for item in row.items_of("within") if "+" in item),
+            tuple(row.items_of("phrases")),
+            tuple(row.items_of("signs")),
+        )
+        for row in table("scout/concepts", "kind", "name", "within", "phrases", "signs")
+    }
+
+
+@cache
+def lexicon() -> Lexicon[str]:
+    return Lexicon((entry(phrase), concept.name) for concept in concepts().values() for phrase in concept.phrases)
+
+
+@cache
+def lineage(name: str) -> frozenset[str]:
+    """A concept and all that it lies within."""
+    within = concepts()[name].within if name in concepts() else ()
+    return frozenset({name}).union(*map(lineage, within))
+
+
+@cache
+def _pairs() -> list[tuple[frozenset[str], str]]:
+    return [(pair, concept.name) for concept in concepts().values() for pair in concept.pairs]
+
+
+@lru_cache(maxsize=8192)
+def named(text: str) -> frozenset[str]:
+    """The concepts that a short text names, with all that they lie within."""
+    said = {hit.value for hit in lexicon().find(normalise(text))}
+    found = widen(said)
+    # One of a pair must be said outright: lung cancer and thyroid nodules do not add up to lung nodules.
+    return found | widen(name for pair, name in _pairs() if pair <= found and _said_outright(pair, said))
+
+
+def _said_outright(pair: frozenset[str], said: set[str]) -> bool:
+    return all(name in said for name in pair if concepts()[name].kind != "anatomy")
+
+
+def widen(names: Iterable[str]) -> frozenset[str]:
+    return frozenset[str]().union(*map(lineage, names))
+
+
+def narrowest(names: Iterable[str], facet: str) -> list[str]:
+    """Those of one facet that none of the others lies within, in alphabetical order."""
+    own = {name for name in names if name in concepts() and concepts()[name].facet == facet}
+    return sorted(name for name in own if not any(name in lineage(other) for other in own - {name}))
+
+
+def akin(one: str, other: str) -> bool:
+    return one in lineage(other) or other in lineage(one)
+
+
+def resolve(term: str) -> str:
+    """The concept of which a user's term is the name or a synonym, or else the term itself."""
+    return term if term in concepts() else lexicon().get(normalise(term)) or term
+
+
+def phrases(name: str) -> list[str]:
+    """What to search for: a concept's synonyms, then those of the concepts of its facet within it."""
+    if not (concept := concepts().get(name)):
+        return [name]
+    inner = [other for other in concepts().values() if other.facet == concept.facet and name in lineage(other.name)]
+    return list(dict.fromkeys([*concept.phrases, *(phrase for other in inner for phrase in other.phrases[:3])]))

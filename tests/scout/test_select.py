@@ -1,0 +1,125 @@
+import pytest
+from msgspec.structs import replace
+
+from ascharted.scout import classes, coverage
+from ascharted.scout.question import derive
+from ascharted.scout.select import select
+from ascharted.scout.topic import Topic
+from ascharted.services.devices import authorisation
+from ascharted.services.record import Record
+
+TRIAGE = "Radiological Triage Software"
+LESIONS = "Radiological Software For Lesions Suspicious For Cancer"
+
+
+def of_class(code, name, definition=""):
+    return Record.of(
+        f"CODE:{code}", "classification", name, {"product_code": code, "device_name": name, "definition": definition}
+    )
+
+
+def device(number, name, code="AAA", maker=None):
+    return authorisation(number, name, {"product_code": code, "applicant": maker or name})
+
+
+def article(title, **fields):
+    return Record.of("PMID:1", "article", title, {"title": title} | fields)
+
+
+def judge(question, *records, **scope):
+    return select(Topic(replace(derive(question), **scope)), {record.id: record for record in records}).judgements
+
+
+def relevant(*arguments, **scope):
+    return {id for id, judgement in judge(*arguments, **scope).items() if judgement.relevant and ":" not in id}
+
+
+def test_a_broad_code_is_judged_name_by_name():
+    devices = device("K1", "ZedICH"), device("K2", "Zed LVO"), device("K3", "Quillon"), device("K4", "Vex Subdural")
+    judged = judge("AI triage of brain bleeds on CT", of_class("AAA", TRIAGE), *devices, broad_codes=("AAA",))
+    assert [(judged[d.id].relevant, judged[d.id].unsure) for d in devices] == [
+        (True, False),
+        (False, False),
+        (False, True),
+        (True, False),
+    ]
+    assert "large vessel occlusion" in judged["K2"].reason
+
+
+def test_a_name_that_says_nothing_follows_its_own_versions_or_its_code():
+    records = (
+        of_class("AAA", LESIONS),
+        device("K1", "Orla for Breast Lesions", maker="Orla"),
+        device("K2", "Orla"),
+        device("K3", "Brix"),
+    )
+    assert relevant("AI for breast cancer", *records, broad_codes=("AAA",)) == {"K1", "K2"}
+    assert relevant("AI for breast cancer", *records, device("K4", "MammoWisp"), broad_codes=("AAA",)) == {
+        "K1",
+        "K2",
+        "K3",
+        "K4",
+    }
+
+
+def test_an_fda_summary_settles_an_unsure_device_and_the_scope_overrules_all():
+    summary = Record.of("SUMMARY:K1", "fda_summary", "", {"indications": "It is indicated for triage of pneumothorax."})
+    records = of_class("AAA", TRIAGE), device("K1", "Quillon"), device("K2", "Brix"), summary
+    assert relevant("AI triage of a collapsed lung", *records, broad_codes=("AAA",)) == {"K1"}
+    assert relevant("AI triage of a collapsed lung", *records, include=("K2",), exclude=("K1",)) == {"K2"}
+
+
+def test_a_treatment_is_no_predicate_for_a_detector():
+    plate, software = of_class("AAA", "Plate, Fixation, Fracture"), of_class("BBB", "Detection Software For Fracture")
+    assert classes.specific_codes(Topic(derive("AI that detects fractures")), [plate, software]) == ["BBB"]
+
+
+def test_fda_names_teach_unfamiliar_devices_but_not_other_things():
+    known = [of_class("AAA", "Tonometer, Manual"), of_class("BBB", "Vehicle, Motorized")]
+    assert classes.device_term("rebound tonometers", known, medical=False) == "tonometers"
+    assert classes.device_term("electric vehicles", known, medical=False) is None
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (article("A neural network finds nodules in the lungs"), True),
+        (article("Reading faster", abstract="Lung nodules are common. Deep learning marked each lung nodule."), True),
+        (article("Deep learning for thyroid nodules"), False),
+        (article("Deep learning for lung nodules on chest radiographs"), False),
+        (article("Surgery for lung nodules"), False),
+        (article("Deep learning predicts survival after resection of lung nodules"), False),
+        (article("Deep learning for lung nodules", notice="retracted"), False),
+    ],
+)
+def test_a_study_needs_the_subject_and_the_means(record, expected):
+    assert judge("AI that detects lung nodules on CT", record)["PMID:1"].relevant is expected
+
+
+def test_a_report_follows_its_device_before_its_code():
+    def report(key, **fields):
+        return Record.of(f"MAUDE:{key}", "adverse_event", "", fields)
+
+    reports = (
+        report(1, device_number="K1"),
+        report(2, device_number="K2", product_code="AAA"),
+        report(3, product_code="AAA"),
+        report(4, product_code="ZZZ"),
+    )
+    judged = judge(
+        "AI for lung nodules", device("K1", "Brix"), device("K2", "Brix Thyroid"), *reports, product_codes=("AAA",)
+    )
+    assert [judged[r.id].relevant for r in reports] == [True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("title", "abstract", "design"),
+    [
+        ("A tool", "We retrospectively read 90 scans. A randomised trial is needed.", "retrospective study"),
+        ("A tool: study protocol for a randomised controlled trial", "", "protocol"),
+        ("A tool", "Patients were randomly assigned.", "randomised trial"),
+        ("A non-randomised trial of a tool", "", "not stated"),
+    ],
+)
+def test_design_is_what_was_done_and_not_what_is_called_for(title, abstract, design):
+    assert coverage.design(article(title, abstract=abstract)) == design
