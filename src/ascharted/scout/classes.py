@@ -1,14 +1,16 @@
 """Which of FDA's product codes belong to a subject, and which only hold some devices that do."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ascharted.scout.topic import Names, Topic
-from ascharted.scout.vocabulary import akin, concepts, named, narrowest, stems
+from ascharted.scout.vocabulary import akin, concepts, named, narrowest, phrases, stems
 from ascharted.services.record import Record
 
 DIAGNOSTIC = frozenset({"detection", "triage", "diagnosis", "measurement", "monitoring", "prediction"})
 INSTRUMENT_ENDINGS = ("meter", "scope", "graph", "ator", "tome")
+ACCESSORIES = frozenset(stems("accessory guide tester cleaner template tray cover holder bag calibrator simulator"))
 MAX_BROAD = 10
 
 
@@ -39,6 +41,13 @@ def specific_codes(topic: Topic, classes: Sequence[Record]) -> list[str]:
     return sorted(record.get("product_code") for record in fitting)
 
 
+def is_accessory(topic: Topic, class_name: str) -> bool:
+    """A guide for placing screws is not a screw, unless guides were asked about."""
+    words = set(stems(re.sub(r"(?i)(and|with|&|including) accessories", "", class_name)))
+    asked = {word for name in topic.devices for phrase in phrases(name) for word in stems(phrase)}
+    return bool(topic.devices) and not words.isdisjoint(ACCESSORIES - asked)
+
+
 def _read(topic: Topic, record: Record) -> Names:
     return topic.read_name(record.title) | topic.read(record.get("definition"))
 
@@ -46,6 +55,8 @@ def _read(topic: Topic, record: Record) -> Names:
 def _is_specific(topic: Topic, record: Record) -> bool:
     name, defined = topic.read_name(record.title), topic.read(record.get("definition"))
     if topic.exclusion_in(record.title) or topic.rival_in(name, "condition", "anatomy", "modality"):
+        return False
+    if is_accessory(topic, record.title):
         return False
     text = record.get("device_name", "definition") if name & DIAGNOSTIC else record.title
     if not suits(topic, name, text):

@@ -12,6 +12,7 @@ from ascharted.scout.vocabulary import AI, concepts, lexicon, named, narrowest, 
 CUES = "scout_question"
 MAX_LENGTH = 2000
 MAX_TERMS = 6
+BARE_WORDS = 4
 PERSONAL = "Scout gives no medical advice about a person. Please ask a clinician who knows the case."
 NOT_A_DEVICE = (
     "Scout answers questions on the evidence, regulation and safety of a kind of medical device. "
@@ -20,11 +21,12 @@ NOT_A_DEVICE = (
 WORD = re.compile(r"[^\W_]+")
 DISEASE_SHAPE = re.compile(r"(itis|osis|oma|pathy|emia|asis|plasia|algia|penia|cele|disease|syndrome|disorder)s?$")
 SOFTWARE = re.compile(r"\b(software|algorithms?|computers?|autonomous|(?-i:CAD|ML))\b", re.IGNORECASE)
+SOMEONE = re.compile(r"\b(?:our|his|her) (\w+)\b|^(\w+)['’]s\b", re.IGNORECASE)
 LINKS = ("of", "for")
 
 
 def vet(question: str) -> None:
-    """Refuse personal advice, and whatever is plainly not about a device."""
+    """Refuse personal advice, and all that is neither a bare topic nor a maker's or researcher's question."""
     if not question.strip() or len(question) > MAX_LENGTH:
         raise InputError(f"Ask a question of 1 to {MAX_LENGTH} characters.")
     text = _with_capitals(question)
@@ -33,24 +35,28 @@ def vet(question: str) -> None:
         raise OutOfScopeError(NOT_A_DEVICE)
     if "personal" in said or _about_someone(text):
         raise OutOfScopeError(PERSONAL)
-    hardware = bool(narrowest(names, "device"))
-    means = hardware or _about_software(text) or "device" in said
-    if not (means or "intent" in said) or ("drug" in said and not means):
+    means = bool(narrowest(names, "device")) or _about_software(text) or "device" in said
+    bare_topic = "asking" not in said and (means or len(text.split()) <= BARE_WORDS)
+    if not (said & {"intent", "product"} or bare_topic) or ("drug" in said and not means):
         raise OutOfScopeError(NOT_A_DEVICE)
 
 
 def _about_someone(text: str) -> bool:
-    """ "My pacemaker" and "I have a nodule" are personal. "My nodule software" is not."""
+    """True for "my pacemaker", "Dad's scan" and "I have a nodule", but not for "my nodule software"."""
+    if any(
+        meanings(CUES, match[1] or match[2]) == {"person"} for match in SOMEONE.finditer(text)
+    ) and "product" not in meanings(CUES, text):
+        return True
     for match in re.finditer(r"\bmy\b([^.,;?!]{0,60})", text, re.IGNORECASE):
         owned = " ".join(match[1].split()[:5])
         first = meanings(CUES, " ".join(owned.split()[:2]))
-        if "product" not in meanings(CUES, owned) and ("person" in first or _is_medical(owned)):
+        if "product" not in meanings(CUES, owned) and ("person" in first or _names_medicine(owned)):
             return "person" in first or not {"intent", "product"} <= meanings(CUES, text)
     having = [text[hit.end : hit.end + 60] for hit in cues(CUES).find(text) if hit.value == "having"]
-    return any(_is_medical(rest) and not meanings(CUES, rest) & {"product", "intent"} for rest in having)
+    return any(_names_medicine(rest) and not meanings(CUES, rest) & {"product", "intent"} for rest in having)
 
 
-def _is_medical(text: str) -> bool:
+def _names_medicine(text: str) -> bool:
     return any(concepts()[name].facet not in ("task", "technology") for name in named(text))
 
 
@@ -105,6 +111,15 @@ def names_means(question: str) -> bool:
     """Whether the question speaks of some device or software, and not only of a disease."""
     text = _with_capitals(question)
     return _about_software(text) or "device" in meanings(CUES, text) or bool(narrowest(named(text), "modality"))
+
+
+def is_medical(question: str) -> bool:
+    """Software can detect fraud as well as disease."""
+    from ascharted.clinical.terms import find_terms
+
+    text = _with_capitals(question)
+    shaped = any(DISEASE_SHAPE.search(word) for word in WORD.findall(text))
+    return _names_medicine(text) or shaped or "medical" in meanings(CUES, text) or bool(find_terms(text))
 
 
 def unknown_terms(question: str) -> list[str]:

@@ -15,7 +15,7 @@ from ascharted.scout.local import MAX_NOTES, search_notes
 from ascharted.scout.scope import Scope
 from ascharted.scout.select import judge_devices, select
 from ascharted.scout.topic import Topic
-from ascharted.scout.vocabulary import concepts, lexicon, named, phrases
+from ascharted.scout.vocabulary import concepts, lexicon, phrases
 from ascharted.services.record import Found, Record
 
 ABBREVIATED = re.compile(r"\(([A-Z]{3,6})s?\)")
@@ -52,8 +52,7 @@ def settle_scope(request: Request, library: Library) -> Scope:
         if kinds := [kind for term in terms if (kind := classes.device_term(term, found, scope.has_subject))]:
             conditions = tuple(name for name in scope.condition if not any(kind in name for kind in kinds))
             scope, means = replace(scope, device=tuple(dict.fromkeys(kinds)), condition=conditions), True
-    medical = named(request.question) - {"AI software"} or "FDA" in request.question.upper()
-    if not (means and scope.has_subject) or not (medical or scope.device):
+    if not (means and scope.has_subject and (scope.device or question.is_medical(request.question))):
         raise OutOfScopeError(f"{question.NOT_A_DEVICE} If you did, give its names in a scope file, with --scope FILE.")
     return replace(scope, title=question.titled(scope))
 

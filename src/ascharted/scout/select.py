@@ -1,6 +1,6 @@
 """Judges each record's relevance, and says why."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
@@ -8,12 +8,13 @@ from msgspec import Struct
 from ascharted.clinical.lexicon import Lexicon, words
 from ascharted.clinical.sentences import sentences as sentence_ranges
 from ascharted.scout import brands
-from ascharted.scout.classes import suits
+from ascharted.scout.classes import is_accessory, suits
 from ascharted.scout.topic import Names, Topic
-from ascharted.scout.vocabulary import AI, concepts, narrowest
+from ascharted.scout.vocabulary import AI, coined_from, concepts, narrowest
 from ascharted.services.record import Kind, Record
 
 SOME, MOSTLY = 0.1, 0.7  # shares of a product code that is on the subject
+MAX_VERSIONS = 3  # a name that is cleared more often may be a platform, with a clearance for each finding
 WITHDRAWN = frozenset({"Retraction of Publication", "Retraction Notice", "Published Erratum"})
 
 
@@ -72,11 +73,12 @@ def judge_devices(topic: Topic, devices: Sequence[Record], records: Mapping[str,
     by_code: dict[str, list[Record]] = defaultdict(list)
     for device in devices:
         by_code[device.get("product_code")].append(device)
+    versions = Counter(brands.product(device) for device in devices)
     for code, group in by_code.items():
         if any(judged[device.id].unsure for device in group):
             of_class = records.get(f"CODE:{code}")
             names = topic.read_name(of_class.title if of_class else "")
-            judged |= _by_neighbours(code, group, judged, topic.shares_condition(names))
+            judged |= _by_neighbours(code, group, judged, topic.shares_condition(names), versions)
             share = sum(judged[device.id].relevant for device in group) / len(group)
             if share < SOME and not topic.shares_condition(names) and names.isdisjoint(topic.tasks):
                 remote = Judgement(False, f"neither its name nor its code, {code}, points to the subject")
@@ -109,6 +111,7 @@ def _judge_device(topic: Topic, device: Record, records: Mapping[str, Record]) -
     software = topic.software_in(f"{text}. {class_name}")
     if topic.is_software and listed == "no" and not software:
         return Judgement(False, "it is not on FDA's list of AI-enabled devices")
+    own |= frozenset() if narrowest(own, "anatomy") else coined_from(device.title)
     if rival := topic.rival_in(own, "anatomy", "modality", "condition"):
         return _elsewhere(rival)
     if code in topic.scope.product_codes:
@@ -116,7 +119,8 @@ def _judge_device(topic: Topic, device: Record, records: Mapping[str, Record]) -
     if rival := topic.rival_in(of_class, "anatomy", "modality"):
         return Judgement(False, f"its product code, {code}, is for {rival}")
     subject = topic.subject_in(own) or (None if topic.conditions or topic.devices else topic.subject_in(own | of_class))
-    if not suits(topic, own | of_class, f"{text}. {class_name}. {'AI' if listed == 'yes' else ''}"):
+    described = f"{text}. {class_name}. {'AI' if listed == 'yes' else ''}"
+    if is_accessory(topic, class_name) or not suits(topic, own | of_class, described):
         return Judgement(False, f"it is another kind of device ({class_name or 'class not given'})")
     if subject and (topic.purpose_built or not topic.conditions or not (own | of_class).isdisjoint(topic.conditions)):
         return Judgement(True, f"its {'FDA summary' if stated else 'record'} names {subject}")
@@ -130,7 +134,7 @@ def _judge_device(topic: Topic, device: Record, records: Mapping[str, Record]) -
 
 
 def _by_neighbours(
-    code: str, group: Sequence[Record], judged: Mapping[str, Judgement], near: bool
+    code: str, group: Sequence[Record], judged: Mapping[str, Judgement], near: bool, versions: Counter[str]
 ) -> dict[str, Judgement]:
     """Settle names that say nothing, from the other devices under the code."""
     ours = [device for device in group if judged[device.id].relevant]
@@ -144,7 +148,7 @@ def _by_neighbours(
     for device in (device for device in group if judged[device.id].unsure):
         name = set(words(brands.product(device)))
         kin = [other for other in families[brands.maker(device)] if name <= set(words(other.title))]
-        if kin and all(judged[other.id].relevant for other in kin):
+        if kin and versions[brands.product(device)] <= MAX_VERSIONS and all(judged[other.id].relevant for other in kin):
             settled[device.id] = Judgement(True, f"it is a version of {kin[0].id}")
         elif mostly and not kin:
             settled[device.id] = Judgement(True, f"most makers under {code} whose names tell are on the subject")
@@ -159,7 +163,7 @@ def _named_in_studies(
     for device in devices:
         if judged[device.id].unsure and brands.brand(device):
             unsure[brands.product(device)].append(device)
-    names = Lexicon((f"={name}", name) for name, group in unsure.items() if len(group) <= 2)
+    names = Lexicon((f"={name}", name) for name, group in unsure.items() if len(group) <= MAX_VERSIONS)
     return {
         device.id: Judgement(True, f"a relevant study, {article.id}, names it")
         for article in articles

@@ -1,5 +1,6 @@
 """A scope, made ready to read texts with: does this one name the subject, the means, or something else?"""
 
+import re
 from functools import cached_property
 from itertools import product
 
@@ -21,6 +22,7 @@ from ascharted.scout.vocabulary import (
 )
 
 Names = frozenset[str]
+WITHOUT = re.compile(r"\b(?:without|excluding|other than|not for)\b[^,;)]*", re.IGNORECASE)
 SLACK = 3  # other words that may stand among those of a term
 
 
@@ -51,7 +53,8 @@ class Topic:
 
     @cached_property
     def signs(self) -> list[str]:
-        return [sign for name, *_ in self.subjects if name in concepts() for sign in concepts()[name].signs]
+        known = [concepts()[name] for name, *_ in self.subjects if name in concepts()]
+        return [sign for concept in known if concept.kind != "anatomy" for sign in concept.signs]
 
     @cached_property
     def _signs(self) -> Lexicon[str]:
@@ -82,6 +85,7 @@ class Topic:
 
     def read_name(self, text: str) -> Names:
         """As `read`, for FDA's names, whose words come in any order: "Pump, Infusion, Insulin"."""
+        text = WITHOUT.sub("", text)
         words = set(stems(text))
         mine = [name for name, bags in self._bags.items() if any(bag <= words for bag in bags)]
         return self.read(text) | self.read(" ".join(reversed(text.split(",")))) | widen(mine)

@@ -1,7 +1,8 @@
 """What a piece of text is about: the anatomy, conditions, modalities, devices and tasks that it names.
 
 The concepts are rows of clinical/data/scout/concepts.csv. `within` names broader concepts. An entry such as
-`lung+nodule` also says that a text naming both names this concept. `signs` point to a concept without naming it.
+`lung+nodule` also says that a text naming both names this concept. `signs` point to a concept without naming it; those
+of anatomy are roots that makers coin names from.
 """
 
 import re
@@ -19,6 +20,7 @@ FACETS = {"finding": "condition", "generic": "device"}
 
 PIECE = re.compile(r"[^\W\d_]+|\d+|[,;:()?!]|\.(?= )")
 CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
+NON = re.compile(r"\b[Nn]on[- ]|\bNON[- ]")  # "non-spinal" does not name the spine
 SPELLINGS = [(re.compile(old), new) for old, new in (
     ("[ao]e(?=..)", "e"), ("(?<=...)our(?=s?$)", "or"), ("(?<=...)is(?=ation|e[drs]?$|ing$)", "iz"),
     ("(?<=..)ies$", "y"), ("(?<=...)s[ie]s$|(?<=...)se$", "s"), ("(?<=ch|sh)es$", ""), ("(?<=..[^sui])s$", ""),
@@ -58,7 +60,7 @@ def stem(word: str) -> str:
 @lru_cache(maxsize=8192)
 def normalise(text: str) -> str:
     """Stems, with run-together names taken apart: "NeuroICH" is "neuro ICH"."""
-    return " ".join(map(stem, PIECE.findall(CAMEL.sub(" ", text))))
+    return " ".join(map(stem, PIECE.findall(NON.sub("non", CAMEL.sub(" ", text)))))
 
 
 def stems(text: str) -> list[str]:
@@ -113,6 +115,19 @@ def named(text: str) -> frozenset[str]:
 
 def _said_outright(pair: frozenset[str], said: set[str]) -> bool:
     return all(name in said for name in pair if concepts()[name].kind != "anatomy")
+
+
+def coined_from(name: str) -> frozenset[str]:
+    """The anatomy at either end of a coined word, such as "icobrain"."""
+    words = stems(name)
+    return widen(site for root, site in _roots() if any(word.startswith(root) or word.endswith(root) for word in words))
+
+
+@cache
+def _roots() -> list[tuple[str, str]]:
+    return [
+        (root, concept.name) for concept in concepts().values() if concept.kind == "anatomy" for root in concept.signs
+    ]
 
 
 def widen(names: Iterable[str]) -> frozenset[str]:
