@@ -1,0 +1,155 @@
+"""A term together with the words that belong to it: its side, site, stage and kind."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ascharted.clinical.cues import cues
+from ascharted.clinical.lexicon import Hit, tokens
+from ascharted.clinical.terms import Term, find_terms, term
+
+SIDES = ("left", "right", "both")
+LEADS = (*SIDES, "acute", "before", "organism")
+ADJECTIVE = re.compile(r"[a-z]{3,}(?:al|ic|ar|ous|ive|ary|ory|ated|oid|ile|ing(?<=[sz]ing))")
+GAP = re.compile(r"[ -]?|/")
+GRADE = r"(?:stage|grade|type|class|NYHA|KDIGO|GOLD|Child.?Pugh|Garden|Hinchey|Forrest) ?(?:\d[a-d]?|[IV]{1,3}[a-c]?|[A-D])\b"
+GRADE_BEFORE = re.compile(rf"\b(?:{GRADE}|\d+(?:\.\d)? ?[cm]m|[CTLS]\d\d?(?:[-/][CTLS]?\d)?) $", re.IGNORECASE)
+GRADE_AFTER = re.compile(
+    rf",? {GRADE}|(?<=CKD)[ -]?G?[1-5][ab]?\b| x ?[1-5]\b(?! ?[a-z])| \([A-Z][A-Za-z]?[A-Z]+\)", re.I
+)
+TOWARDS = re.compile(r",? (?:(?:of|in|to|at|over|involving) (?:the |his |her )?)?")
+MOST_WORDS = 7
+
+
+class Phrase(NamedTuple):
+    """`text[start:end]` is the whole phrase, and `head` the term in it.
+
+    `concept` is the term's name. A vague term takes it from its site, as "caecum mass"; with no site it has none.
+    """
+
+    start: int
+    end: int
+    head: Hit[Term]
+    concept: str
+    topic: bool  # only names a topic, as in "stroke clinic" and "DVT prophylaxis"
+
+    @property
+    def term(self) -> Term:
+        return self.head.value
+
+
+@lru_cache(maxsize=4096)
+def find_phrases(text: str) -> tuple[Phrase, ...]:
+    """The conditions, symptoms and procedures of a text, from left to right."""
+    heads = [hit for hit in find_terms(text) if hit.value.kind in ("condition", "symptom", "procedure")]
+    if not heads:
+        return ()
+    words = _Words(text)
+    found: list[Phrase] = []
+    for number, head in enumerate(heads):
+        following = heads[number + 1] if number + 1 < len(heads) else None
+        if found and head.end <= found[-1].end:
+            continue
+        if following and head.end + 1 == following.start and words.leads(head) and head.value.kind == "symptom":
+            continue  # "bleeding ulcer"
+        start = words.back(head.start, found[-1].end if found else 0)
+        limit = following.start if following and following.value.nature != "vague" else len(text)
+        end = words.on(head.end, limit)
+        after = words.starting.get(head.end + 1) if text[head.end : head.end + 1] in " -" else None
+        topic = after is not None and after.value == "about" and end == head.end
+        found.append(Phrase(start, end, head, _concept(text, start, end, head), topic))
+    return tuple(found)
+
+
+def side(text: str) -> str | None:
+    """Left, right or both, where a phrase names just one of them."""
+    sides = {hit.value for hit in cues("modifiers").find(text) if hit.value in SIDES}
+    return "both" if len(sides) > 1 else next(iter(sides), None)
+
+
+def sites(text: str) -> set[str]:
+    return {hit.value for hit in cues("sites").find(text)}
+
+
+def is_active(text: str) -> bool:
+    """The words say that an illness is new or has flared."""
+    return any(hit.value in ("acute", "after") for hit in cues("modifiers").find(text))
+
+
+def only_qualifies(text: str) -> bool:
+    """Nothing but sides, sites, stages and numbers, as "right lower lobe" after a comma is."""
+    words = _Words(text)
+    covered = {at for hit in words.starting.values() if hit.value != "about" for at in range(hit.start, hit.end)}
+    covered.update(at for grade in re.finditer(GRADE, text, re.IGNORECASE) for at in range(*grade.span()))
+    return all(word.start in covered or len(word.value) < 3 or word.value[0].isdigit() for word in tokens(text))
+
+
+def _concept(text: str, start: int, end: int, head: Hit[Term]) -> str:
+    if head.value.nature != "vague":
+        return head.value.name
+    around = f"{text[start : head.start]} {text[head.end : end]}"
+    if places := cues("sites").find(around):
+        name = f"{places[0].value} {head.value.name}"
+    elif head.value.name in ("disease", "failure", "deficiency", "palsy") and not only_qualifies(around):
+        name = text[start : head.end].lower()
+    else:
+        return ""
+    return known.name if (known := term(name)) else name
+
+
+class _Words:
+    """The words of a text that could be part of a name, by where they start and end."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        plain = [Hit(start, end, "adjective") for start, end, word in tokens(text) if ADJECTIVE.fullmatch(word)]
+        places = [Hit(start, end, "site") for start, end, _ in cues("sites").find(text)]
+        known = cues("modifiers").find(text)
+        hits = sorted([*plain, *places, *known], key=lambda hit: hit.end - hit.start)  # the longest wins
+        self.starting = {hit.start: hit for hit in hits}
+        self.ending = {hit.end: hit for hit in hits}
+
+    def leads(self, head: Hit[Term]) -> bool:
+        return head.end in self.ending and self.ending[head.end].value in LEADS
+
+    def back(self, start: int, limit: int) -> int:
+        text = self.text
+        if text[start:].lower().startswith(("disease", "syndrome", "palsy")) and (
+            name := re.search(
+                r"(?<=[a-z,] )[A-Z][a-z]+(?:-[A-Z][a-z]+)?(?:['’]s)? $", text[max(limit, start - 40) : start]
+            )
+        ):
+            start -= len(name[0])
+        for _ in range(MOST_WORDS):
+            hit = self.ending.get(start - 1) if GAP.fullmatch(text, max(0, start - 1), start) else None
+            if grade := GRADE_BEFORE.search(text, max(limit, start - 20), start):
+                start = grade.start()
+            elif hit and hit.start >= limit and hit.value in (*LEADS, "site", "adjective"):
+                start = hit.start
+            else:
+                break
+        return start + 5 if text[start : start + 5].lower() in ("some ", "post ") and not is_active(text) else start
+
+    def on(self, end: int, limit: int) -> int:
+        for _ in range(MOST_WORDS):
+            hit = self.starting.get(end + 1) if self.text[end : end + 1] == " " else None
+            if grade := GRADE_AFTER.match(self.text, end, limit):
+                end = grade.end()
+            elif hit and hit.value in ("after", "noun"):
+                end = hit.end
+            elif (place := self.place(end, limit)) > end:
+                end = place
+            else:
+                break
+        return end
+
+    def place(self, end: int, limit: int) -> int:
+        """Takes in "of the left leg", but not the "left" that begins the next name."""
+        if not (joint := TOWARDS.match(self.text, end)):
+            return end
+        at, last = joint.end(), end
+        while (hit := self.starting.get(at)) and hit.value in (*SIDES, "before", "site", "adjective"):
+            last, at = hit.end if hit.value in (*SIDES, "site") else last, hit.end + 1
+        bare = len(joint[0]) < 3
+        closes = not self.text[last : last + 3].strip()[:1].isalpha()
+        return end if at > limit - 1 and limit < len(self.text) or (bare and "," in joint[0] and not closes) else last

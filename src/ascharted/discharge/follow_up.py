@@ -1,0 +1,56 @@
+"""Lists the appointments, tests and tasks for after discharge, and the advice given."""
+
+import re
+from collections.abc import Sequence
+
+from ascharted.clinical.facts import Advice, AnyFact, Fact, FollowUp
+from ascharted.clinical.labs import find_tests
+from ascharted.clinical.lexicon import words
+from ascharted.clinical.terms import find_terms
+from ascharted.core.statement import Statement
+from ascharted.discharge.wording import stated
+
+DOCTOR = re.compile(r"\b(?:Dr|Prof)\b\.? ?(?:[A-Z]\.? )*([A-Z][a-z]+)")
+MOST_ADVICE = 8
+
+
+def follow_up(facts: Sequence[AnyFact]) -> list[Statement]:
+    """Where several notes arrange one thing, the last word stands."""
+    found = [fact for fact in facts if isinstance(fact, FollowUp)]
+    kept: list[FollowUp] = []
+    for fact in sorted(found, key=_authority, reverse=True):
+        elsewhere = [
+            other
+            for other in kept
+            if (other.context.note, other.context.section) != (fact.context.note, fact.context.section)
+        ]
+        subjects, arranged = _subjects(fact.text), set().union(*(_subjects(other.text) for other in elsewhere))
+        if not (subjects and subjects <= arranged) and not any(_repeats(fact, other) for other in kept):
+            kept.append(fact)
+    return [stated(fact) for fact in kept]
+
+
+def advice(facts: Sequence[AnyFact]) -> list[Statement]:
+    kept: list[Advice] = []
+    for fact in sorted((fact for fact in facts if isinstance(fact, Advice)), key=_authority, reverse=True):
+        if not any(_repeats(fact, other) for other in kept):
+            kept.append(fact)
+    warnings = [fact for fact in kept if re.search(r"(?i)\b(?:if|return|in case|call|ring|seek)\b", fact.text)]
+    shown = list(dict.fromkeys(warnings + kept))[:MOST_ADVICE]
+    return [stated(fact) for fact in kept if fact in shown]
+
+
+def _authority(fact: Fact) -> tuple[object, ...]:
+    context = fact.context
+    return context.kind == "addendum", context.kind == "discharge", context.section == "follow_up", context.moment
+
+
+def _subjects(text: str) -> set[str]:
+    """Who is to be seen, and what is to be done."""
+    terms = {hit.value.name for hit in find_terms(text) if hit.value.kind in ("service", "investigation", "procedure")}
+    return (terms - {"outpatients"}) | {hit.value.name for hit in find_tests(text)} | set(DOCTOR.findall(text))
+
+
+def _repeats(fact: Fact, other: Fact) -> bool:
+    own = {word for word in words(fact.text) if len(word) > 2 or word.isdigit()}
+    return _subjects(fact.text) <= _subjects(other.text) and len(own - set(words(other.text))) <= len(own) // 4

@@ -1,0 +1,103 @@
+"""Lists what was done in this stay, and flags notes that disagree about the side."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from ascharted.clinical.dates import find_dates
+from ascharted.clinical.facts import AnyFact, Diagnosis, Procedure
+from ascharted.clinical.phrases import find_phrases, side, sites
+from ascharted.clinical.terms import term
+from ascharted.core.statement import Flag, Statement, flag
+from ascharted.discharge.diagnoses import related
+from ascharted.discharge.wording import short_date, stated, stay_day
+
+
+def procedures(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[Flag]]:
+    groups = _grouped(done(facts))
+    chosen: list[tuple[Procedure, datetime.date | None]] = []
+    for group in sorted(groups, key=lambda group: max(map(_clarity, group)), reverse=True):
+        best = max(group, key=_clarity)
+        named = {phrase.concept for other, _ in chosen for phrase in find_phrases(other.text)}
+        if not any(related(best.concept, concept) for concept in named if concept):
+            days = [fact.context.day for fact in group if fact.context.day]
+            chosen.append((best, best.context.day or min(days, default=None)))
+    chosen.sort(key=lambda pair: pair[1] or datetime.date.max)
+    listed = [
+        stated(fact, f"{{}} ({short_date(day)})", "date_of_note")
+        if day and day == fact.context.day and not find_dates(fact.text)
+        else stated(fact)
+        for fact, day in chosen
+    ]
+    return listed, list(_wrong_sides(groups, facts))
+
+
+def done(facts: Sequence[AnyFact]) -> list[Procedure]:
+    """What was done between admission and discharge."""
+    first = stay_day(facts, "admission_date") or datetime.date.min
+    last = stay_day(facts, "discharge_date") or datetime.date.max
+    stated_as_done = [fact for fact in facts if isinstance(fact, Procedure) and fact.assertion == "present"]
+    return [
+        fact
+        for fact in stated_as_done
+        if not fact.context.day or -2 < (fact.context.day - first).days and fact.context.day <= last
+    ]
+
+
+def _grouped(facts: Sequence[Procedure]) -> list[list[Procedure]]:
+    groups: list[list[Procedure]] = []
+    for fact in facts:
+        group = next((group for group in groups if related(group[0].concept, fact.concept)), None)
+        groups.append([fact]) if group is None else group.append(fact)
+    return groups
+
+
+def _clarity(fact: Procedure) -> tuple[bool, bool, bool, int]:
+    context = fact.context
+    return context.section == "procedures", context.kind == "procedure", context.day is not None, len(fact.text)
+
+
+def _side(fact: Procedure | Diagnosis) -> str | None:
+    """Of the thing itself, or else of the entry that names it."""
+    own = next((it for it in find_phrases(fact.text) if it.concept == fact.concept), None)
+    return side(fact.text[own.start : own.end] if own else fact.text)
+
+
+def _wrong_sides(groups: Sequence[Sequence[Procedure]], facts: Sequence[AnyFact]) -> Iterator[Flag]:
+    current = [it for it in facts if isinstance(it, Diagnosis) and it.assertion == "present" and it.role != "history"]
+    foremost = {fact.concept for fact in current if fact.role in ("principal", "listed")}
+    illnesses = [[fact for fact in current if related(fact.concept, concept)] for concept in sorted(foremost)]
+    flagged: set[Procedure | Diagnosis] = set()
+    things: list[Sequence[Procedure | Diagnosis]] = [
+        *(sorted(it, key=_clarity, reverse=True) for it in groups),
+        *illnesses,
+    ]
+    things += [
+        [fact, operation]
+        for fact in current
+        for operation in (max(group, key=_clarity) for group in groups)
+        if fact.role == "principal"
+        and sites(fact.text) & sites(operation.text) - {"heart", "brain", "coronary", "carotid"}
+    ]
+    for group in things:
+        sided = list({(_side(fact), fact.context.note, fact.text): fact for fact in group if _side(fact)}.values())[:20]
+        if flagged.intersection(group) or "both" in map(_side, sided):
+            continue
+        pairs = [(one, other) for one, other in combinations(sided, 2) if _side(one) != _side(other)]
+        if pairs and not any(_are_two(*pair) for pair in pairs):
+            one, other = pairs[0]
+            flagged.update(group)
+            text = (
+                f"The notes disagree on the side, {_side(one)} or {_side(other)}: “{one.text}” "
+                f"({one.evidence[0].place}) against “{other.text}” ({other.evidence[0].place})."
+            )
+            yield flag("conflict", "warning", text, *one.evidence, *other.evidence, rule="side")
+
+
+def _are_two(one: Procedure | Diagnosis, other: Procedure | Diagnosis) -> bool:
+    """One on each side: named in one sentence, at different sites, or done on different days."""
+    known = term(one.concept)
+    places = sites(one.text), sites(other.text)
+    days = {fact.context.day for fact in (one, other) if isinstance(fact, Procedure)}
+    again = len(days - {None}) > 1 and not (known and known.name.endswith(("ectomy", "plasty", "replacement")))
+    return one.evidence == other.evidence or again or (all(places) and places[0].isdisjoint(places[1]))

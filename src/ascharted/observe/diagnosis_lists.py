@@ -1,0 +1,101 @@
+"""Cuts the text under a heading such as "Diagnoses" or "Past history" into its items."""
+
+import re
+from collections.abc import Iterator
+
+from ascharted.clinical.assertion import assertion
+from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.drugs import find_drugs, is_ambiguous
+from ascharted.clinical.lexicon import words
+from ascharted.clinical.phrases import Phrase, find_phrases, only_qualifies
+from ascharted.core.source import Range
+
+MARK = re.compile(r"[()\[\]]|[;|•]|,(?!\d{3})| {3,}| / |(?<= )\(?\d\d?[.)] ")
+OPENING = re.compile(
+    r"(?:[\W_](?<![?(])|(?-i:[A-Z]\d\d(?:\.\w{1,4})?\b(?![-/]\w| (?:fract|vert|comp|burst|wedge)))|\(?\d\d?[.)](?!\d)"
+    r"|and\b|also\b|a known case of|known case of|k/c/o|kco\b|known\b|an?\b(?= ))*",
+    re.IGNORECASE,
+)
+BREAK = re.compile(r":| [-–—=]+>? |[–—]|->|\(")
+DANGLING = re.compile(
+    r"(?:[\s,.:;(/+&–—-]|\b(?:on|and|with|for|to|tab|inj|cap|is|was|by|in|of|home|oral|iv)\b)+$", re.I
+)
+MOST_CHARACTERS = 200
+MOST_UNKNOWN_WORDS = 8
+
+
+def items(text: str) -> list[Range]:
+    """A fragment that only says more of the one before it ("pneumonia, right lower lobe") stays with it."""
+    found: list[Range] = []
+    for start, end, mark in _fragments(text):
+        start += len(opening[0]) if (opening := OPENING.match(text, start, end)) else 0
+        if not (fragment := text[start:end]).strip():
+            continue
+        if found and mark == "," and _says_more(fragment):
+            found[-1] = (found[-1][0], end)
+        else:
+            found.append((start, end))
+    return found
+
+
+def without_plan(text: str, start: int, end: int) -> int:
+    """Where the name of the diagnosis ends: before its treatment, a comment on it, or something ruled out."""
+    end = min(end, start + MOST_CHARACTERS)
+    named = [phrase for phrase in find_phrases(text) if start <= phrase.head.start < end]
+    first = named[0].head.end if named else start + 1
+    cuts = [end]
+    cuts += [start + hit.start for hit in cues("diagnoses").find(text[start:end]) if hit.value == "plan"]
+    cuts += [
+        start + hit.start
+        for hit in find_drugs(text[start:end])
+        if not is_ambiguous(hit.value)
+        and not re.search(r"(?i)(?:to|by|from|of|2/2) $", text[start : start + hit.start])
+    ]
+    cuts += [mark.start() for mark in BREAK.finditer(text, first, end) if not _goes_on(text, mark, end, named)]
+    for before, phrase in zip(named, named[1:], strict=False):
+        if phrase.topic or assertion(text, phrase.head.start, phrase.head.end) not in ("present", "past"):
+            if not re.search(r"(?i)likely|probabl|presum", text[before.end : phrase.start]):
+                cuts.append(before.end)
+    end = min(cut for cut in cuts if cut == end or (cut >= first and not any(it.start < cut < it.end for it in named)))
+    if text.count("(", start, end) > text.count(")", start, end):
+        end = text.rindex("(", start, end)
+    return start + len(DANGLING.sub("", text[start:end]))
+
+
+def could_be_a_diagnosis(text: str) -> bool:
+    """For words that no table knows."""
+    parts = words(text)
+    if not 0 < len(parts) <= MOST_UNKNOWN_WORDS or not re.match(r"\W*[^\W\d]{2}", text) or only_qualifies(text):
+        return False
+    other = meanings("diagnoses", text) & {"not a diagnosis", "plan"} or find_drugs(text)
+    return not other and not re.search(r"[:@]|\d{5}|\d/\d+/\d", text) and not _says_more(text)
+
+
+def _fragments(text: str) -> Iterator[tuple[int, int, str]]:
+    """Each with the mark before it. Marks within brackets do not count."""
+    depth, start, before = 0, 0, ""
+    for mark in MARK.finditer(text):
+        if mark[0] in "([":
+            depth += 1
+        elif mark[0] in ")]":
+            depth = max(0, depth - 1)
+        elif not depth or mark[0] == "|":
+            yield start, mark.start(), before
+            depth, start, before = 0, mark.end(), mark[0]
+    yield start, len(text), before
+
+
+def _says_more(fragment: str) -> bool:
+    cue = cues("diagnoses").first(fragment)
+    opens = cue.value if cue and not fragment[: cue.start].strip() else ""
+    if any(phrase.concept and phrase.term.kind == "condition" for phrase in find_phrases(fragment)):
+        return opens == "link" or fragment.lower().startswith(("likely", "probably", "presumed"))
+    return opens in ("state", "link", "plan") or only_qualifies(fragment) or fragment[0].isdigit()
+
+
+def _goes_on(text: str, mark: re.Match[str], end: int, named: list[Phrase]) -> bool:
+    """After a dash or a bracket comes more of the name, as in "CAD - NSTEMI" and "CKD (stage 3)"."""
+    rest = text[mark.end() : end].split(")")[0].strip()
+    if mark[0] == "(":
+        return len(rest.split()) <= 6
+    return any(0 <= phrase.start - mark.end() <= 1 for phrase in named) or only_qualifies(rest)

@@ -1,0 +1,92 @@
+"""Finds the sentences that could tell the story of the stay, and any departure against advice."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ascharted.clinical.assertion import assertion
+from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.drugs import find_drugs
+from ascharted.clinical.facts import Departure, Event, Fact
+from ascharted.clinical.terms import find_terms
+from ascharted.observe.passage import Passage
+
+TOLD = (
+    "", "complaint", "history", "assessment", "plan", "course", "procedures", "imaging", "microbiology", "results",
+    "diagnoses", "principal_diagnosis", "provisional_diagnosis", "disposition", "ward_medications", "medications",
+    "examination", "condition",
+)  # fmt: skip
+FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.O\.[AB])\b")
+TICKED = re.compile(r"(?:[☑☒✓✔■]|[\[(] ?[xX✓] ?[\])])\s*$")
+BOX = re.compile(r"[☐□☑☒]|\[ ?[xX✓]? ?\]|\( \)")
+MOST_WORDS = 60
+
+
+def observe(passages: Sequence[Passage]) -> list[Fact]:
+    found: list[Fact] = []
+    for _, group in groupby(passages, lambda passage: passage.context.note):
+        note = list(group)
+        found += [event for passage in note if (event := _event(passage))]
+        found += _departures(note)
+    return found
+
+
+def _event(passage: Passage) -> Event | None:
+    text, context = passage.text, passage.context
+    if context.section not in TOLD or context.kind in ("administration", "pharmacy") or passage.columns:
+        return None
+    cells = [cell.quote for cell in passage.cells if cell.quote]
+    if len(cells) > 2 or len(text.split()) > MOST_WORDS or FORM_FIELD.search(text[:300]):
+        return None
+    told = context.section in ("course", "complaint") or meanings("story", text) or find_terms(text) or find_drugs(text)
+    if not (told or meanings("departure", text) or "organism" in meanings("modifiers", text)):
+        return None
+    return Event(text=": ".join(cells).lstrip("#-• "), evidence=(passage.span,), context=context)
+
+
+def _departures(note: Sequence[Passage]) -> Iterator[Departure]:
+    for number, passage in enumerate(note):
+        text, section = passage.text, passage.context.section
+        hits = cues("departure").find(text)
+        said = {hit.value for hit in hits}
+        if not said - {"leaving", "only talk", "stayed"} or section in ("past_history", "social", "family"):
+            continue
+        if section == "history" and passage.context.kind in ("admission", "emergency"):
+            continue
+        if any(_stayed(later.text) for later in note[number : number + 8]):
+            continue
+        leaving = "leaving" in said or section in ("disposition", "condition")
+        for hit in hits:
+            sure = hit.value in ("against advice", "on request") or (hit.value in ("short", "request") and leaving)
+            talk = any(other.value == "only talk" and -60 < other.start - hit.start < 40 for other in hits)
+            signed = re.search(r"(?i)\b(?:signed|hence|therefore|so (?:he|she|patient)|and left)\b", text)
+            inhaler = re.search(r"LABA|ICS|inhaler", text)
+            if not sure or inhaler or (talk and not signed) or _not_chosen(text, hit.start):
+                continue
+            if assertion(text, hit.start, hit.end) == "present" or _left_all_the_same(text, hit.start):
+                yield Departure(
+                    text=text,
+                    evidence=(passage.span,),
+                    context=passage.context,
+                    manner="on_request" if "request" in hit.value else "against_advice",
+                )
+                break
+
+
+def _stayed(text: str) -> bool:
+    hits = [hit for hit in cues("departure").find(text) if hit.value == "stayed"]
+    return any(assertion(text, hit.start, hit.end) in ("present", "planned") for hit in hits)
+
+
+def _not_chosen(text: str, start: int) -> bool:
+    """One of a form's choices, and not the one that is ticked."""
+    if BOX.search(text):
+        return not TICKED.search(text[max(0, start - 8) : start])
+    return text.count("/") >= 2 and not re.search(r"\d/", text) and len(text.split()) < 16
+
+
+def _left_all_the_same(text: str, start: int) -> bool:
+    """In "refused surgery and left AMA", the refusal is not of leaving."""
+    return bool(
+        re.search(r"(?i)(?:\band|,|\bso) (?:he |she |then )?(?:left|went|signed(?: out)?|took) \w* ?$", text[:start])
+    )
