@@ -19,7 +19,11 @@ from ascharted.core.tables import Row
 Kind = Literal["measured", "culture", "test", "pathology", "imaging", "panel"]
 KINDS: dict[str, Kind] = {kind: kind for kind in ("culture", "test", "pathology", "imaging", "panel")}
 
+INCIDENTAL = "incidental finding"  # the `test` of a result that a scan found or advised in passing
+
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹µμ×", "0123456789uux")
+PER_VOLUME = re.compile(r"(?i) ?(?:%|/ ?(?:[dmuµμ]?l|kg|g|mcl|cu?mm|mm3|mmol)\b)")
+VALUE = re.compile(r"\+|[ :=]+(?:was |of |is )?\d\d?\.\d")
 SPELLINGS = [
     (re.compile(pattern), spelling)
     for pattern, spelling in (
@@ -27,7 +31,8 @@ SPELLINGS = [
         (r"(?<=g)%", "/dl"), (r"iu|units?", "u"), (r"cumm|cmm|mm3", "ul"), (r"la(?:kh|c)s?", "lakh"),
         (r"^(?:k|thou|thousand|103|1000)/ul|^/nl", "109/l"), (r"^(?:m|mill?|millions?|106)/ul", "1012/l"),
         (r"^ug/ml", "mg/l"), (r"^ng/ml", "ug/l"), (r"^pg/ml", "ng/l"), (r"^uu/ml", "mu/l"), (r"^mu/ml", "u/l"),
-        (r"^ku/l", "u/ml"), (r"^(m?)sec\w*", r"\1s"), (r"/(?:hr|hour|1sthr)$", "/h"), (r"/173\w*", ""), (r"^mmol$", "mmol/l"),
+        (r"^ku/l", "u/ml"), (r"^(m?)sec\w*", r"\1s"), (r"/(?:hr|hour|1sthr)$", "/h"),
+        (r"/173\w*", ""),
     )
 ]  # fmt: skip
 
@@ -78,7 +83,7 @@ def _find_tests(text: str, loose: bool) -> tuple[Hit[Test], ...]:
     others = {at for hit in wording if hit.value == "not a test" for at in range(hit.start, hit.end)}
     specimens = {hit.end: hit for hit in wording if hit.value == "specimen"}
     for hit in hits:
-        if hit.start in others:
+        if hit.start in others or _is_unit(text, hit):
             continue
         specimen = specimens.get(hit.start - 1) or specimens.get(hit.start - 2)
         if specimen and hit.value.kind == "measured" and text[specimen.end] not in ".,;":
@@ -88,14 +93,22 @@ def _find_tests(text: str, loose: bool) -> tuple[Hit[Test], ...]:
     return tuple(found)
 
 
+def _is_unit(text: str, hit: Hit[Test]) -> bool:
+    """The "mg" of "40 mg" and the "K" of "9 K/uL" are not magnesium and potassium."""
+    name, after_number = text[hit.start : hit.end], text[max(0, hit.start - 2) : hit.start].rstrip()[-1:].isdigit()
+    if name.lower() not in ("mg", "k"):
+        return False
+    return bool(PER_VOLUME.match(text, hit.end)) or (after_number and not VALUE.match(text, hit.end))
+
+
 def known_test(name: str, age: float | None = None) -> Test | None:
     """The test of this standard name, with the limits for a patient of this age in years."""
     test = _tests().get(name)
     if test and age is not None:
         rows = [row for row in table("child_limits", "test", "under_years") if row["test"].lower() == name]
-        bands = {_number(row, row["under_years"]): row for row in rows}
+        bands = {number_in(row, row["under_years"]): row for row in rows}
         if row := bands.get(min((years for years in bands if age < years), default=-1)):
-            return replace(test, usual=_limits(row, "usual"), critical=_limits(row, "critical"))
+            return replace(test, usual=limits_in(row, "usual"), critical=limits_in(row, "critical"))
     return test
 
 
@@ -117,6 +130,8 @@ def readings(result: Result) -> dict[str, float]:
     if not unit and test.name == "platelets" and result.value < 10 and result.value % 1:
         unit = "lakh"  # a count in thousands is a whole number
     ways = [way for way in test.conversions if (way.unit == unit_key(unit) if unit else way.common)]
+    if not unit and result.value <= 100:  # "neutrophils 78" is a percentage, not a count in a microlitre
+        ways = [way for way in ways if way.factor != 0.001]
     values = {way.unit: round(result.value * way.factor + way.offset, 6) for way in ways}
     return {unit: value for unit, value in values.items() if test.plausible.holds(value)}
 
@@ -166,9 +181,9 @@ def _measured(row: Row) -> Test:
         for item in row.items_of(column):
             unit, _, formula = item.partition("=")
             factor, _, offset = formula.partition("+")
-            numbers = _number(row, factor), _number(row, offset or "0")
+            numbers = number_in(row, factor), number_in(row, offset or "0")
             conversions.append(Conversion(unit_key(unit), *numbers, common=column == "other_units"))
-    plausible, usual, critical = (_limits(row, column) for column in ("plausible", "usual", "critical"))
+    plausible, usual, critical = (limits_in(row, column) for column in ("plausible", "usual", "critical"))
     panels = frozenset(row.items_of("panels"))
     return Test(row["test"].lower(), "measured", row["unit"], tuple(conversions), plausible, usual, critical, panels)
 
@@ -179,14 +194,14 @@ def _worded(row: Row) -> Test:
     return Test(row["test"].lower(), KINDS[row["kind"].lower()], panels=frozenset(row.items_of("panels")))
 
 
-def _limits(row: Row, column: str) -> Limits:
+def limits_in(row: Row, column: str) -> Limits:
     low, dots, high = row.get(column, "").partition("..")
     if low and not dots:
         raise InputError(f"{row.where}: write the {column} range as LOW..HIGH, leaving out a side that has no limit.")
-    return Limits(_number(row, low) if low.strip() else -inf, _number(row, high) if high.strip() else inf)
+    return Limits(number_in(row, low) if low.strip() else -inf, number_in(row, high) if high.strip() else inf)
 
 
-def _number(row: Row, text: str) -> float:
+def number_in(row: Row, text: str) -> float:
     try:
         return float(text)
     except ValueError:

@@ -1,0 +1,314 @@
+"""Results that someone must look at before the summary is signed."""
+
+import datetime
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from ascharted.clinical.assertion import assertion
+from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.drugs import find_drugs
+from ascharted.clinical.facts import AnyFact, Diagnosis, FollowUp, Order, Procedure, Result
+from ascharted.clinical.labs import INCIDENTAL, find_tests, limits_in, number_in, takes_unit
+from ascharted.clinical.lexicon import Lexicon, words
+from ascharted.clinical.tables import table
+from ascharted.core.statement import Flag, flag
+from ascharted.discharge.series import Reading, Series, last_day, series_of
+
+SAME_TIME = datetime.timedelta(minutes=60)
+MOST_RECOVERED = 2
+RESISTANT = re.compile(r"[\s|:=(–-]*(?:[<>≤≥=]* ?[\d./]+[\s|(]*)?(?:R\b|(?i:resistant))")
+RESISTANT_TO = re.compile(
+    r"(?:(?i:resistan(?:t|ce))(?: to|:| -)|\bR(?: to|:| -))((?:(?![.;]|(?i:sensitive|susceptible)|\bS\b).){0,160})"
+)
+
+
+def result_flags(facts: Sequence[AnyFact]) -> list[Flag]:
+    found: list[Flag] = []
+    for series in series_of(facts).values():
+        found += [*_implausible(series), *_disagreements(series), *_dangerous(series, facts)]
+    quiet = [it for it in found if it.severity == "info"][MOST_RECOVERED:]
+    results = worded(facts)
+    return [
+        *(it for it in found if it not in quiet),
+        *_blood_cultures(results, facts),
+        *_resistance(results, facts),
+        *_malignancy(results, facts),
+        *_culture_against_imaging(results),
+        *_incidental(results, facts),
+    ]
+
+
+def worded(facts: Sequence[AnyFact]) -> list[Result]:
+    return [fact for fact in facts if isinstance(fact, Result) and fact.value is None]
+
+
+def is_positive(result: Result) -> bool:
+    return _affirms(result.text, "result_status", "positive", "organism", "malignant")
+
+
+def _affirms(text: str, cue_table: str, *wanted: str) -> bool:
+    hits = (hit for hit in cues(cue_table).find(text) if hit.value in wanted)
+    return any(assertion(text, hit.start, hit.end) != "absent" for hit in hits)
+
+
+def _clip(text: str) -> str:
+    return " ".join(text.split()[:35]).rstrip(".")
+
+
+def _implausible(series: Series) -> Iterator[Flag]:
+    for reading in series.readings:
+        unit = reading.result.unit
+        known = takes_unit(series.test, unit) if unit else series.test.name not in ("neutrophils", "lymphocytes")
+        if series.test.conversions and known and not reading.standard and (unit or series.rule.get("show") == "always"):
+            text = f"{series.name} {reading.charted}{reading.when} is not a plausible value. It may be misread or mistyped: check the source."
+            yield flag("unreadable", "warning", text, *reading.evidence, rule="implausible_result")
+
+
+def _disagreements(series: Series) -> Iterator[Flag]:
+    if not series.rule.get("disagree_by"):
+        return
+    gap = number_in(series.rule, series.rule["disagree_by"])
+    dated = [
+        reading for reading in series.readings if reading.day and reading.value is not None and not reading.spoiled
+    ]
+    for one, other in pairwise(dated):
+        far = abs((one.value or 0) - (other.value or 0)) >= max(gap, 0.04 * (one.value or 0))
+        if far and one.day == other.day and _same_time(one, other):
+            text = f"{series.name} is charted as both {one.charted} and {other.charted} for the same time{one.when}. Confirm which is right."
+            harmful = one.critical or other.critical
+            yield flag(
+                "conflict",
+                "critical" if harmful else "warning",
+                text,
+                *one.evidence,
+                *other.evidence,
+                rule="results_disagree",
+            )
+
+
+def _same_time(one: Reading, other: Reading) -> bool:
+    """Not where either is said to be a repeat, or to follow treatment."""
+    first, second = one.result.context, other.result.context
+    if one.evidence[0] == other.evidence[0] or any(
+        meanings("result_remarks", reading.evidence[0].quote) & {"repeat", "treated"} for reading in (one, other)
+    ):
+        return False
+    from_lab = [context.kind == "laboratory" for context in (first, second)]
+    if first.time and second.time and from_lab[0] == from_lab[1]:
+        return abs(first.moment - second.moment) <= SAME_TIME
+    if first.time and second.time:
+        return abs(first.moment - second.moment) <= 4 * SAME_TIME
+    return any(from_lab) and (one.evidence[0].source != other.evidence[0].source or not all(from_lab))
+
+
+def _dangerous(series: Series, facts: Sequence[AnyFact]) -> Iterator[Flag]:
+    readings = [reading for reading in series.readings if reading.standard or reading.critical]
+    readings = [reading for reading in readings if not reading.spoiled or reading is readings[-1]]
+    if not readings:
+        return
+    name, last, before = series.name, readings[-1], readings[:-1]
+    critical = [reading for reading in readings if reading.critical]
+    said = f"{name} {last.charted}{last.when}"
+    was = f" It was {before[-1].charted}{before[-1].when} before." if before else ""
+    evidence = (*last.evidence, *(before[-1].evidence if before else ()))
+    expected = _expected(series, facts)
+    if last.critical:
+        end = last_day(facts)
+        presenting = (end - last.day).days >= 2 if end and last.day else last.result.context.kind != "discharge"
+        repeated_in_words = any(_normal_later(result, series, last) for result in worded(facts))
+        if repeated_in_words or (
+            expected and (presenting or _improved(before, last) or series.test.name == "troponin")
+        ):
+            yield flag(
+                "critical_result",
+                "info",
+                f"{said} was in the critical range, and no later value is charted.",
+                *evidence,
+            )
+        else:
+            check = " Only OCR has read it: check the image." if last.only_ocr else ""
+            text = f"{said} is a critical value, and no later value is charted.{was}{check}"
+            yield flag("critical_result", "critical", text, *evidence, rule="critical_not_recovered")
+    elif not expected and (start := _worsened_from(series, readings)):
+        text = f"{name} has worsened from {start.charted}{start.when} to {last.charted}{last.when}, the last value charted."
+        yield flag("critical_result", "warning", text, *start.evidence, *last.evidence, rule="result_worsening")
+    elif last.value is not None and not limits_in(series.rule, "review").holds(last.value) and last.abnormal:
+        if not expected and not _improved(before, last):
+            text = f"{said} is markedly abnormal, and no later value is charted.{was}"
+            yield flag("critical_result", "warning", text, *evidence, rule="last_result_abnormal")
+    elif critical and not expected:
+        text = f"{name} was critical at {critical[0].charted}{critical[0].when}. The last value is {last.charted}{last.when}."
+        yield flag("critical_result", "info", text, *critical[0].evidence, *last.evidence, rule="critical_recovered")
+
+
+def _expected(series: Series, facts: Sequence[AnyFact]) -> bool:
+    """Does a diagnosis of this patient account for the value?"""
+    causes = Lexicon((phrase, True) for phrase in series.rule.items_of("expected_with"))
+    named = (
+        fact for fact in facts if isinstance(fact, Diagnosis | Procedure) and fact.assertion in ("present", "past")
+    )
+    return any(causes.find(f"{fact.text}, {fact.concept}") for fact in named)
+
+
+def _normal_later(result: Result, series: Series, last: Reading) -> bool:
+    """As in "repeat potassium normal"."""
+    later = result.test == series.test.name and result.context.moment > last.result.context.moment
+    return later and bool(re.search(r"(?i)(?<!not )\b(?:normal|cleared|wnl)", result.text))
+
+
+def _improved(before: Sequence[Reading], last: Reading) -> bool:
+    if not before or last.value is None or (previous := before[-1].value) is None:
+        return False
+    return previous > last.value if last.value > last.test.usual.high else previous < last.value
+
+
+def _worsened_from(series: Series, readings: Sequence[Reading]) -> Reading | None:
+    """The best of the recent values, if the last is far worse and has not begun to turn."""
+    rule, last = series.rule, readings[-1]
+    earlier = [reading for reading in readings[-4:-1] if reading.value]
+    if not (rule.get("worse_by") and earlier and last.value) or _improved(earlier, last):
+        return None
+    ratio, beyond = number_in(rule, rule["worse_by"]), number_in(rule, rule["worse_beyond"])
+    best = (min if ratio > 1 else max)(earlier, key=lambda reading: reading.value or 0)
+    change = last.value / (best.value or 1)
+    worse = change >= ratio and last.value > beyond if ratio > 1 else change <= ratio and last.value < beyond
+    return best if worse else None
+
+
+def _in_a_note(fact: AnyFact) -> bool:
+    return fact.context.kind != "laboratory" and fact.context.section != "microbiology"
+
+
+def _blood_cultures(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
+    positive = [result for result in results if result.test == "blood culture" and is_positive(result)]
+    if not positive or any(_in_a_note(result) and result.context.kind != "nursing" for result in positive):
+        return
+    result = positive[-1]
+    organisms = {
+        words(result.text[hit.start : hit.end])
+        for hit in cues("result_status").find(result.text)
+        if hit.value == "organism"
+    }
+    for fact in filter(_in_a_note, facts):
+        if (
+            isinstance(fact, Diagnosis)
+            and fact.assertion == "present"
+            and "bloodstream" in meanings("result_remarks", fact.text)
+        ):
+            return
+    doubtful = "contaminant" in meanings("result_remarks", result.text) or ("coagulase", "negative") in organisms
+    text = f"Positive blood culture that no note mentions: {_clip(result.text)}."
+    yield flag(
+        "critical_result", "info" if doubtful else "critical", text, *result.evidence, rule="positive_blood_culture"
+    )
+
+
+def _resistance(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
+    orders = [fact for fact in facts if isinstance(fact, Order) and fact.stage == "discharge"]
+    dropped = {order.drug.ingredients for order in orders if order.act in ("stop", "hold", "cancel")}
+    taken = {order.drug.ingredients: order for order in orders if order.drug.ingredients not in dropped}
+    for result in results:
+        for span in result.evidence if result.test.endswith(("culture", "sensitivities", "swab")) else ():
+            for ingredients in _resisted(span.quote):
+                if ingredients and (order := taken.pop(ingredients, None)):
+                    text = f"{order.drug.name} is ordered at discharge, but the organism is reported resistant to it. {_clip(result.text)}."
+                    yield flag(
+                        "conflict",
+                        "critical",
+                        text,
+                        *order.evidence,
+                        result.evidence[0],
+                        span,
+                        rule="resistant_organism",
+                    )
+
+
+def _resisted(text: str) -> Iterator[tuple[str, ...]]:
+    """From "amoxicillin R" and "resistant to amoxicillin and trimethoprim"."""
+    lists = [range(*match.span(1)) for match in RESISTANT_TO.finditer(text)]
+    for hit in find_drugs(text):
+        marked = RESISTANT.match(text, hit.end) and not RESISTANT_TO.search(text[hit.end : hit.end + 20])
+        if marked or any(hit.start in listed for listed in lists):
+            yield hit.value.ingredients
+
+
+def _malignancy(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
+    reports = [result for result in results if result.test in ("histology", "cytology", "bone marrow examination")]
+    malignant = [result for result in reports if _affirms(result.text, "result_status", "malignant")]
+    known = (fact.text for fact in facts if isinstance(fact, Diagnosis | FollowUp) and _in_a_note(fact))
+    if malignant and not any(map(_in_a_note, malignant)):
+        if not any(
+            re.search(r"(?i)cancer|carcinom|oncolog|malignan|lymphom|melanom|tumou?r|\bMDT\b", text) for text in known
+        ):
+            text = f"A malignant result that no diagnosis or follow-up mentions: {_clip(malignant[0].text)}."
+            yield flag("critical_result", "critical", text, *malignant[0].evidence, rule="malignant_result")
+
+
+def _culture_against_imaging(results: Sequence[Result]) -> Iterator[Flag]:
+    for row in table("culture_sites", "test", "infections"):
+        cultures = [result for result in results if result.test == row["test"]]
+        negative = [
+            it for it in cultures if it.assertion == "present" and "negative" in meanings("result_status", it.text)
+        ]
+        if not negative or any(map(is_positive, cultures)):
+            continue
+        infections = Lexicon((phrase, True) for phrase in row.items_of("infections"))
+        for scan in results:
+            hits = (
+                infections.find(scan.text) if any(hit.value.kind == "imaging" for hit in find_tests(scan.text)) else []
+            )
+            if any(assertion(scan.text, hit.start, hit.end) != "absent" for hit in hits):
+                text = f"The culture is negative, but imaging shows infection. {_clip(negative[0].text)}. {_clip(scan.text)}."
+                yield flag(
+                    "conflict", "warning", text, *negative[0].evidence, *scan.evidence, rule="culture_against_imaging"
+                )
+                break
+
+
+def _incidental(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
+    plans = [
+        _topics(fact.text)
+        for fact in facts
+        if isinstance(fact, FollowUp) and fact.context.kind != "imaging" and fact.context.section != "imaging"
+    ]
+    groups: list[list[Result]] = []  # a finding, and the advice that follows it
+    for result in (result for result in results if result.test == INCIDENTAL):
+        findings = _topics(result.text, scans=False)
+        for group in groups:
+            shared = findings & _topics(group[0].text, scans=False)
+            if shared or (not findings and group[-1].context.note == result.context.note):
+                group.append(result)
+                break
+        else:
+            groups.append([result])
+    for group in groups:
+        topics = set().union(*(_topics(result.text) for result in group))
+        done = any(_done_since(result, group[0], topics) for result in results)
+        if topics and not done and not any(topics & plan for plan in plans):
+            said = ". ".join(_clip(result.text) for result in group[:2])
+            evidence = (span for result in group[:2] for span in result.evidence)
+            yield flag(
+                "missing",
+                "warning",
+                f"No follow-up is arranged for this finding: {said}.",
+                *evidence,
+                rule="incidental_finding",
+            )
+
+
+def _done_since(result: Result, advice: Result, topics: set[str]) -> bool:
+    """Advice for a further scan is met by that scan, unless it was to wait."""
+    waits = re.search(r"(?i)\b(?:weeks?|months?|years?|interval|outpatient|nodule)", advice.text)
+    later = bool(result.context.day and advice.context.day and result.context.day > advice.context.day)
+    return later and not waits and result.test in topics
+
+
+def _topics(text: str, scans: bool = True) -> set[str]:
+    """The findings and the kinds of scan that a sentence names."""
+    hits = cues("imaging").find(text)
+    found = {text[hit.start : hit.end].lower().rstrip("s") for hit in hits if hit.value in ("finding", "nodule")}
+    if scans:
+        found |= {"x-ray" for hit in hits if hit.value == "radiograph"}
+        found |= {hit.value.name.removeprefix("chest ") for hit in find_tests(text) if hit.value.kind == "imaging"}
+    return found

@@ -1,0 +1,120 @@
+"""The results that a family doctor needs."""
+
+from collections.abc import Iterator, Sequence
+
+from ascharted.clinical.cues import meanings
+from ascharted.clinical.facts import AnyFact, Result
+from ascharted.clinical.labs import INCIDENTAL, known_test
+from ascharted.discharge.draft import KeyResult, Point
+from ascharted.discharge.result_flags import is_positive, result_flags, worded
+from ascharted.discharge.series import Reading, Series, rules, series_of
+
+__all__ = ["key_results", "result_flags", "result_line"]
+
+MOST_MEASURED, MOST_LABORATORY, MOST_IMAGING = 9, 4, 4
+
+
+def key_results(facts: Sequence[AnyFact]) -> list[KeyResult]:
+    ranked = sorted((series for series in series_of(facts).values() if _rank(series)), key=_place)
+    needed = sum(_rank(series) == 2 for series in ranked)
+    kept = sorted(ranked, key=lambda series: -_rank(series))[: max(MOST_MEASURED, needed)]
+    return [*(_measured_line(series) for series in ranked if series in kept), *map(_worded_line, _decisive(facts))]
+
+
+def result_line(facts: Sequence[AnyFact], test: str) -> KeyResult | None:
+    """The line for one test, by its standard name, whether or not it is a key result."""
+    if series := series_of(facts).get(test):
+        return _measured_line(series)
+    results = [result for result in worded(facts) if result.test == test]
+    return _worded_line(max(results, key=_authority)) if results else None
+
+
+def _rank(series: Series) -> int:
+    """2 must be shown, 1 is shown if there is room, 0 is left out."""
+    show = series.rule.get("show") or "abnormal"
+    if show == "never":
+        return 0
+    if show == "always" or any(reading.critical for reading in series.readings):
+        return 2
+    special = series.test.name.endswith(" level") or show == "charted"
+    return int(special or (show == "abnormal" and any(reading.abnormal for reading in series.readings)))
+
+
+def _place(series: Series) -> int:
+    names = list(rules())
+    return names.index(series.test.name) if series.test.name in names else len(names)
+
+
+def _measured_line(series: Series) -> KeyResult:
+    """First, worst and last. Where all were normal, the last alone."""
+    readings = [reading for reading in series.readings if not reading.spoiled] or series.readings
+    series = series._replace(readings=readings)
+    first, worst, last = next((it for it in readings if it.day), readings[0]), series.worst, readings[-1]
+    shown = {id(last): ("last ", last)}
+    if any(reading.abnormal or reading.critical for reading in readings):
+        shown.setdefault(id(first), ("", first))
+        if worst and worst.value not in (first.value, last.value):
+            shown[id(worst)] = ("highest " if (worst.value or 0) > series.test.usual.high else "lowest ", worst)
+    parts = [shown[id(reading)] for reading in readings if id(reading) in shown]
+    if len(parts) == 1:
+        parts = [("", last)]
+    text = ", ".join(f"{label}{reading.charted}{reading.when}" for label, reading in parts)
+    return KeyResult(
+        text=f"{series.name} {text}",
+        evidence=tuple(dict.fromkeys(span for _, reading in parts for span in reading.evidence)),
+        basis="derived",
+        rule="result_trend",
+        test=series.test.name,
+        trend=tuple(_points(readings, last)),
+        check_reading=any(reading.critical and reading.only_ocr for _, reading in parts),
+    )
+
+
+def _points(readings: Sequence[Reading], last: Reading) -> Iterator[Point]:
+    """In the unit of the last value. A value in another unit is left out."""
+
+    def scale(reading: Reading) -> float | None:
+        return round(reading.value / reading.result.value, 2) if reading.value and reading.result.value else None
+
+    for reading in readings:
+        if reading.result.value is not None and (
+            scale(reading) == scale(last) or reading.result.unit == last.result.unit is not None
+        ):
+            yield Point(reading.day.isoformat() if reading.day else None, reading.result.value)
+
+
+def _worded_line(result: Result) -> KeyResult:
+    return KeyResult(text=result.text, evidence=result.evidence, test=result.test)
+
+
+def _authority(result: Result) -> tuple[bool, bool, bool, int]:
+    """A report outranks a note's account of it, and a final report a preliminary one."""
+    reported = result.context.kind in ("laboratory", "imaging") or result.context.section in ("imaging", "microbiology")
+    return is_positive(result), result.assertion == "present", reported, min(len(result.text.split()), 12)
+
+
+def _decisive(facts: Sequence[AnyFact]) -> list[Result]:
+    """Cultures, pathology, other tests that were positive, and the chief scans."""
+    best: dict[tuple[str, frozenset[str] | None], Result] = {}
+    results = [result for result in worded(facts) if result.test != INCIDENTAL]
+    for result in sorted(results, key=_authority, reverse=True):
+        test = known_test(result.test)
+        if test and test.kind == "imaging":
+            reported = result.context.section == "imaging" or result.context.kind == "imaging"
+            same = [other for other in best.values() if other.test == result.test]
+            if not same or (reported and all(_study(other) != _study(result) for other in same)):
+                best[result.test, _study(result)] = result
+        elif is_positive(result) or (test and test.kind in ("culture", "pathology") and result.assertion == "present"):
+            best.setdefault((result.test, None), result)
+    kept = {result.test for result in best.values()}
+    vague = {"culture"} if any(name.endswith(" culture") for name in kept) else set()
+    vague |= {"swab"} if any(name.endswith(" swab") for name in kept) else set()
+    laboratory = [result for (name, study), result in best.items() if study is None and name not in vague]
+    imaging = [result for (_, study), result in best.items() if study is not None]
+    imaging.sort(key=lambda result: result.test in ("ecg", "x-ray", "chest x-ray"))
+    return laboratory[:MOST_LABORATORY] + sorted(imaging[:MOST_IMAGING], key=lambda result: result.context.moment)
+
+
+def _study(result: Result) -> frozenset[str]:
+    title = result.text.partition(":")[0].lower()
+    return frozenset(word for word in title.split() if "part" in meanings("imaging", word))

@@ -1,0 +1,118 @@
+"""Tests whose results a chart says are still to come. One that is only said to have been sent is `possible`."""
+
+import datetime
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.facts import AwaitedTest, Fact
+from ascharted.clinical.labs import find_tests
+from ascharted.clinical.lexicon import words
+from ascharted.observe.mentions import OUTCOMES, Mention, is_report, mentions
+from ascharted.observe.passage import Passage
+
+A_REPORT = re.compile(r"(?i)\b(?:reports?|results?|read|reported|interpretation)\b")
+SENSITIVITIES = re.compile(
+    r"(?i)(?:final )?(?:(?:identification|id|speciation) (?:and|&) )?(?:sensitivit|susceptib|speciat)\w+"
+)
+LONGEST = 24  # words of a sentence that is kept whole
+
+
+def observe(passages: Sequence[Passage]) -> list[Fact]:
+    named = mentions(passages)
+    found: list[Fact] = [fact for mention in named if (fact := _awaited(mention))]
+    covered = {span for mention in named for span in mention.evidence}
+    line = None
+    for passage in passages:
+        if passage.span not in covered and not passage.struck:
+            found += _unknown(passage, opens_line=passage.line != line)
+        line = passage.line
+    return found
+
+
+def _awaited(mention: Mention) -> AwaitedTest | None:
+    passage, kind = mention.passage, mention.test.kind
+    listed = passage.context.section == "pending" and not mention.cue("none", "undone")
+    if listed and not mention.waiting:
+        measured = kind == "measured" and re.match(
+            r"[ :]*(?:was |of )?\d+(?:\.\d+)?(?![\d/.-]| \w{3}\b)", passage.text[mention.end :]
+        )
+        listed = not measured and (not mention.cue(*OUTCOMES) or bool(mention.cue("early", "planned")))
+    cue = mention.waiting
+    of_report = bool(A_REPORT.search(passage.text[max(0, mention.start - 30) : mention.limit]))
+    if not cue and not listed:
+        if mention.cue(*OUTCOMES, "none", "undone", "past", "final") or (
+            kind == "imaging" and not mention.cue("chase")
+        ):
+            return None
+        cue = mention.cue("sent", "sent for") if not mention.cue("planned") else None
+        if not cue and (kind in ("culture", "pathology") or of_report):
+            cue = mention.cue("chase")
+        if not cue:
+            return None
+    if kind == "imaging" and not (listed or of_report or is_report(passage) or mention.cue("preliminary")):
+        return None  # "awaiting MRI" is a scan that has not been done
+    said = cue.quote if cue else ""
+    return AwaitedTest(
+        text=_wording(mention, said),
+        evidence=(*mention.evidence, *([passage.heading] if listed and passage.heading else [])),
+        context=replace(passage.context, day=_as_of(mention)),
+        assertion="present" if listed or mention.waiting else "possible",
+        test=mention.test.name,
+    )
+
+
+def _as_of(mention: Mention) -> datetime.date | None:
+    """A laboratory report speaks as of the last date that it gives for the test."""
+    passage = mention.passage
+    if passage.context.kind != "laboratory":
+        return passage.context.day
+    days = [date.value for span in mention.evidence for date in passage.calendar.find(span.quote)]
+    return max(days, default=passage.context.day)
+
+
+def _wording(mention: Mention, said: str) -> str:
+    """The whole sentence if it is about this test alone, or else the test's name, date and status."""
+    text = mention.passage.text
+    alone = len(find_tests(text[: mention.start] + " . " + text[mention.end :], loose=True)) == 0
+    plain = "|" not in text and "   " not in text and said in text and len(words(text)) <= LONGEST
+    if alone and plain and len(words(text[: mention.start])) <= 2 and not text.startswith("#") and mention.name in text:
+        if not mention.cue("back", "final") and not re.search(r"\d", text[: mention.start]):
+            return text[0].upper() + text[1:].rstrip(" .;,")
+    date = f" ({mention.specimen[0]})" if mention.specimen else ""
+    own = " ".join([text[mention.end : mention.limit], *(passage.text for passage in mention.rest)])
+    part = SENSITIVITIES.search(own) if mention.test.kind == "culture" and mention.cue("organism", "positive") else None
+    leads = cues("result_status").get(said) in ("awaiting", "chase")
+    said = said.split()[0] if cues("result_status").get(said) == "sent for" else said
+    said = " ".join(filter(None, [part and part[0].lower(), "" if leads else said.lower()]))
+    return f"{mention.name[0].upper()}{mention.name[1:]}{date}{': ' * bool(said)}{said}"
+
+
+def _unknown(passage: Passage, opens_line: bool) -> Iterator[AwaitedTest]:
+    """A test that no table knows: under a "Pending" heading, or with a status in a laboratory report."""
+    text = passage.text
+    status = cues("result_status").find(text)
+    said = {cue.value for cue in status}
+    if said & {"none", "undone", *OUTCOMES} or not re.match(r"\W*[^\W\d]", text):
+        return
+    pending = next((cue for cue in status if cue.value == "pending"), None)
+    name = re.split(r"[|:(,]| [-–—] ", text[: pending.start] if pending else text)[0].strip(" .")
+    known = cues("result_words").find(name)
+    subject = [word for word in words(name) if not any(word in words(name[hit.start : hit.end]) for hit in known)]
+    if (
+        not subject
+        or len(words(name)) > 8
+        or meanings("result_remarks", name) & {"owner"}
+        or "planned" in meanings("result_status", name)
+    ):
+        return
+    if passage.context.section == "pending":
+        awaited = opens_line and not text.endswith(":")
+    else:
+        awaited = bool(pending) and (is_report(passage) or bool(re.search(r"(?i)\bresults?\b|send.?out|\blab\b", text)))
+        awaited = awaited and len(words(name)) <= 4 and passage.context.section != "identity"
+    if awaited:
+        wording = " ".join(text.replace(" | ", ", ").strip(" .,|").split()) if len(words(text)) <= LONGEST else name
+        yield AwaitedTest(text=wording, evidence=(passage.span,), context=passage.context, test=" ".join(subject))

@@ -1,0 +1,293 @@
+"""Each place where a chart names a test, and what it says of it there: sent, awaited, negative, grew something."""
+
+import datetime
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.dates import find_dates
+from ascharted.clinical.labs import Test, find_tests, known_test
+from ascharted.clinical.lexicon import Hit, tokens, words
+from ascharted.core.source import Span
+from ascharted.observe.passage import Passage
+
+OUTCOMES = frozenset(("negative", "positive", "organism", "malignant", "back"))
+WAITING = frozenset(("pending", "awaiting", "preliminary"))
+LEADING = frozenset(("awaiting", "chase", "sent for", "none", "past"))
+NOT_THIS_STAY = ("past_history", "past_surgery", "family", "social", "indication", "allergies")
+BREAK = re.compile(r"[,;]|\s[-–—]\s|\b(?:and|but|so|while|although|though)\b")
+ASIDE = re.compile(r"\([^()]*\)|\b[x×] ?\d\b|\b(?:from|of|on)\b")
+LIST_GAP = re.compile(r"\W*?(?:[,&+/]|\band\b|\bplus\b|\bor\b)(?: [^\W\d][\w-]*){0,3} *")
+SHARED_NOUN = re.compile(r"([^\W\d]+(?: fluid)?)(?:,? and |, | ?[&/+] ?)$")
+REPORTED = re.compile(r"(?i)(?:final|report|authori[sz]|result|verif|prelim|expected|due|as of|by\b)[a-z ]{0,12}\W*$")
+MOST_LINES = 30  # of one report
+
+
+@dataclass
+class Mention:
+    passage: Passage
+    start: int
+    end: int
+    test: Test
+    name: str
+    said: list[tuple[str, Span]] = field(default_factory=list)  # the meaning and place of each cue, in order
+    rest: list[Passage] = field(default_factory=list)  # the sentences that go on about it
+    limit: int = 0  # where its sentence turns to another test
+    group_end: int = 0  # where the list of tests that it stands in ends
+
+    def cue(self, *meanings: str) -> Span | None:
+        return next((span for meaning, span in self.said if meaning in meanings), None)
+
+    @property
+    def waiting(self) -> Span | None:
+        """The words that say that it is awaited, unless later ones say that it has come."""
+        found = None
+        for at, (meaning, span) in enumerate(self.said):
+            if meaning in WAITING:
+                found = span if meaning != "preliminary" else found or span
+            elif meaning == "final" and any(later in OUTCOMES for later, _ in self.said[at:]):
+                found = None
+            elif meaning == "back" and re.search(r"(?i)back|returned|resulted|no longer", span.quote):
+                found = None
+        return None if self.cue("none", "undone") else found
+
+    @property
+    def evidence(self) -> tuple[Span, ...]:
+        return (self.passage.span, *(passage.span for passage in self.rest))
+
+    @property
+    def specimen(self) -> tuple[str, datetime.date] | None:
+        """The date of the specimen, as written and as read."""
+        own = [(self.passage, self.end, self.limit), *((passage, 0, len(passage.text)) for passage in self.rest[:3])]
+        if self.passage.columns or find_dates(self.passage.text[max(0, self.start - 14) : self.start]):
+            own.append((self.passage, max(0, self.start - 40), self.start))
+        for passage, start, end in own:
+            for date in passage.calendar.find(passage.text):
+                before = passage.text[start : date.start] if start <= date.start < end else None
+                if (
+                    before is not None
+                    and not REPORTED.search(before[-40:])
+                    and (len(words(before)) <= 7 or "|" in before)
+                ):
+                    return passage.text[date.start : date.end], date.value
+        return None
+
+
+def mentions(passages: Sequence[Passage]) -> list[Mention]:
+    found: list[Mention] = []
+    last: list[Mention] = []  # the tests that following sentences may go on about
+    for passage in passages:
+        if passage.struck or passage.context.section in NOT_THIS_STAY:
+            continue
+        if last and _goes_on(last[0], passage):
+            said = [
+                cue
+                for cue in _said(passage, _status(passage.text))
+                if cue[0] not in ("none", "past", "chase", "planned")
+            ]
+            for mention in last:
+                mention.rest.append(passage)
+                mention.said += said
+            continue
+        groups = _groups(passage)
+        found += [mention for group in groups for mention in group]
+        last = groups[-1] if groups else []
+    return found
+
+
+def is_report(passage: Passage) -> bool:
+    context = passage.context
+    return context.kind == "laboratory" or context.section in ("results", "microbiology", "pending")
+
+
+def _goes_on(mention: Mention, passage: Passage) -> bool:
+    """Is this sentence the rest of the last test's report?"""
+    first, kind = mention.passage, mention.test.kind
+    if passage.span.source != first.span.source or len(mention.rest) >= MOST_LINES:
+        return False
+    hits = find_tests(passage.text)
+    parts = ("sensitivities", "gram stain", "culture", mention.test.name if kind == "pathology" else "")
+    microscopy = kind == "culture" and passage.line != first.line and not mention.cue(*OUTCOMES, *WAITING)
+    if any(hit.value.name not in parts and not (microscopy and hit.value.name.endswith(" cells")) for hit in hits):
+        return False
+    if not hits and mention.said and _names(passage.text):
+        return False
+    status = _status(passage.text)
+    opens = bool(status) and _only_filler(passage.text[: status[0].start])
+    if not is_report(first) or kind == "imaging":  # "Biopsies taken. Result awaited."
+        return passage.line == first.line and not mention.rest and opens and status[0].value in WAITING
+    if passage.line == first.line:
+        return True
+    if first.context.section == "pending" or (passage.context.section == "identity" and kind != "pathology"):
+        return False
+    if "|" in first.text and first.columns and len([cell for cell in first.cells if cell.quote]) > 2:
+        return False
+    if kind in ("culture", "pathology"):
+        settled = mention.cue("negative", "pending") and not mention.cue("organism") and kind == "culture"
+        return not settled or opens
+    return opens and not (mention.said or mention.rest) and _only_filler(first.text[mention.group_end :])
+
+
+def _status(text: str) -> list[Hit[str]]:
+    found = [hit for hit in cues("result_status").find(text) if hit.value != "ignore"]
+    signs = re.finditer(r"(?<!\w)([-−+])ve\b", text)
+    return sorted(found + [Hit(*sign.span(), "positive" if sign[1] == "+" else "negative") for sign in signs])
+
+
+def _said(passage: Passage, hits: Sequence[Hit[str]]) -> list[tuple[str, Span]]:
+    return [(hit.value, passage.span.part(hit.start, hit.end)) for hit in hits]
+
+
+def _only_filler(text: str) -> bool:
+    if len(text) > 120:
+        return False
+    known = [hit for hit in cues("result_words").find(text) if hit.value in ("filler", "test noun")]
+    known += [*_status(text), *(Hit(date.start, date.end, "") for date in find_dates(text))]
+    return all(
+        word.value[0].isdigit() or any(hit.start <= word.start < hit.end for hit in known) for word in tokens(text)
+    )
+
+
+def _names(text: str) -> list[Hit[Test]]:
+    """Known tests, and those that have the shape of one: "Bartonella serology", "anti-Hu antibodies"."""
+    strict = {hit.start for hit in find_tests(text)}
+    hits = [hit for hit in find_tests(text, loose=True) if hit.value.kind != "measured" or hit.start in strict]
+    for noun in cues("result_words").find(text):
+        if noun.value != "test noun":
+            continue
+        at = bisect_left(hits, (noun.end,))
+        previous = hits[at - 1] if at else None
+        if previous and previous.end >= noun.end:
+            continue
+        if previous and not text[previous.end : noun.start].strip(" -/"):
+            hits[at - 1] = previous._replace(end=noun.end)
+            continue
+        start = _name_start(text, noun.start, previous.end if previous else 0)
+        subject = cues("result_words").find(text[start : noun.start])
+        if start < noun.start and not any(hit.value == "not a test" for hit in subject):
+            hits.insert(at, Hit(start, noun.end, Test(" ".join(words(text[start : noun.end])), "test")))
+    return hits
+
+
+def _name_start(text: str, start: int, floor: int) -> int:
+    """Takes in up to three words that qualify a name: "repeat", "pleural fluid", "gastric"."""
+    floor = max(floor, start - 60)
+    before = text[floor:start]
+    status = _status(before)
+    for word in reversed(list(re.finditer(r"\S+", before))[-3:]):
+        if text[floor + word.end() : start] != " " or not re.fullmatch(r"[^\W\d][\w/-]*", word[0]):
+            break
+        if cues("result_words").get(word[0]) in ("edge", "filler"):
+            break
+        if any(cue.start < word.end() and word.start() < cue.end for cue in status):
+            break
+        start = floor + word.start()
+    return start
+
+
+def _mentioned(passage: Passage) -> Iterator[Mention]:
+    text, floor = passage.text, 0
+    for hit in _names(text):
+        shared: list[Mention] = []
+        start, noun = hit.start, text[hit.start : hit.end].split()[-1]
+        while hit.value.kind == "culture" and (match := SHARED_NOUN.search(text[max(floor, start - 30) : start])):
+            if not (test := known_test(f"{match[1].lower()} culture")):  # "blood and urine cultures"
+                break
+            start -= len(match[0])
+            shared.insert(0, Mention(passage, start, start + len(match[1]), test, f"{match[1]} {noun}"))
+        yield from shared
+        start = hit.start if shared else _name_start(text, hit.start, floor)
+        if hit.value.kind == "measured" and "repeat" not in meanings("result_remarks", text[start : hit.start]):
+            start = hit.start
+        yield Mention(passage, start, hit.end, hit.value, text[start : hit.end])
+        floor = hit.end
+
+
+def _groups(passage: Passage) -> list[list[Mention]]:
+    """The tests of a sentence. Those in one list share what is said of them."""
+    text = passage.text
+    groups: list[list[Mention]] = []
+    for mention in _mentioned(passage):
+        if groups and _is_part(groups[-1][-1], mention):
+            continue
+        gap = text[groups[-1][-1].end : mention.start] if groups else ""
+        if groups and len(gap) < 60 and not _status(gap) and _joins(gap):
+            groups[-1].append(mention)
+        else:
+            groups.append([mention])
+    status = _status(text) if groups else []
+    for at, group in enumerate(groups):
+        floor = groups[at - 1][-1].end if at else 0
+        limit = groups[at + 1][0].start if at + 1 < len(groups) else len(text)
+        before = status[bisect_left(status, (floor,)) : bisect_left(status, (group[0].start,))]
+        after = status[bisect_left(status, (group[-1].end,)) : bisect_left(status, (limit,))]
+        leading = _leading(text, before, floor, group[0].start)
+        taken = _leading(text, after, group[-1].end, limit) if at + 1 < len(groups) else []
+        trailing = _trailing(passage, [cue for cue in after if cue not in taken], group[-1].end)
+        for mention in group:
+            mention.said = _said(passage, leading + trailing)
+            mention.limit, mention.group_end = taken[0].start if taken else limit, group[-1].end
+    return groups
+
+
+def _is_part(whole: Mention, mention: Mention) -> bool:
+    """A culture's sensitivities, or the organism that a swab found, are not tests of their own."""
+    if whole.test.kind == "culture":
+        return mention.test.name in ("sensitivities", "gram stain", "culture") and "repeat" not in mention.name.lower()
+    text = whole.passage.text
+    if whole.test.kind == mention.test.kind == "pathology":
+        return whole.test == mention.test and not _status(text[whole.end : mention.start][:200])
+    return whole.test.name.endswith("swab") and not find_tests(text[mention.start : mention.end])
+
+
+def _joins(gap: str) -> bool:
+    for date in reversed(find_dates(gap)):
+        gap = gap[: date.start] + gap[date.end :]
+    return gap.strip() in ("(", ":") or bool(LIST_GAP.fullmatch(ASIDE.sub("", gap)))
+
+
+def _leading(text: str, found: Sequence[Hit[str]], floor: int, start: int) -> list[Hit[str]]:
+    """The cues that speak of the test after them: "awaiting histology", "no growth on blood cultures"."""
+    breaks = list(BREAK.finditer(text, floor, start))
+    clause = breaks[-1].end() if breaks else floor
+    own = []
+    for cue in found:
+        between = text[cue.end : min(start, cue.end + 200)]
+        if cue.start < clause or len(words(between)) > 7:
+            continue
+        if floor and not breaks and cue.value not in (*LEADING, "planned"):
+            continue  # it follows another test, and is about that
+        if cue.value in ("none", "past") and words(between) not in ((), ("further",), ("other",), ("pending",)):
+            continue
+        if cue.value == "back" or (
+            cue.value in OUTCOMES and words(between) and not {"in", "on", "from"} & set(words(between))
+        ):
+            continue
+        if cue.value == "chase" and len(words(between)) > 3:
+            continue
+        own.append(cue)
+    return own
+
+
+def _trailing(passage: Passage, found: Sequence[Hit[str]], end: int) -> list[Hit[str]]:
+    """The cues that speak of the test before them, up to where the sentence turns to something else."""
+    text, own = passage.text, list[Hit[str]]()
+    for cue in found[:MOST_LINES]:
+        gap = text[own[-1].end if own else end : cue.start]
+        clauses = BREAK.split(ASIDE.sub(" ", gap))
+        reporting = is_report(passage) or "|" in gap or any(said.value in OUTCOMES for said in own)
+        near = len(words(clauses[0])) <= 8 if len(clauses) == 1 else _only_filler(clauses[-1])
+        near = near or "sensitivities" in meanings("result_remarks", clauses[-1])
+        if not (near or (reporting and cue.value not in WAITING) or (is_report(passage) and len(gap) < 80)):
+            break
+        if cue.value in ("none", "past", "chase") or (cue.value == "planned" and own):
+            continue
+        following = words(re.split(r"[^\w ]|  ", text[cue.end : cue.end + 30])[0])[:1]
+        preposition = text[cue.start : cue.end].lower() == "pending" or cue.value == "awaiting"
+        has_object = following and cues("result_words").get(following[0]) not in ("edge", "filler")
+        if preposition and has_object and following[0].isalpha() and (len(clauses) > 1 or not _only_filler(gap)):
+            break  # "pending placement"
+        own.append(cue._replace(value="sent") if cue.value == "sent for" else cue)
+    return own

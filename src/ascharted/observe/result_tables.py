@@ -1,0 +1,156 @@
+"""Measured results in tables, whichever way they run."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from ascharted.clinical.cues import meanings
+from ascharted.clinical.dates import find_dates, time_at
+from ascharted.clinical.facts import Context, Result
+from ascharted.clinical.labs import Test, find_tests
+from ascharted.clinical.lexicon import words
+from ascharted.core.source import Span
+from ascharted.observe.passage import Passage
+from ascharted.observe.values import MARK, NUMBER, UNIT, Mark, Value, mark_of, of_fluid, result_of, undated, value_at
+
+CLOCK = re.compile(r"\d\d?:\d\d(?: ?[AaPp][Mm])?|[0-2]\d[0-5]\d")
+# What may follow a value in its cell: a range, a date or a remark in brackets, a footnote.
+AFTER_VALUE = re.compile(r"\W*$| ?[(\[]| +(?:on )?\d|,? [a-z]+$|(?i:,? *(?:ha?emoly|critical|called|phoned|repeat))")
+
+
+def is_header(row: Passage) -> bool:
+    """A row of test names, or of dates, with no values."""
+    texts = [cell.quote for cell in row.cells]
+    if any(NUMBER.match(text) and not find_dates(text) and not CLOCK.fullmatch(text) for text in texts):
+        return False
+    tests, dates = sum(_named(text) is not None for text in texts), sum(bool(find_dates(text)) for text in texts[1:])
+    return tests > 1 or (dates > 1 and not any(find_tests(text) for text in texts))
+
+
+def in_row(row: Passage, header: Sequence[Span], lead_in: str) -> list[Result]:
+    cells = row.cells
+    # A header may lack the empty cell above the names of the tests.
+    shifted = len(header) == len(cells) - 1 and bool(find_dates(header[0].quote)) if header else False
+    heads: list[Span | None] = [*[None] * shifted, *header, *[None] * len(cells)]
+    columns = list(zip(cells, heads, strict=False))
+    return list(_tests_down(row, columns, lead_in)) or list(_tests_across(row, columns))
+
+
+def dated_by(cell: Span | None, row: Passage, context: Context) -> Context | None:
+    if cell is None or not (dates := row.calendar.find(cell.quote)):
+        return None
+    time = time_at(cell.quote, dates[0].end)
+    return replace(context, day=dates[0].value, time=time.value if time else None)
+
+
+def _named(cell: str) -> tuple[str, Test] | None:
+    """The measured test that a cell names, if that is about all that it says."""
+    if len(cell) > 70:
+        return None
+    label = UNIT.sub("", re.sub(r"\([^()]*\)", lambda aside: " " * len(aside[0]), cell))
+    hits = [hit for hit in find_tests(label, loose=True) if hit.value.kind == "measured"]
+    if not hits:
+        return None
+    hit = hits[-1] if "/" in label[hits[0].end : hits[-1].start] and hits[-1].value.name == "inr" else hits[0]
+    rest = words(label[: hit.start] + " " + label[hit.end :])
+    if len(rest) > 3 or re.match(r"\W*\d", label[hit.end :]) or {"ratio", "mean", "distribution"} & set(rest):
+        return None
+    if re.search(r"(?i)\b(?:urine|csf|fluid)\b", cell[hit.end :]):
+        return cell, Test(cell.lower())
+    return label[hit.start : hit.end], hit.value
+
+
+def _unit_in(text: str) -> str:
+    return next((unit[0] for unit in UNIT.finditer(text) if not text[unit.start() - 1 : unit.start()].isalpha()), "")
+
+
+def _value_in(cell: Span, test: Test) -> Value | None:
+    text = cell.quote.lstrip("*!↑↓ ")
+    value = value_at(text, int(text.startswith(("-", "−")) and test.name == "base excess"), test)
+    if value is None or not AFTER_VALUE.match(text, value.end) or text[value.end : value.end + 1] == "+":
+        return None
+    return value._replace(mark="critical") if re.search(r"(?i)(?<!not )critical|panic", text) else value
+
+
+def _holds(head: Span | None) -> set[str]:
+    return meanings("result_columns", head.quote) if head and not find_dates(head.quote) else set()
+
+
+def _row_context(row: Passage, columns: Sequence[tuple[Span, Span | None]]) -> Context:
+    """The time of a row that has a cell for it."""
+    context = row.context
+    if context.kind == "discharge":
+        context = replace(context, day=None, time=None)
+    for at, (cell, head) in enumerate(columns):
+        if "reported" in _holds(head) or (NUMBER.match(cell.quote) and "(" in cell.quote):
+            continue
+        if dated := dated_by(cell, row, context):
+            beside = columns[at + 1] if at + 1 < len(columns) else None
+            timed = beside and (":" in beside[0].quote or (beside[1] and "time" in beside[1].quote.lower()))
+            clock = time_at(beside[0].quote, 0) if beside and timed else None
+            return replace(dated, time=clock.value) if clock else dated
+    return context
+
+
+def _tests_down(row: Passage, columns: Sequence[tuple[Span, Span | None]], lead_in: str) -> Iterator[Result]:
+    """The row names its test, or several with their values beside them."""
+    named = [(at, found) for at, (cell, _) in enumerate(columns) if (found := _named(cell.quote))]
+    reported = row.context.kind == "laboratory" or row.context.section == "results"
+    first = columns[0][0].quote
+    if not named and reported and re.match(r"[^\W\d]", first) and not find_tests(first) and not find_dates(first):
+        if any(_unit_in(cell.quote) for cell, _ in columns) and not any(h and _named(h.quote) for _, h in columns):
+            named = [(0, (first, Test(first.lower())))]
+    context = _row_context(row, columns) if named else row.context
+    for (at, (name, test)), end in zip(named, [*(at for at, _ in named[1:]), len(columns)], strict=False):
+        own = columns[at + 1 : end]
+        test = of_fluid(test, f"{lead_in} {row.text[: row.text.find(name)]}")
+        drug = test.name.endswith(" level") and not find_tests(columns[at][0].quote)
+        units = (_unit_in(cell.quote) for cell, _ in columns[at:end])
+        unit = next(filter(None, units), "")
+        if (drug or row.context.section.endswith("medications")) and not (unit and reported):
+            continue
+        values = []
+        for index, (cell, head) in enumerate(own):
+            holds = _holds(head)
+            in_time = bool(head and head.quote.lower() in ("time", "date", "day"))
+            unheaded_limit = head is None and bool(values) and cell.quote.startswith(("<", ">"))
+            if holds & {"range", "unit", "other"} or in_time or unheaded_limit or not (value := _value_in(cell, test)):
+                continue
+            when = dated_by(head, row, context) or dated_by(cell.part(value.end), row, context)
+            if not when and ("earlier" in holds or _is_followed(own[index + 1 :], head, test)):
+                when = undated(context)
+            marks = (_mark_in(cell, head) for cell, head in own[index + 1 :])
+            alone = not any(_value_in(cell, test) for cell, head in own[index + 1 :] if not _holds(head) - {"now"})
+            mark = value.mark or (next(filter(None, marks), "") if alone else "")
+            evidence = (row.span, head) if head and when and when.day else (row.span,)
+            value = value._replace(unit=value.unit or unit, mark=mark)
+            values.append(result_of(name, test, value, when or context, *evidence))
+        yield from values
+
+
+def _is_followed(later: Sequence[tuple[Span, Span | None]], head: Span | None, test: Test) -> bool:
+    """Of undated columns, such as "Day 1" and "Day 3", only the last may take the date of its note."""
+    return "now" not in _holds(head) and any(
+        _value_in(cell, test) and not _holds(h) - {"now"} and h for cell, h in later
+    )
+
+
+def _mark_in(cell: Span, head: Span | None) -> Mark:
+    if re.match(r"(?i)\W*(?:crit|panic)", cell.quote):
+        return "critical"
+    return mark_of(MARK.fullmatch(cell.quote)) if cell.quote != "C" or "mark" in _holds(head) else ""
+
+
+def _tests_across(row: Passage, columns: Sequence[tuple[Span, Span | None]]) -> Iterator[Result]:
+    """The header names the tests, and each row is one specimen."""
+    label = meanings("result_columns", columns[0][0].quote)
+    if label & {"range", "unit"}:
+        return
+    context = _row_context(row, columns)
+    if "earlier" in label and not find_dates(row.text):
+        context = undated(context)
+    for cell, head in columns:
+        if head and (named := _named(head.quote)) and (value := _value_in(cell, named[1])):
+            value = value._replace(unit=value.unit or _unit_in(head.quote))
+            yield result_of(*named, value, context, row.span, head)
