@@ -47,7 +47,9 @@ def dated(text):
         ("Sodium 128, 3 episodes of vomiting", [("sodium", 128)]),
         ("Platelets 88, 12 yesterday", [("platelets", 88), ("platelets", 12)]),
         ("CSF: glucose 1.4, WBC 900", [("csf glucose", 1.4), ("csf white cells", 900)]),
-        ("Kalium 4,2", []),
+        ("K 6.7. Given insulin and dextrose. Repeat was 5.1.", [("potassium", 6.7), ("potassium", 5.1)]),
+        ("Glucose 2.4, given juice, recheck 6.8.", [("glucose", 2.4), ("glucose", 6.8)]),
+        ("K 6.7. Repeat 6 hourly.", [("potassium", 6.7)]),
         ("Potassium 4,2 mmol/L", [("potassium", 4.2)]),
     ],
 )

@@ -19,6 +19,24 @@ SAME_DAY = frozenset((
     "glucose", "lactate", "crp", "magnesium", "lipase", "amylase", "bnp", "nt-probnp", "d-dimer", "ketones",
     "urinalysis", "pregnancy test", "blood group", "ecg", "chest x-ray", "x-ray", "gram stain", "frozen section",
 ))  # fmt: skip
+NO_SITE = frozenset(
+    (
+        "the",
+        "his",
+        "her",
+        "a",
+        "final",
+        "formal",
+        "repeat",
+        "fluid",
+        "specimen",
+        "tissue",
+        "core",
+        "await",
+        "awaiting",
+        "pending",
+    )
+)
 NAMES_ANY = {"culture": ("culture", "swab"), "swab": ("swab",), "sensitivities": ("culture", "swab")}
 
 
@@ -28,9 +46,10 @@ def pending(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[SetAside], 
     end = last_day(facts)
     aside: dict[tuple[str, str], SetAside] = {}
     still: list[AwaitedTest] = []
+    first_said = {fact.text: fact for fact in sorted(awaited, key=lambda fact: fact.context.moment, reverse=True)}
     for fact in awaited:
-        own = [result for result in results if _same_test(fact.test, result.test)]
-        if answer := next((result for result in own if _answers(result, fact, own)), None):
+        own = [result for result in results if _could_answer(result, fact)]
+        if answer := next((result for result in own if _answers(result, fact, own, first_said[fact.text])), None):
             reason, more = f"It came back: {answer.text}", answer.evidence
         elif _out_of_date(fact, end):
             reason, more = "A same-day test, not said to be awaited at discharge", ()
@@ -58,6 +77,23 @@ def _same_test(awaited: str, reported: str) -> bool:
     return words(awaited)[:1] == words(reported)[:1] and not known_test(reported)
 
 
+def _could_answer(result: Result, awaited: AwaitedTest) -> bool:
+    if result.test == "swab" and "swab" in awaited.text.lower():
+        return True
+    sites = _site(result), _site(awaited)
+    return _same_test(awaited.test, result.test) and (not all(sites) or bool(sites[0] & sites[1]))
+
+
+def _site(fact: AwaitedTest | Result) -> frozenset[str]:
+    """What a biopsy is of, where its name says."""
+    hits = find_tests(fact.text) if fact.test in ("histology", "cytology") else []
+    return (
+        frozenset(word[:4] for word in words(fact.text[: hits[0].start]) if word not in NO_SITE)
+        if hits
+        else frozenset()
+    )
+
+
 def _days(text: str, near: datetime.date | None) -> set[datetime.date]:
     """What the first date in a text could be, whether day or month comes first."""
     days = {date.value.read(order, near) for date in find_dates(text)[:1] for order in ORDERS}
@@ -82,55 +118,68 @@ def _known_by(result: Result) -> datetime.date | None:
     return max((date for date in dates if date and day and 0 <= (date - day).days < 25), default=day)
 
 
-def _answers(result: Result, awaited: AwaitedTest, others: Sequence[Result]) -> bool:
-    """Is this the result of the very specimen that was awaited?"""
+def _answers(result: Result, awaited: AwaitedTest, others: Sequence[Result], first: AwaitedTest) -> bool:
+    """Is this the result of the very specimen that was awaited? `first` is the first use of the same words."""
     if set(result.evidence) & set(awaited.evidence) and result.value is None:
         return False
-    said, known, taken = awaited.context.day, _known_by(result), _specimen(result)
-    explicit = awaited.assertion == "present"
-    at_discharge = explicit and (
-        awaited.context.kind in ("discharge", "addendum") or awaited.context.section == "pending"
-    )
-    if said and known:
-        later = known > said or (known == said and _no_earlier(result, awaited))
-    else:
-        later = result.context.kind in ("laboratory", "imaging") or result.context.moment >= awaited.context.moment
-    if _covers(result.test, awaited.test) and explicit and (not later or awaited.context.kind == "laboratory"):
+    explicit, later = awaited.assertion == "present", _is_later(result, awaited)
+    from_lab = awaited.context.kind == "laboratory"
+    if _covers(result.test, awaited.test) and explicit and (not later or from_lab):
         return False
-    if "sensitivities" in meanings("result_remarks", awaited.text) and "c&s" not in awaited.text.lower():
-        whole = " ".join(span.quote for span in result.evidence)
-        tested = "sensitivities" in meanings("result_remarks", whole) or {"s", "r", "final"} & set(words(whole))
-        if is_positive(result) and not tested and "and sensitivity" not in awaited.text.lower():
-            return False
+    if _lacks_sensitivities(result, awaited):
+        return False
+    if (same := _same_specimen(result, awaited, others, later)) is not None:
+        return same
+    if later:  # unless it retells a result that was known already
+        return not (explicit and any(it.text == result.text and not _is_later(it, awaited) for it in others))
+    if not explicit:
+        return "sent" not in meanings("result_status", awaited.text)
+    if awaited.context.kind in ("discharge", "addendum") or awaited.context.section == "pending" or from_lab:
+        return False
+    # A note that copies "pending" forward does not reopen a result.
+    reported = result.context.kind == "laboratory" and result.test == awaited.test and result.test != "histology"
+    return reported or _is_later(result, first)
+
+
+def _lacks_sensitivities(result: Result, awaited: AwaitedTest) -> bool:
+    wanted = "sensitivities" in meanings("result_remarks", awaited.text.replace("and sensitivity", ""))
+    whole = " ".join(span.quote for span in result.evidence)
+    given = "sensitivities" in meanings("result_remarks", whole) or {"s", "r", "final"} & set(words(whole))
+    return wanted and is_positive(result) and not given
+
+
+def _same_specimen(result: Result, awaited: AwaitedTest, others: Sequence[Result], later: bool) -> bool | None:
+    """What dates and the word "repeat" say of it, if anything."""
+    said, taken = awaited.context.day, _specimen(result)
     specimens = {day for other in others if (day := _specimen(other))}
-    if days := _days(awaited.text, said or taken):
-        if taken and result.context.kind == "laboratory" and result.value is None and find_dates(result.text):
+    days = _days(awaited.text, said or taken)
+    if days and taken:
+        if result.context.kind == "laboratory" and result.value is None and find_dates(result.text):
             return taken in days
-        if taken:
-            return taken >= min(days, key=lambda day: abs(day - (said or taken))) and (
-                result.value is not None or taken in days or later
-            )
-        if _is_repeat(awaited) or any(day not in days for day in specimens):
-            return later and _is_repeat(result)
-    elif _is_repeat(awaited):
+        sent = min(days, key=lambda day: abs(day - (said or taken)))
+        return taken in days or (taken > sent and (result.value is not None or later))
+    if _is_repeat(awaited) or (days and specimens - days):
         second = taken and (taken > min(specimens) or (said and taken >= said))
         return later and bool(_is_repeat(result) or second)
-    if later:
-        return True
-    if at_discharge or _covers(awaited.test, result.test) and explicit:
-        return False
-    # A note that copies "pending" forward does not reopen a result, but a new specimen does.
-    resent = not explicit and "sent" in meanings("result_status", awaited.text) and said and known and said > known
-    return not resent and not (awaited.context.kind == "laboratory" and explicit)
+    return None
 
 
-def _no_earlier(result: Result, awaited: AwaitedTest) -> bool:
+def _is_later(result: Result, awaited: AwaitedTest) -> bool:
     """Of two entries on one day, the clock decides, or else their order on the page."""
-    if result.context.kind in ("laboratory", "imaging", "addendum"):
+    one, other = result.context, awaited.context
+    said, known = other.day, _known_by(result)
+    if one.note == other.note and other.section == "pending":
+        return False
+    if said and known and said != known:
+        return known > said
+    if one.kind in ("laboratory", "imaging", "addendum"):
         return True
-    if result.context.time and awaited.context.time and result.context.time != awaited.context.time:
-        return result.context.time > awaited.context.time
-    return awaited.context.kind != "discharge" or result.context.kind == "discharge"
+    if one.time and other.time and said == known and one.time != other.time:
+        return one.time > other.time
+    here, there = result.evidence[0], awaited.evidence[0]
+    if here.source == there.source:
+        return (here.page or 0, here.start or 0) >= (there.page or 0, there.start or 0)
+    return other.kind != "discharge" and (said == known or one.moment >= other.moment)
 
 
 def _out_of_date(fact: AwaitedTest, end: datetime.date | None) -> bool:
@@ -144,6 +193,7 @@ def _out_of_date(fact: AwaitedTest, end: datetime.date | None) -> bool:
 def _merged(still: Sequence[AwaitedTest], named: Sequence[AwaitedTest | Result]) -> list[list[AwaitedTest]]:
     """The mentions of each test. A vague mention gives way to those that say which test."""
     tests: dict[str, list[AwaitedTest]] = {}
+    sites = {fact.test: {_site(it) for it in still if it.test == fact.test and _site(it)} for fact in still}
     for fact in still:
         exact = [
             other
@@ -152,6 +202,7 @@ def _merged(still: Sequence[AwaitedTest], named: Sequence[AwaitedTest | Result])
         ]
         if not exact:
             key = next((name for name in tests if not known_test(name) and _same_test(name, fact.test)), fact.test)
+            key = f"{key} {min(_site(fact))}" if _site(fact) and len(sites[fact.test]) > 1 else key
             tests.setdefault(key, []).append(fact)
     return list(tests.values())
 
@@ -176,6 +227,7 @@ def _is_owned(mentions: Sequence[AwaitedTest], facts: Sequence[AnyFact]) -> bool
 
 
 def _unowned(tests: Sequence[Statement]) -> Flag:
-    names = "; ".join(" ".join(test.text.partition(": ")[0].split()[:8]) for test in tests)
+    ends = (next((hit.end for hit in find_tests(test.text)), None) for test in tests)
+    names = "; ".join(test.text[:end] for test, end in zip(tests, ends, strict=True))
     evidence = (test.evidence[0] for test in tests)
     return flag("missing", "info", f"Nobody is named to follow up: {names}.", *evidence, rule="awaited_without_owner")

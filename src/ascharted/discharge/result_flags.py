@@ -116,7 +116,9 @@ def _dangerous(series: Series, facts: Sequence[AnyFact]) -> Iterator[Flag]:
     if last.critical:
         end = last_day(facts)
         presenting = (end - last.day).days >= 2 if end and last.day else last.result.context.kind != "discharge"
-        repeated_in_words = any(_normal_later(result, series, last) for result in worded(facts))
+        repeated_in_words = _says_recovered(last.evidence[0].quote.partition(last.number)[2]) or any(
+            _normal_later(result, series, last) for result in worded(facts)
+        )
         if repeated_in_words or (
             expected and (presenting or _improved(before, last) or series.test.name == "troponin")
         ):
@@ -154,7 +156,14 @@ def _expected(series: Series, facts: Sequence[AnyFact]) -> bool:
 def _normal_later(result: Result, series: Series, last: Reading) -> bool:
     """As in "repeat potassium normal"."""
     later = result.test == series.test.name and result.context.moment > last.result.context.moment
-    return later and bool(re.search(r"(?i)(?<!not )\b(?:normal|cleared|wnl)", result.text))
+    return later and _says_recovered(result.text)
+
+
+def _says_recovered(text: str) -> bool:
+    """Not of a reference range, nor of another test."""
+    clause = re.split(r"[|(\d]", text)[0]
+    others = find_tests(clause)[1:] if find_tests(clause[:12]) else find_tests(clause)
+    return _affirms(clause[: others[0].start] if others else clause, "result_remarks", "recovered")
 
 
 def _improved(before: Sequence[Reading], last: Reading) -> bool:

@@ -92,9 +92,15 @@ def mentions(passages: Sequence[Passage]) -> list[Mention]:
                 mention.said += said
             continue
         groups = _groups(passage)
+        groups = [kept for group in groups if (kept := list(filter(_is_a_test, group)))]
         found += [mention for group in groups for mention in group]
         last = groups[-1] if groups else []
     return found
+
+
+def _is_a_test(mention: Mention) -> bool:
+    """Plain "urine" means its culture only where something grew."""
+    return mention.test.kind != "culture" or bool(find_tests(mention.name) or mention.cue("organism"))
 
 
 def is_report(passage: Passage) -> bool:
@@ -153,7 +159,9 @@ def _only_filler(text: str) -> bool:
 def _names(text: str) -> list[Hit[Test]]:
     """Known tests, and those that have the shape of one: "Bartonella serology", "anti-Hu antibodies"."""
     strict = {hit.start for hit in find_tests(text)}
-    hits = [hit for hit in find_tests(text, loose=True) if hit.value.kind != "measured" or hit.start in strict]
+    grew = "organism" in meanings("result_status", text)
+    loose = ("test", "pathology", "culture") if grew else ("test", "pathology")
+    hits = [hit for hit in find_tests(text, loose=True) if hit.value.kind in loose or hit.start in strict]
     for noun in cues("result_words").find(text):
         if noun.value != "test noun":
             continue

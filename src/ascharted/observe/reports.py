@@ -41,7 +41,7 @@ def worded_results(passages: Sequence[Passage]) -> Iterator[Result]:
 def _plain(text: str) -> str:
     first, *cells = (cell.strip(" ,;:-–") for cell in re.split(r"\||\s{3,}", LABEL.sub("", text)))
     rest = ", ".join(filter(None, cells))
-    return f"{first}: {rest}" if first and rest else first or rest
+    return f"{first}{':' if '|' in text else ','} {rest}" if first and rest else first or rest
 
 
 def _joined(sentences: Sequence[str]) -> str:

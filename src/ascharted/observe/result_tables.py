@@ -11,6 +11,7 @@ from ascharted.clinical.facts import Context, Result
 from ascharted.clinical.labs import Test, find_tests
 from ascharted.clinical.lexicon import words
 from ascharted.core.source import Span
+from ascharted.observe.headings import column_named
 from ascharted.observe.passage import Passage
 from ascharted.observe.values import MARK, NUMBER, UNIT, Mark, Value, mark_of, of_fluid, result_of, undated, value_at
 
@@ -25,7 +26,11 @@ def is_header(row: Passage) -> bool:
     if any(NUMBER.match(text) and not find_dates(text) and not CLOCK.fullmatch(text) for text in texts):
         return False
     tests, dates = sum(_named(text) is not None for text in texts), sum(bool(find_dates(text)) for text in texts[1:])
-    return tests > 1 or (dates > 1 and not any(find_tests(text) for text in texts))
+    return (
+        tests > 1
+        or (column_named(texts[0]) == "test" and len(texts) > 2)
+        or (dates > 1 and not any(find_tests(text) for text in texts))
+    )
 
 
 def in_row(row: Passage, header: Sequence[Span], lead_in: str) -> list[Result]:

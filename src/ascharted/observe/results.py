@@ -12,7 +12,7 @@ from ascharted.core.source import Span
 from ascharted.observe.passage import Passage
 from ascharted.observe.reports import worded_results
 from ascharted.observe.result_tables import in_row, is_header
-from ascharted.observe.values import in_prose
+from ascharted.observe.values import again, in_prose
 
 NOT_RESULTS = ("family", "social", "allergies", "past_history", "past_surgery", "advice")
 
@@ -25,6 +25,7 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
     header: Sequence[Span] = ()
     days: list[datetime.date] = []
     label, source = "", ""
+    last: tuple[int, Result] | None = None  # the latest value, and its line
     for passage in passages:
         text = passage.text
         if passage.span.source != source:
@@ -47,6 +48,9 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
             days = dates if len(dates) > 1 and "   " in text else []
             if "|" not in text or len([cell for cell in passage.cells if cell.quote]) == 1:
                 label = text if len(words(text)) <= 4 and not text.endswith(".") else ""
+        last = (passage.line, found[-1]) if found else last
+        if last and last[0] == passage.line and "|" not in text:
+            found += (result for result in again(passage, last[1]) if all(result.value != it.value for it in found))
         yield from found
 
 

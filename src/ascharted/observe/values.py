@@ -42,6 +42,12 @@ IN_FLUIDS = frozenset((
     "ketones", "bilirubin", "amylase", "osmolality",
 ))  # fmt: skip
 ORDERS = ("plan", "advice", "follow_up", "discharge_medications", "home_medications", "ward_medications", "medications")
+AIMS = re.compile(r"(?i)\b(?:keep|aim|goal|target|maintain|transfuse|replete|replace|hold|call|notify|for)\b")
+# A later value that does not name its test again.
+AGAIN = re.compile(
+    r"(?i)\b(?:repeat|re-?check(?:ed)?|repeated|(?:improved|improving|corrected|normali[sz]ed|recovered|settled|rose"
+    r"|rising|fell|falling|(?:came|come|coming) (?:up|down)) to)(?:[ :]+(?:level|value|was|is|of|at|it|sample))*[ :]+(?=\d)"
+)
 REACH = 200  # characters after a test's name
 
 
@@ -144,6 +150,32 @@ def in_prose(passage: Passage, lead_in: str = "", days: Sequence[datetime.date] 
                 yield result
 
 
+def again(passage: Passage, last: Result) -> Iterator[Result]:
+    """As in "Repeat was 4.6", where `last` is the value just before."""
+    test, text = known_test(last.test), passage.text
+    if not test or not (match := AGAIN.search(text)) or not (value := value_at(text, match.end(), test)):
+        return
+    name = last.text.partition(f" {last.value:g}")[0]
+    named = [hit.value.name for hit in find_tests(text[: match.start()], loose=True)]
+    other = re.search(
+        r"(?i)\b(?:bp|hr|pulse|rate|sats?|spo2|temp\w*|weight|score|pain|gcs|dose)\b", text[: match.start()]
+    )
+    if named[-1:] in ([], [test.name]) and not other and not _is_other_quantity(text, value):
+        evidence = dict.fromkeys((passage.span, last.evidence[0]))
+        result = result_of(name, test, value, passage.context, *evidence)
+        if value.number != last.value and readings(result).keys() & readings(last).keys():
+            yield result
+
+
+def _is_other_quantity(text: str, value: Value) -> bool:
+    """A dose, a duration, a fraction or a count."""
+    rest = text[value.end : value.end + 20]
+    word = cues("values").first(rest)
+    if not value.unit and word and word.value == "not a value" and not rest[: word.start].strip(" -"):
+        return True
+    return bool(re.match(r"[/+:]\d|\+|[a-z]{2}", rest)) or text[value.start - 1 : value.start] in ("x", "×", "#")
+
+
 def _not_a_result(before: str) -> bool:
     """As in "baseline creatinine 95" and "hold if potassium 5.5"."""
     clause = re.split(r"[,;|)]", before)[-1]
@@ -164,7 +196,9 @@ def _believable(result: Result, passage: Passage, hit: Hit[Test], value: Value) 
     test, context = hit.value, passage.context
     has_unit = bool(value.unit) and takes_unit(test, value.unit)
     reported = context.kind == "laboratory" or context.section == "results"
-    if value.charted[0] in "<>≤≥" and context.section in ORDERS:
+    if value.charted[0] in "<>≤≥" and (context.section in ORDERS or AIMS.search(passage.text, 0, hit.start)):
+        return False
+    if value.unit == "%" and not has_unit and test.conversions:
         return False
     if test.name.endswith(" level") and hit not in find_tests(passage.text):
         return has_unit or (reported and not value.unit)
@@ -289,16 +323,9 @@ class _Scan:
             skipped = re.compile(r"[<>≤≥= ]*[\d.,]*\d(?: ?(?:-|–|to) ?[\d.,]*\d)?").match(self.text, at)
             self.gap, self.coming, self.open = ["skipped"], None, self.open and bool(bracketed)
             return skipped.end() if skipped else None
-        rest = self.text[value.end : value.end + 20]
-        following = cues("values").first(rest)
-        if (
-            not value.unit
-            and following
-            and following.value == "not a value"
-            and not rest[: following.start].strip(" -")
-        ):
-            return None
-        if re.match(r"[/+:]\d|\+|[a-z]{2}", rest) or self.text[at - 1 : at] in ("x", "×", "#"):
+        if self.text[: self.text.find("/")].strip(" :") == value.charted and self.hit.value.name == "haemoglobin":
+            self.text = self.text[: value.end]  # "H/H 8.1/25"
+        if _is_other_quantity(self.text, value):
             return None
         led = self.gap[-1:] and self.gap[-1] in (
             "to",
