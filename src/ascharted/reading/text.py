@@ -39,7 +39,7 @@ def pages(data: bytes, job: Job, tick: Tick) -> Iterator[Page]:
     if suffix in (".csv", ".tsv"):
         yield page_of(_separated(text), None)
         return
-    sheets = text.rstrip().split("\f")
+    sheets = text.rstrip(" \n\f").split("\f")
     limits.enforce(len(sheets), limits.PAGES, "pages")
     for number, sheet in enumerate(sheets, 1):
         yield page_of(_rows(sheet, suffix in (".md", ".markdown")), number if len(sheets) > 1 else None)

@@ -6,6 +6,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import TypeAlias
 
 from lxml import etree
@@ -136,22 +137,23 @@ class Document:
         heading = _on(style, "rPr/b") or (_value(style, "name") or "").lower().startswith(("heading", "title"))
         rows: list[Row] = [[[]]]
         lead = ""
-        for text, bold, deleted in _runs(paragraph, struck):
-            for piece in PIECE.findall(text.replace("\xa0", " ")):
-                cell = rows[-1][-1]
-                if piece == "\n":
-                    rows.append([[]])
-                elif (
-                    piece == "\t" and cell and not (len(rows[-1]) == len(cell) == 1 and MARKER.fullmatch(cell[0].text))
-                ):
-                    rows[-1].append([])
-                elif piece.isspace():
-                    lead += piece
-                else:
-                    apart = lead or not cell or cell[-1].struck != deleted
-                    gap = WIDE_GAP if len(lead) > 2 and cell else " " if apart else ""
-                    cell.append(Token(piece, bold=bold or heading, struck=deleted, lead=gap))
-                    lead = ""
+        pieces = [
+            (piece, bold, deleted)
+            for text, bold, deleted in _runs(paragraph, struck)
+            for piece in PIECE.findall(text.replace("\xa0", " "))
+        ]
+        for blank, group in groupby(pieces, key=lambda piece: piece[0].isspace()):
+            if not blank:
+                words = _word(list(group), heading)
+                words[0].lead = WIDE_GAP if len(lead) > 2 and rows[-1][-1] else " "
+                rows[-1][-1] += words
+                continue
+            lead = "".join(piece for piece, _, _ in group)
+            cell = rows[-1][-1]
+            if "\n" in lead:
+                rows += [[[]] for _ in range(lead.count("\n"))]
+            elif "\t" in lead and cell and not (len(rows[-1]) == len(cell) == 1 and MARKER.fullmatch(cell[0].text)):
+                rows[-1].append([])
         if any(rows[0]):
             rows[0][0][:0] = self._marker(paragraph, style)
         for row in rows:
@@ -170,6 +172,14 @@ class Document:
         if _value(level, "numFmt") != "decimal":
             return [Token("-")]
         return [Token(f"{counts[int(depth)] + int(_value(level, 'start') or 1) - 1}.")]
+
+
+def _word(pieces: list[tuple[str, bool, bool]], heading: bool) -> Cell:
+    """A word set in several runs. What was deleted from it comes first, so that the rest reads whole."""
+    bold = heading or pieces[0][1]
+    deleted = "".join(text for text, _, struck in pieces if struck)
+    kept = "".join(text for text, _, struck in pieces if not struck)
+    return [Token(text, bold=bold, struck=struck) for text, struck in ((deleted, True), (kept, False)) if text]
 
 
 def _runs(parent: Element, struck: bool) -> Iterator[tuple[str, bool, bool]]:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
-from ascharted.reading.layout.marks import Line, Rules, Token, lines_of, ruled_between
+from ascharted.reading.layout.marks import Line, Rules, Token, lines_of, merged, ruled_between, turns
 from ascharted.reading.layout.prose import LABEL, dangles, is_item, overflows
 
 MIN_LINES = 4
@@ -25,7 +25,9 @@ def find_columns(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int
             (start, end, *sides)
             for stretch in _clear(lines, gutter, rules)
             for start, end in _blocks(lines, *stretch, gutter)
-            if end - start >= MIN_LINES and (sides := _sides(lines[start:end], gutter))
+            if end - start >= MIN_LINES
+            and not _in_table(lines, start, end, gutter)
+            and (sides := _sides(lines[start:end], gutter))
         ]
         if found:
             yield from found
@@ -52,19 +54,33 @@ def _blocks(lines: Sequence[Line], start: int, end: int, gutter: float) -> Itera
     """Cut a stretch wherever the file has finished with all that is above. Failing that, shed its head and foot."""
     if end - start < MIN_LINES:
         return
-    orders = [[word.order for word in line.words] for line in lines[start:end]]
-    if all(map(all, orders)):
-        above = list(accumulate(map(max, orders), max))
-        below = list(accumulate(map(min, reversed(orders)), min))[::-1]
-        cuts = [start + index for index in range(1, len(orders)) if above[index - 1] < below[index]]
-        blocks = [block for block in pairwise([start, *cuts, end]) if block[1] - block[0] >= MIN_LINES]
-        if blocks:
-            yield from blocks
-            return
+    cuts = [start + index + 1 for index, turn in enumerate(turns(lines[start:end])) if turn]
+    if blocks := [block for block in pairwise([start, *cuts, end]) if block[1] - block[0] >= MIN_LINES]:
+        yield from blocks
+        return
     gaps = [index for index in range(start + 1, end) if lines[index].y - lines[index - 1].y > 2.2 * lines[index].size]
     start = max((index for index in gaps if index <= start + 2), default=start)
     last = max((index for index in range(start, end) if lines[index].right > gutter), default=start)
     yield start, next((index for index in gaps if index > last), end)
+
+
+def _in_table(lines: Sequence[Line], start: int, end: int, gutter: float) -> bool:
+    """Whether a short stretch is one tall row, with another row hard by."""
+    neighbours = [(lines[at], lines[own]) for at, own in ((start - 1, start), (end, end - 1)) if 0 <= at < len(lines)]
+    return end - start < 10 and any(
+        abs(line.y - own.y) < 2.5 * line.size and any(0 < run[0].left - gutter < 0.6 * line.size for run in line.runs)
+        for line, own in neighbours
+    )
+
+
+def _plain(side: Sequence[Line]) -> bool:
+    """Whether a side has no columns of its own."""
+    bodies = [
+        (run[0].left, run[-1].right)
+        for line in side
+        for run in line.runs[is_item(line.words) and len(line.runs[0]) == 1 :]
+    ]
+    return len(merged(bodies, 0)) == 1 and 3 * len(bodies) <= 4 * len(side)
 
 
 def _sides(lines: Sequence[Line], gutter: float) -> tuple[list[Line], list[Line]] | None:
@@ -78,9 +94,7 @@ def _sides(lines: Sequence[Line], gutter: float) -> tuple[list[Line], list[Line]
         left
     ):
         return None
-    plain = all(
-        3 * sum(len(line.runs) > 1 + is_item(line.words) for line in side) <= len(side) for side in (left, right)
-    )
+    plain = _plain(left) and _plain(right)
     level = sum(any(abs(line.y - other.y) < 0.3 * line.size for other in left) for line in right) / len(right)
     if _in_turn(first, second):
         # Some programs draw a table a column at a time, or a form's labels before its values.

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -48,6 +48,7 @@ class Rules(Struct):
     down: list[Rule] = []
 
 
+Extent = tuple[float, float]
 Cell = list[Token]
 Row = list[Cell]
 """A line of the page's text. A paragraph is a row of one cell, and a blank line a row of none."""
@@ -76,7 +77,8 @@ def lines_of(tokens: Iterable[Token]) -> list[Line]:
     bands: list[list[Token]] = []
     y = size = 0.0
     for token in sorted(tokens, key=lambda token: token.y):
-        if bands and token.y - y < 0.5 * (size if size > token.size else token.size):
+        small, large = (token.size, size) if size > token.size else (size, token.size)
+        if bands and token.y - y < (0.5 if small > 0.88 * large or token.confidence < 1 else 0.66) * large:
             bands[-1].append(token)
             if token.size > size * 1.15:
                 y, size = token.y, token.size
@@ -127,6 +129,26 @@ def _mended(tokens: list[Token]) -> list[Token]:
     return words
 
 
+def turns(lines: Sequence[Line]) -> list[bool]:
+    """For each line but the last, whether the file has written all above before it starts on what is below."""
+    orders = [[word.order for word in line.words] for line in lines]
+    if not all(map(all, orders)):
+        return [True] * (len(lines) - 1)
+    above = accumulate(map(max, orders), max)
+    below = list(accumulate(map(min, reversed(orders)), min))[::-1]
+    return [done < next for done, next in zip(above, below[1:], strict=False)]
+
+
+def merged(extents: Iterable[Extent], slack: float) -> list[Extent]:
+    whole: list[Extent] = []
+    for start, end in sorted(extents):
+        if whole and start <= whole[-1][1] + slack:
+            whole[-1] = (whole[-1][0], max(end, whole[-1][1]))
+        else:
+            whole.append((start, end))
+    return whole
+
+
 def joined(rules: Iterable[Rule], slack: float) -> list[Rule]:
     """Rules drawn in pieces or twice over, made whole."""
     tracks: list[list[Rule]] = []
@@ -135,22 +157,16 @@ def joined(rules: Iterable[Rule], slack: float) -> list[Rule]:
             tracks[-1].append(rule)
         else:
             tracks.append([rule])
-    whole: list[Rule] = []
-    for track in tracks:
-        first = len(whole)
-        for rule in sorted(track, key=lambda rule: rule.start):
-            if len(whole) > first and rule.start <= whole[-1].end + slack:
-                whole[-1] = Rule(whole[-1].at, whole[-1].start, max(rule.end, whole[-1].end))
-            else:
-                whole.append(rule)
-    return sorted(whole)
+    return [Rule(track[0].at, *extent) for track in tracks for extent in merged((rule[1:] for rule in track), slack)]
 
 
 def ruled_between(rules: Rules, upper: Line, lower: Line, left: float, right: float) -> bool:
     """Whether a rule between two lines covers most of the width from `left` to `right`."""
     first = bisect(rules.across, (upper.y,))
     last = bisect(rules.across, (lower.y - 0.25 * lower.size,))
-    return any(
-        at > upper.y + 0.25 * upper.size and min(end, right) - max(start, left) >= 0.6 * (right - left)
+    covered = sum(
+        max(0.0, min(end, right) - max(start, left))
         for at, start, end in rules.across[first:last]
+        if at > upper.y + 0.25 * upper.size
     )
+    return covered >= 0.6 * (right - left)

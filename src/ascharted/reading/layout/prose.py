@@ -1,5 +1,6 @@
 """Tells a line that wrapped from a line that ended, and joins wrapped lines into paragraphs."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -7,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ascharted.clinical.tables import table
-from ascharted.reading.layout.marks import MARKER, Cell, Line, Row, Token
+from ascharted.reading.layout.marks import MARKER, Cell, Line, Token
 
 LABEL = re.compile(r"[A-Z][\w/&.'()#+-]{0,24}(?: [\w/&.'()#+-]{1,24}){0,4} ?:(?!\d\d)")
 ENTRY = re.compile(
@@ -29,13 +30,11 @@ def words_that(role: str) -> frozenset[str]:
 def dangles(word: Token) -> bool:
     """Whether a line cannot end on this word."""
     text = word.text
-    hyphenated = text[-1] in "-/" and len(text) > 2 and text[-2].isalnum()
-    return (
-        hyphenated
-        or text[-1] in ",(&\xad"
-        or (len(text) > 1 and text.lower() in words_that("cannot end"))
-        or text == "a"
-    )
+    if text[-1] in "-/":
+        return len(text) > 2 and text[-2].isalnum()
+    if text.isupper() and len(text.rstrip(".,")) < 3:  # MR, ON and AS are also abbreviations
+        return text[-1] == "," or text in ("BY", "OF", "TO", "AT")
+    return text[-1] in ",(&\xad" or text == "a" or text.lower() in words_that("cannot end")
 
 
 def leans(word: Token) -> bool:
@@ -74,7 +73,7 @@ class Flow:
 
     def __init__(self, lines: Sequence[Line], measure: Measure) -> None:
         self.left = min(line.left for line in lines)
-        self.margin = max(measure.margin, _margin(lines))
+        self.margin = _margin(lines, measure.margin)
         pitches = sorted(
             pitch
             for upper, lower in pairwise(lines)
@@ -82,6 +81,7 @@ class Flow:
         )
         self.pitch = measure.pitch or (min(pitches[len(pitches) // 8], 2.6) if pitches else 1.2)
         self.exact = all(line.words[0].confidence == 1 for line in lines)
+        self.spaced = sum(self.pitch + 0.2 < pitch < self.pitch + 1 for pitch in pitches) > len(pitches) / 4
 
     def apart(self, upper: Line, lower: Line) -> bool:
         """Whether a clear gap lies between two lines."""
@@ -110,6 +110,10 @@ class Flow:
         full = overflows(upper.words, first, self.margin)
         hanging = self._hangs(paragraph, line)
         bound = dangles(last) or leans(first)
+        trailing = (
+            first.text.islower() and not first.fixed and last.text[-1] not in ".:" and head.words[0].text[0].isupper()
+        )
+        full = full or (trailing and upper.right - self.left > 0.85 * (self.margin - self.left))
         if not (full or hanging or (bound and upper.right - self.left > 0.6 * (self.margin - self.left))):
             return False
         if pitch > self.pitch + (0.12 if self.exact and not bound else 0.7) or pitch < 0.7:
@@ -137,18 +141,28 @@ class Flow:
             return (full and length >= 25) or (text[0].islower() and not ORDER.match(text) and last.text[-1] != ":")
         if length < 30 or last.text[-1] == ":" or len(line.runs) > 2 or len(upper.runs[-1]) < 3:
             return False
+        sentences = any(word.text[-1] in ".;" and len(word.text) > 3 for word in upper.words[:-1])
+        if len(paragraph) == 1 and not sentences and ORDER.match(text) and not re.search(r"[.,] |\.$", text):
+            return False
         if text[0].islower() and not head.words[0].text[0].islower():
             return True
         if is_item(head.words) and last.text[-1] == ".":
             return False
         if text.isupper() and len(line.words) < 5 and text[-1] != "." and not upper.text.isupper():
             return False
-        sentences = any(word.text[-1] in ".;" and len(word.text) > 3 for word in upper.words[:-1])
+        if text[0].islower() and len(paragraph) == 1:  # a list typed without capitals, or the rest of a paragraph
+            return sentences or "." in text or line.right > 0.9 * self.margin
         if last.text[-1] == ".":
+            sentences = (sentences or ". " in text) and (self.exact or self.spaced)
             return (len(paragraph) > 1 or sentences) and ("." in text or len(line.words) > 6)
         if text[0].isupper() and ORDER.match(text) and ORDER.match(head.text):
             return False
-        return len(paragraph) > 1 or sentences or (length >= 60 and (not text[0].isupper() or "." in text))
+        return (
+            len(paragraph) > 1
+            or sentences
+            or (length >= 60 and not text[0].isupper())
+            or (length >= 45 and (". " in text or text[-1] == "."))
+        )
 
     def _hangs(self, paragraph: Sequence[Line], line: Line) -> bool:
         """Whether the line is set under the text of a list item or of a labelled value."""
@@ -163,16 +177,20 @@ class Flow:
         )
 
 
-def _margin(lines: Sequence[Line]) -> float:
+def _margin(lines: Sequence[Line], least: float) -> float:
     """Where the text wraps. Running heads and tables often reach further, so wrapped sentences have the say."""
     wrapped = [
         upper.right
         for upper, lower in pairwise(lines)
-        if len(upper.runs[-1]) > 6 and len(lower.runs) == 1 and lower.words[0].text[0].islower()
+        if len(upper.runs[-1]) > 6
+        and len(lower.runs) == 1
+        and lower.words[0].text[0].islower()
+        and (dangles(upper.words[-1]) or "." in lower.text or "," in lower.text)
     ]
     widest = max(line.right for line in lines)
-    if len(wrapped) < 2 or max(wrapped) < 0.6 * widest:
-        return widest
+    alike = [right for right in wrapped if right > 0.88 * max(wrapped)]
+    if len(alike) < 2 or max(wrapped) < 0.6 * widest or least == math.inf:
+        return max(widest, least)
     return max(line.right for line in lines if line.right <= max(wrapped) + 4 * line.size)
 
 

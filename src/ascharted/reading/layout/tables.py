@@ -1,25 +1,12 @@
-"""Finds tables by their rules or by their gutters, and gathers wrapped cells into rows."""
+"""Finds tables and their columns, by their rules or by their gutters."""
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ascharted.reading.layout.marks import MARKER, Line, Row, Rules, Token, line_of, ruled_between
-from ascharted.reading.layout.prose import (
-    LABEL,
-    Flow,
-    Measure,
-    dangles,
-    is_item,
-    leans,
-    overflows,
-    same_kind,
-    unwrapped,
-)
-from ascharted.reading.layout.rows import written
-
-Extent = tuple[float, float]
-Cells = list[list[Token]]
+from ascharted.reading.layout.grid import Cells, Grid
+from ascharted.reading.layout.marks import MARKER, Extent, Line, Row, Rules, Token, merged
+from ascharted.reading.layout.prose import LABEL
 
 
 def find_tables(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int, list[Row]]]:
@@ -30,17 +17,18 @@ def find_tables(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int,
         [at for at in found if left < at < right and _divides(at, found, line)]
         for found, line in zip(bars, lines, strict=True)
     ]
-    index = 0
+    index = floor = 0
     while index < len(lines):
-        end, rows = index, []
+        start, end = index, index
+        rows: list[Row] = []
         if inner[index]:
             end, rows = _ruled(lines, index, bars, rules)
         if not rows and len(lines[index].runs) > 1:
             stop = next((at for at in range(index + 1, len(lines)) if inner[at] and not inner[index]), len(lines))
-            end, rows = _unruled(lines, index, stop, rules)
+            start, end, rows = _unruled(lines, floor, index, stop, rules)
         if rows:
-            yield index, end, rows
-            index = end
+            yield start, end, rows
+            index = floor = end
         else:
             index += 1
 
@@ -79,7 +67,7 @@ def _ruled(lines: Sequence[Line], start: int, bars: Sequence[Sequence[float]], r
             cells[min(max(column, 0), len(cells) - 1)].append(word)
         grid.append(cells)
     margins = [edge - 0.6 * size for edge in edges[1:]]
-    return end, _rows(body, grid, margins, rules, boxed=True)
+    return end, Grid(body, grid, margins, rules, boxed=True).rows(len(body))
 
 
 def _alike(first: Sequence[float], second: Sequence[float], size: float) -> bool:
@@ -93,57 +81,87 @@ def _meets(at: float, body: Sequence[Line], rules: Rules, right: float) -> bool:
     return any(top < y < bottom and start < right and end > at - body[0].size for y, start, end in rules.across)
 
 
-def _unruled(lines: Sequence[Line], start: int, stop: int, rules: Rules) -> tuple[int, list[Row]]:
+def _unruled(lines: Sequence[Line], floor: int, start: int, stop: int, rules: Rules) -> tuple[int, int, list[Row]]:
     columns: list[Extent] = []
     taken: list[Cells] = []
     alone = 0
     for index in range(start, stop):
         line = lines[index]
-        if taken and _new_table(lines[index - 1], line, taken):
-            break
         runs = _split(line, columns)
-        bridges = [
-            run for run in runs if sum(run[0].left < right and left < run[-1].right for left, right in columns) > 1
-        ]
+        if taken and _new_table(lines[index - 1], line, runs, taken, columns):
+            break
+        bridges = [run for run in runs if _crossed(run, columns) > 1]
         alone = alone + 1 if len(runs) == 1 else 0
         if alone > 8 or (
             bridges and not _tolerated(runs, bridges, columns, lines[index + 1 : min(stop, index + 2)], len(taken))
         ):
             break
         if len(runs) > 1 or runs[0][0].left > columns[0][1]:
-            columns = _merged(columns + [(run[0].left, run[-1].right) for run in runs if run not in bridges], line.size)
+            columns = merged(
+                columns + [(run[0].left, run[-1].right) for run in runs if run not in bridges], 0.1 * line.size
+            )
         taken.append(runs)
     full = [runs for runs in taken if len(runs) > 1]
     if len(columns) < 2 or len(full) < 2:
-        return start, []
+        return start, start, []
     columns = _settled(columns, full)
     grid = [_placed(runs, columns) for runs in taken]
     if len(columns) < 2 or not _tabular(grid, columns):
-        return start, []
+        return start, start, []
+    if start > floor and (header := _header(lines[start - 1], lines[start], columns)):
+        start, grid, taken = start - 1, [header, *grid], [header, *taken]
     size = lines[start].size
     margins = [max(right, left - 1.3 * size) for (_, right), (left, _) in pairwise(columns)] + [columns[-1][1]]
     body = lines[start : start + len(grid)]
-    starts = _row_starts(body, grid, margins, rules, boxed=False)
+    table = Grid(body, grid, margins, rules, boxed=False)
     last = max(index for index, runs in enumerate(taken) if len(runs) > 1)
-    count = next((index for index in starts if index > last), len(grid))
-    return start + count, _rows(body[:count], grid[:count], margins, rules, boxed=False)
+    count = next((index for index in table.starts if index > last), len(grid))
+    return start, start + count, table.rows(count)
 
 
-def _new_table(upper: Line, line: Line, taken: Sequence[Cells]) -> bool:
+def _new_table(upper: Line, line: Line, runs: Cells, taken: Sequence[Cells], columns: Sequence[Extent]) -> bool:
     gap = (line.y - upper.y) / max(line.size, upper.size)
-    header = line.bold and not all(word.bold for run in taken[-1] for word in run) and len(line.runs) > 1
-    headed = len(line.runs) > 1 and len(taken[-1]) == 1 and len(taken) > 1 and line.bold and upper.bold
-    shifted = (
-        gap > 2.2
-        and len(line.runs) > 1
-        and not any(
-            abs(run[0].left - other[0].left) < line.size or abs(run[-1].right - other[-1].right) < line.size
-            for run in line.runs[1:]
-            for runs in taken[-4:]
-            for other in runs[1:]
+    if gap > 4.2 or line.size > 1.25 * taken[0][0][0].size:
+        return True
+    if len(runs) == 1:
+        return False
+    slack = line.size * (0.4 if line.words[0].confidence == 1 else 1)
+    known = [other for found in taken[:1] + list(taken[-8:]) for other in found[1:] or found]
+    aligned = sum(
+        any(
+            min(
+                abs(left := run[0].left - other[0].left),
+                abs(right := run[-1].right - other[-1].right),
+                abs(left + right) / 2,
+            )
+            < slack
+            for other in known
         )
+        for run in runs[1:]
     )
-    return gap > 4.2 or header or headed or shifted
+    paused = gap > 2.2 or len(taken[-1]) == 1
+    crowded = len(runs) - sum(map(bool, _placed(runs, columns)))
+    if crowded and sum(len(found) > 1 for found in taken) < 3 and (paused or crowded > 1):
+        return True
+    worded = not any(map(str.isdigit, line.text)) and any(map(str.isdigit, upper.text))
+    if gap > 2.2 and worded and len(runs) != len(columns) and aligned < len(runs) - 1 + (len(runs) == 2):
+        return True
+    if paused and 2 * aligned < len(runs) - 1 and len(taken) > 1:
+        return True
+    return line.bold and len(taken) > 1 and (upper.bold == (len(taken[-1]) == 1)) and line.words[0].confidence == 1
+
+
+def _header(line: Line, below: Line, columns: Sequence[Extent]) -> Cells | None:
+    """The line above a table as its header, if its words fall over the columns though no gaps part them."""
+    if below.y - line.y > 2.2 * line.size or below.bold or len(columns) < 3 or line.words[-1].text[-1] in ".:":
+        return None
+    if any(_crossed([word], columns) > 1 for word in line.words):
+        return None
+    cells: Cells = [[] for _ in columns]
+    for word in line.words:
+        distances = [max(left - word.right, word.left - right) for left, right in columns]
+        cells[distances.index(min(distances))].append(word)
+    return cells if len(line.runs) > 1 and all(cells[1:]) and not LABEL.match(line.text) else None
 
 
 def _split(line: Line, columns: Sequence[Extent]) -> Cells:
@@ -152,10 +170,16 @@ def _split(line: Line, columns: Sequence[Extent]) -> Cells:
     for run in line.runs:
         runs.append([run[0]])
         for before, word in pairwise(run):
-            tight = word.left - before.right < 1.4 * word.space
-            if (not tight or (len(line.runs) > 1 and len(columns) > 2)) and any(
-                abs(word.left - left) < 0.25 * word.size and runs[-1][0].left < right
-                for (_, right), (left, _) in pairwise(columns)
+            tight = word.left - before.right < (1.4 if word.confidence == 1 else 2) * word.space
+            if any(
+                abs(word.left - left) < 0.25 * word.size
+                and runs[-1][0].left < right
+                and (
+                    not tight
+                    or (len(line.runs) > 1 and len(columns) > 2)
+                    or (word.fixed and word.text[0].isdigit() and run[-1].right <= end)
+                )
+                for (_, right), (left, end) in pairwise(columns)
             ):
                 runs.append([word])
             else:
@@ -173,21 +197,17 @@ def _tolerated(runs: Cells, bridges: Cells, columns: Sequence[Extent], following
         return (
             len(bridges) == 1 and len(columns) > 2 and aligned(runs) >= max(1, len(runs) - 2, (len(columns) - 1) // 2)
         )
-    return (
-        above > 1
-        and len(columns) > 2
-        and any(not line.bold and aligned(line.runs) >= max(2, len(columns) - 2) for line in following)
+    resumes = any(
+        not line.bold
+        and len(line.runs) > max(2, len(columns) // 2)
+        and all(_crossed(run, columns) == 1 for run in line.runs)
+        for line in following
     )
+    return above > 1 and resumes
 
 
-def _merged(extents: Sequence[Extent], size: float) -> list[Extent]:
-    merged: list[Extent] = []
-    for left, right in sorted(extents):
-        if merged and left < merged[-1][1] + 0.1 * size:
-            merged[-1] = (merged[-1][0], max(right, merged[-1][1]))
-        else:
-            merged.append((left, right))
-    return merged
+def _crossed(run: Sequence[Token], columns: Sequence[Extent]) -> int:
+    return sum(run[0].left < right and left < run[-1].right for left, right in columns)
 
 
 def _settled(columns: list[Extent], full: Sequence[Cells]) -> list[Extent]:
@@ -233,115 +253,3 @@ def _agreeing(edges: list[float], slack: float) -> int:
     edges.sort()
     near = [after - before <= slack for before, after in pairwise(edges)]
     return sum(before or after for before, after in pairwise([False, *near, False])) if edges else 0
-
-
-def _row_starts(
-    lines: Sequence[Line], grid: Sequence[Cells], margins: Sequence[float], rules: Rules, boxed: bool
-) -> list[int]:
-    left, right = min(line.left for line in lines), max(line.right for line in lines)
-    ruled = [ruled_between(rules, upper, lower, left, right) for upper, lower in pairwise(lines)]
-    pitches = [(lower.y - upper.y) / max(upper.size, lower.size) for upper, lower in pairwise(lines)]
-    whole = [pitch for pitch, cells in zip(pitches, grid[1:], strict=True) if cells[0] and sum(map(bool, cells)) > 1]
-    row_pitch = sorted(whole)[len(whole) // 2] if whole else 0.0
-    exact = lines[0].words[0].confidence == 1
-    last_rule = max((index for index, rule in enumerate(ruled) if rule), default=0)
-    starts, above = [0], list(grid[0])
-    for index in range(1, len(lines)):
-        cells, pitch = grid[index], pitches[index - 1]
-        filled = [column for column, cell in enumerate(cells) if cell]
-        if ruled[index - 1]:
-            carries_on = False
-        elif pitch < 0.9:
-            carries_on = True
-        elif (boxed and sum(ruled) != 1) or (sum(ruled) > 2 and index <= last_rule):
-            ended = [at for at in filled if above[at] and not _runs_on(above[at], cells[at], margins[at], loosely=True)]
-            carries_on = not (
-                len(cells) > 2 and 0 in ended and len(ended) >= max(2, len(cells) - 1) and sum(ruled) < len(ruled) / 3
-            )
-        elif pitch < row_pitch - (0.15 if exact else 0.35) and pitch < 1.6:
-            carries_on = not _fresh(grid[starts[-1]], above, cells, margins)
-        else:
-            carries_on = (
-                pitch < max(1.7, row_pitch + 0.1) and pitch < 2.1 and _wrapped(grid[starts[-1]], above, cells, margins)
-            )
-        if carries_on:
-            above = [cell or before for cell, before in zip(cells, above, strict=True)]
-        else:
-            starts.append(index)
-            above = list(cells)
-    return starts
-
-
-def _runs_on(upper: Sequence[Token], lower: Sequence[Token], margin: float, loosely: bool = False) -> bool:
-    if is_item(lower) or LABEL.match(_text(lower)):
-        return False
-    if dangles(upper[-1]) or (leans(lower[0]) and len(upper) > 1) or lower[0].text[0] == "(":
-        return True
-    return overflows(upper, lower[0], margin) and (loosely or len(upper) > 1)
-
-
-def _fresh(first: Cells, above: Cells, cells: Cells, margins: Sequence[float]) -> bool:
-    """Whether a line that is set close under a row is a row of its own all the same."""
-    return (
-        bool(cells[0] and above[0])
-        and all(
-            cell and not _runs_on(before, cell, margin, loosely=margin != margins[-1])
-            for before, cell, margin in zip(above, cells, margins, strict=True)
-            if before
-        )
-        or bool(cells[0] and first[0] and all(cells) and same_kind(_text(first[0]), _text(cells[0])))
-    )
-
-
-def _wrapped(first: Cells, above: Cells, cells: Cells, margins: Sequence[float]) -> bool:
-    """Whether a line carries on the row above, judged by its words alone."""
-    filled = [column for column, cell in enumerate(cells) if cell]
-    if not all(above[at] for at in filled) or any(is_item(cells[at]) for at in filled):
-        return False
-    if above[filled[0]][-1].bold != cells[filled[0]][0].bold:
-        return False
-    running = [_runs_on(above[at], cells[at], margins[at]) for at in filled]
-    if not cells[0]:
-        if len(filled) == 1 and same_kind(_text(first[filled[0]]) or " ", _text(cells[filled[0]])):
-            return False
-        lower = all(cells[at][0].text[0].islower() for at in filled)
-        return all(running) or (
-            len(filled) == 1 and (lower or len(cells) > 2) and not cells[filled[0]][0].text[0].isdigit()
-        )
-    word, opening = cells[0][0], (first[0] or above[0])[0]
-    indented = word.left > opening.left + 0.5 * word.size
-    bound = dangles(above[0][-1]) or leans(word) or word.text[0] == "("
-    lower = word.text[0].islower() and not opening.text[0].islower()
-    if len(filled) == 1:
-        return bound or (running[0] and (lower or indented or word.text[0].isdigit())) or (indented and lower)
-    partial = len(filled) < sum(map(bool, above))
-    return all(running) and (bound or lower or (partial and (indented or word.text[0].isdigit())))
-
-
-def _text(words: Sequence[Token]) -> str:
-    return " ".join([word.text for word in words])
-
-
-def _rows(
-    lines: Sequence[Line], grid: Sequence[Cells], margins: Sequence[float], rules: Rules, boxed: bool
-) -> list[Row]:
-    rows: list[Row] = []
-    for start, end in pairwise([*_row_starts(lines, grid, margins, rules, boxed), len(lines)]):
-        cells = []
-        for column, margin in enumerate(margins):
-            parts = [line_of(grid[index][column]) for index in range(start, end) if grid[index][column]]
-            cells.append([unwrapped(group) for group in _paragraphs(parts, margin)])
-        rows += written(cells)
-    return rows
-
-
-def _paragraphs(lines: Sequence[Line], margin: float) -> list[list[Line]]:
-    if len(lines) > 1 and margin - lines[0].left > 28 * lines[0].size:
-        return Flow(lines, Measure(margin)).groups(lines)
-    groups: list[list[Line]] = []
-    for line in lines:
-        if groups and _runs_on(groups[-1][-1].words, line.words, margin, loosely=True):
-            groups[-1].append(line)
-        else:
-            groups.append([line])
-    return groups

@@ -32,6 +32,7 @@ def _long_runs(ink: Grey, size: float, length: float) -> tuple[list[Segment], Gr
     runs = cv2.morphologyEx(
         cv2.dilate(ink, np.ones((2, 1), np.uint8)), cv2.MORPH_OPEN, np.ones((1, int(length * size) | 1), np.uint8)
     )
+    runs = cv2.morphologyEx(runs, cv2.MORPH_CLOSE, np.ones((1, int(0.6 * size) | 1), np.uint8))
     mask = np.zeros_like(ink)
     segments = []
     for outline in cv2.findContours(runs, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:

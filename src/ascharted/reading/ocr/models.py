@@ -19,14 +19,14 @@ DETECTOR, RECOGNISER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 LINE_HEIGHT = 48
 MAX_LINES = 3000
 MAX_LINE_WIDTH = 4800
-SQUEEZE = float(os.environ.get("SQ", 1))
-PAD = float(os.environ.get("PAD", 1.6))
+PAD = 1.6
 
 
 class Letter(NamedTuple):
     text: str
     at: float  # its middle, as a fraction of the line's length
     confidence: float
+    parted: float = 0.0  # the chance of a space before it
 
 
 _loading = threading.Lock()
@@ -47,6 +47,7 @@ def _load(name: str, threads: int) -> Any:
     options.log_severity_level = 4
     options.enable_mem_pattern = False  # it keeps a plan for every width of line
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
     package = find_spec("rapidocr")  # importing it would take longer than reading a page
     assert package and package.origin
     return onnxruntime.InferenceSession(
@@ -97,18 +98,30 @@ def _alphabet() -> tuple[list[str], NDArray[np.intp]]:
     return [plain.get(known[place], known[place]) for place in places], np.array(places)
 
 
+@cache
+def _likelihood() -> NDArray[np.float32]:
+    """A speck above a letter is likelier than an accent."""
+    return np.array(
+        [0.05 if "À" <= letter < "\u0180" and letter.isalpha() else 1 for letter in _alphabet()[0]], np.float32
+    )
+
+
 def read_line(strip: Grey) -> list[Letter]:
-    width = min(MAX_LINE_WIDTH, max(16, round(strip.shape[1] * LINE_HEIGHT / strip.shape[0] * SQUEEZE)))
+    width = min(MAX_LINE_WIDTH, max(16, round(strip.shape[1] * LINE_HEIGHT / strip.shape[0])))
     image = cv2.resize(strip, (width, LINE_HEIGHT))
     padded = max(64, -(-width // 8) * 8 + 8)
     letters, places = _alphabet()
     chances = _run(session(RECOGNISER, 1), np.pad(image, ((0, 0), (0, padded - width)), constant_values=128))[:, places]
-    best, step = chances.argmax(axis=1), padded / len(chances) / width
+    best, step = (chances * _likelihood()).argmax(axis=1), padded / len(chances) / width
     found: list[Letter] = []
+    previous = 0
     for index, choice in enumerate(best.tolist()):
         chance = float(chances[index, choice])
         if choice and index and choice == best[index - 1]:
             found[-1] = found[-1]._replace(confidence=max(chance, found[-1].confidence))
         elif choice:
-            found.append(Letter(letters[choice], (index + 0.5) * step, chance))
+            found.append(
+                Letter(letters[choice], (index + 0.5) * step, chance, float(chances[previous : index + 1, -1].max()))
+            )
+            previous = index + 1
     return found

@@ -13,9 +13,9 @@ from ascharted.core.source import Box
 from ascharted.reading.layout.marks import Rule, Rules, Token
 from ascharted.reading.layout.sheet import Sheet
 from ascharted.reading.ocr import ink as marks
-from ascharted.reading.ocr.models import Quad
-from ascharted.reading.ocr.upright import INK, Upright, extent
-from ascharted.reading.ocr.words import ILLEGIBLE, Reading, read_words
+from ascharted.reading.ocr.models import Grey, Quad, ordered, read_line
+from ascharted.reading.ocr.upright import INK, Upright, extent, strip
+from ascharted.reading.ocr.words import ILLEGIBLE, Reading, confidence, read_words
 
 SURE = 0.999  # only typed text has a confidence of 1
 
@@ -36,8 +36,9 @@ def recognise(page: Upright, pool: Executor) -> Sheet:
     for sign in found:
         left, top, right, bottom = map(int, sign.box)
         image[max(0, top - 2) : bottom + 2, max(0, left - 2) : right + 2] = 255
-    pieces = [piece for quad in quads for piece in _parted(quad, walls)]
-    words = [word for line in pool.map(partial(read_words, image), pieces) for word in _evened(line, size)]
+    pieces = [piece for quad in _fused(quads) for piece in _parted(quad, walls)]
+    level = Level(quads, ruling.across, walls, width, height)
+    words = [word for line in pool.map(partial(read_words, image), pieces) for word in _evened(line, size, level)]
     blots = [
         box
         for box in marks.blots(ink, size)
@@ -51,7 +52,6 @@ def recognise(page: Upright, pool: Executor) -> Sheet:
         for box in unread
         if box[2] > left and box[0] < right and 0.02 * height < box[1] < 0.96 * height
     ]
-    level = Level(quads, ruling.across, walls, width, height)
     usual = median(word.stroke for word in words) if words else 0
     tokens = []
     for word in words:
@@ -76,23 +76,57 @@ def recognise(page: Upright, pool: Executor) -> Sheet:
             rules.across.append(Rule(level((x0 + x1) / 2, (y0 + y1) / 2)[1], level(x0, y0)[0], level(x1, y1)[0]))
     for x0, y0, x1, y1 in walls:
         rules.down.append(Rule(level((x0 + x1) / 2, (y0 + y1) / 2)[0], level(x0, y0)[1], level(x1, y1)[1]))
-    return Sheet(tokens, rules, 0.9 * width)
+    return Sheet(tokens, rules, 0.9 * width, [aside for quad in page.quads if (aside := _sideways(image, quad))])
 
 
-def _sign(text: str, box: Box, size: float, confidence: float) -> Reading:
-    return Reading(text, box, (box[1] + box[3]) / 2, size, confidence, 0.0)
+def _sideways(image: Grey, quad: Quad) -> Token | None:
+    """A line that runs up or down the page, such as a fax's header beside a landscape table."""
+    if extent(quad)[1] < 3 * extent(quad)[0]:
+        return None
+    readings = [read_line(np.rot90(strip(image, quad), turn)) for turn in (1, -1)]
+    letters = max(readings, key=confidence)
+    if confidence(letters) < 0.8 or len(letters) < 3:
+        return None
+    (left, top), (right, bottom) = (corner / image.shape[::-1] for corner in (quad.min(axis=0), quad.max(axis=0)))
+    box = float(left), float(top), float(right), float(bottom)
+    return Token("".join(letter.text for letter in letters).strip(), confidence=min(confidence(letters), SURE), box=box)
+
+
+def _fused(quads: Sequence[Quad]) -> list[Quad]:
+    """Pieces of one line that overlap, made one, so that no letter is read twice."""
+    fused: list[Quad] = []
+    ends: list[tuple[float, float, float]] = []
+    for quad in sorted(quads, key=lambda quad: quad[0, 0]):
+        (x, y), height = ((quad[0] + quad[3]) / 2).tolist(), extent(quad)[1]
+        for index, (end, middle, other) in enumerate(ends):
+            if x < end - 0.3 * height and abs(y - middle) < 0.25 * height and 0.75 < height / other < 1.33:
+                quad = ordered(cv2.boxPoints(cv2.minAreaRect(np.vstack([fused.pop(index), quad]))))
+                del ends[index]
+                break
+        fused.append(quad)
+        ends.append((float(quad[1, 0]), float(quad[1:3, 1].mean()), height))
+    return fused
+
+
+def _sign(text: str, box: Box, size: float, certainty: float) -> Reading:
+    return Reading(text, box, (box[1] + box[3]) / 2, size, certainty, 0.0)
 
 
 def _inside(word: Reading, box: Box) -> bool:
     return box[0] < (word.box[0] + word.box[2]) / 2 < box[2] and box[1] < word.y < box[3]
 
 
-def _evened(line: Sequence[Reading], usual: float) -> list[Reading]:
+def _evened(line: Sequence[Reading], usual: float, level: "Level") -> list[Reading]:
     """A line's size and weight are measured roughly, so small differences from the page's are dropped."""
     if not line:
         return []
     stroke = sum(word.stroke * len(word.text) for word in line) / sum(len(word.text) for word in line)
-    return [word._replace(size=usual if word.size < 1.3 * usual else word.size, stroke=stroke) for word in line]
+    drifts = [level((word.box[0] + word.box[2]) / 2, word.y)[1] for word in line]
+    middle = sum(drifts) / len(drifts)
+    return [
+        word._replace(y=word.y + middle - drift, size=usual if word.size < 1.3 * usual else word.size, stroke=stroke)
+        for word, drift in zip(line, drifts, strict=True)
+    ]
 
 
 def _is_wall(wall: marks.Segment, across: Sequence[marks.Segment], size: float, height: int) -> bool:

@@ -1,7 +1,6 @@
 """Cleans a scan, finds its lines of text, and turns it so that they lie level and the right way up."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from PIL import Image
 
 from ascharted.reading.ocr.models import Grey, Quad, find_lines, ordered, read_line
 
-DETECTION_SIDE = int(os.environ.get("DS", 960))  # pixels along a page's longer side, when looking for lines
+DETECTION_SIDE = 960  # pixels along a page's longer side, when looking for lines
 SMALLEST_LINE = 11  # pixels at that size; a page of smaller print is looked at again, larger
 INK = 150
 
@@ -35,7 +34,19 @@ def cleaned(image: Grey) -> Grey:
         even = cv2.convertScaleAbs(
             np.maximum(even, int(darkest)), alpha=255 / (255 - darkest), beta=-darkest * 255 / (255 - darkest)
         )
-    return even
+    return _without_streaks(even)
+
+
+def _without_streaks(image: Grey) -> Grey:
+    """Dirt on a scanner's glass draws a thin line down the whole page. It is kept only where a letter crosses it."""
+    ink, margin = image < INK, len(image) // 12
+    share = np.minimum(ink.mean(axis=0), 2 * ink[:margin].mean(axis=0))
+    streaks = np.flatnonzero((share > 0.3) & (ink[-margin:].mean(axis=0) > 0.2))
+    for group in np.split(streaks, np.flatnonzero(np.diff(streaks) > 1) + 1):
+        if 0 < len(group) < 6 and group[0] > 1 and group[-1] < image.shape[1] - 2:
+            before, after = group[0] - 2, group[-1] + 2
+            image[:, before + 1 : after] = np.minimum(image[:, before], image[:, after])[:, None]
+    return image
 
 
 def extent(quad: Quad) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """Reads one line of a scan, and finds where each of its words stands."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,6 +30,10 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
     if ink.sum() < 12:
         return []
     letters = read_line(picture)
+    if confidence(letters) < 0.7 and width > 8 * height:  # a fax's header may face the other way
+        flipped = read_line(picture[::-1, ::-1])
+        if confidence(flipped) > 0.9:
+            letters = flipped
     rows = ink.sum(axis=1)
     heavy = np.flatnonzero(rows > 0.4 * np.percentile(rows[rows > 0], 85))
     size = 0.72 * height
@@ -37,15 +42,15 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
     words = _words(letters, inked, width, size)
     if not words or not len(inked):
         return []
-    if np.mean([letter.confidence for word in words for letter in word]) < GUESS:
+    if confidence(letters) < GUESS:
         if inked[-1] - inked[0] < 1.2 * size or ink.mean() < 0.05:
             return []
         words = [[Letter(ILLEGIBLE, 0.5, 0.0)]]
     starts, ends = [float(inked[0])], []
     for before, after in pairwise(words):
         left, right = _gap(inked, before[-1].at * width, after[0].at * width)
-        ends.append(left)
-        starts.append(right)
+        ends.append(max(left, starts[-1] + 1))
+        starts.append(max(right, ends[-1]))
     ends.append(float(inked[-1] + 1))
     along, down = (quad[1] - quad[0]) / width, (quad[3] - quad[0]) / height
     readings = []
@@ -53,34 +58,49 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
         (left, first), (right, last) = (quad[0] + along * x + down * middle for x in (start, max(end, start + 2)))
         y, part = float(first + last) / 2, ink[:, int(start) : int(end) + 1]
         stroke = float(part.sum() / max(1, (part[:, 1:] & ~part[:, :-1]).sum()))
-        text, confidence = "".join(letter.text for letter in word), min(letter.confidence for letter in word)
+        text, least = (
+            re.sub(r"(?<=\d)_(?=\d)", "-", "".join(letter.text for letter in word)),
+            min(letter.confidence for letter in word),
+        )
         readings.append(
-            Reading(text, (float(left), y - height / 2, float(right), y + height / 2), y, size, confidence, stroke)
+            Reading(text, (float(left), y - height / 2, float(right), y + height / 2), y, size, least, stroke)
         )
     return readings
 
 
+def confidence(letters: list[Letter]) -> float:
+    marks = [letter.confidence for letter in letters if letter.text != " "]
+    return sum(marks) / max(1, len(marks))
+
+
 def _words(letters: list[Letter], inked: Grey, width: int, size: float) -> list[list[Letter]]:
-    """The network leaves out some spaces, so a wide gap in the ink parts words too, but never the digits of a number."""
+    """The network leaves out some spaces, so a gap in the ink parts words too. Only a very wide one parts a number."""
     words: list[list[Letter]] = [[]]
     for letter in letters:
         if letter.text == " ":
             words.append([])
             continue
-        if words[-1] and (letter.at - (before := words[-1][-1]).at) * width > 0.7 * size:
+        if words[-1] and (letter.at - (before := words[-1][-1]).at) * width > 0.4 * size:
             left, right = _gap(inked, before.at * width, letter.at * width)
-            numeric = not (before.text.isalpha() or letter.text.isalpha())
-            if right - left > (1.0 if numeric else 0.6) * size:
+            gap = min(right, letter.at * width) - max(left, before.at * width)
+            if gap > _least_space(before, letter) * size:
                 words.append([])
         words[-1].append(letter)
     return [word for word in words if word]
 
 
+def _least_space(before: Letter, after: Letter) -> float:
+    pair = before.text + after.text
+    if not any(map(str.isalpha, pair)) and before.text != ":":
+        return 1.0
+    return 0.2 if after.parted > (0.25 if pair.isalpha() else 0.05) and after.text not in ".,;:" else 0.75
+
+
 def _gap(inked: Grey, start: float, end: float) -> tuple[float, float]:
-    """The widest stretch without ink between two letters."""
+    """The stretch without ink that best fills the room between two letters."""
     first, last = np.searchsorted(inked, (start, end))
     edges = inked[max(0, first - 1) : last + 1]
     if len(edges) < 2:
         return start, end
-    widest = int(np.diff(edges).argmax())
+    widest = int(np.diff(edges.clip(start, end)).argmax())
     return float(edges[widest] + 1), float(edges[widest + 1])

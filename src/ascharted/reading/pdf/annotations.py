@@ -101,7 +101,8 @@ def _write(sheet: Sheet, text: str, box: Box, frame: Frame) -> None:
     size = label.size if label else SIZE
     y = label.y if label else y
     for line in lines:
-        end = min(right, left + 0.5 * size * len(line))
+        start = max(left, label.right + label.space) if label and label.left < left else left
+        end = max(start + 1, min(right, left + 0.5 * size * len(line)))
         where = frame.fractions(left, y - step / 2, right, y + step / 2)
-        sheet.tokens.append(Token(line, left, end, y, size, order=label.order if label else 0, box=where))
+        sheet.tokens.append(Token(line, start, end, y, size, order=label.order if label else 0, box=where))
         y += max(step, 0.95 * size)

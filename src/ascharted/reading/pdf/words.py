@@ -15,7 +15,7 @@ from ascharted.reading.pdf import native
 from ascharted.reading.pdf.frame import Frame
 
 WORD = re.compile(r"[^\s\0\x02\ufffe]+[\x02\ufffe]?")  # PDFium gives these two for a hyphen that ends a line
-RAISED = re.compile(r"10[-−]?\d|\d{5}|\d[a-z]{0,3}[/²]|m[23]")
+SUSPECT = re.compile(r"10[-−]?\d|\d{5}|\d[a-z]{0,3}/|[a-z]\d")  # may hide a superscript or a lost space
 BOLD = re.compile(rb"bold|black|heavy|demi|-bd", re.IGNORECASE)
 FIXED = re.compile(rb"cour|mono(?!type)|consol|typewriter|fixed|menlo|lettergothic|lucidacon", re.IGNORECASE)
 
@@ -74,7 +74,7 @@ class TextLayer:
                     abs(last_bottom - bottom) > 0.12 * face.size
                     or not 0.15 < (right - left) / (face.size * (end - start)) < 0.85
                 )
-                if face.level and (uneven or text[0] == text[1] or (not text.isalpha() and RAISED.search(text))):
+                if face.level and (uneven or text[0] == text[1] or (not text.isalpha() and SUSPECT.search(text))):
                     self._spell(start, end)
                     continue
             self._add(word[0], start, left, right, top, face)
@@ -95,7 +95,7 @@ class TextLayer:
                     abs(face.size - piece_face.size) < 0.1 * face.size
                     and abs(top + face.drop - piece_top - piece_face.drop) < 0.15 * face.size
                 )
-                if same and previous - 0.1 * face.size < left < rights[-1] + 0.3 * face.size:
+                if same and previous - 0.1 * face.size < left < rights[-1] + 0.2 * face.size:
                     letters.append(self.text[index])
                     rights.append(right)
                     previous = left
