@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ascharted.clinical.cues import cues
 from ascharted.clinical.lexicon import Lexicon, words
-from ascharted.scout.vocabulary import lexicon, normalise
+from ascharted.scout.vocabulary import known_words, stems
 from ascharted.services.record import Record
 
 VERSION = re.compile(r"v?\d+(\.\w+)*|version|ver", re.IGNORECASE)
@@ -26,7 +26,7 @@ def maker(device: Record) -> str:
 def brand(device: Record) -> str | None:
     """The shortest start of its name that is no ordinary word: "AVIEW", but "Rapid ICH"."""
     parts = product(device).split()
-    if device.title == device.id or not (distinctive := [part for part in parts[:2] if not _is_ordinary(part)]):
+    if device.title == device.id or not parts:
         return None
     first = parts[0]
     coined = (
@@ -34,8 +34,8 @@ def brand(device: Record) -> str | None:
         or first.lower() == maker(device)
         or (first[1:] != first[1:].lower() and not device.title.isupper())
     )
-    name = first if coined and first in distinctive and len(first) > 3 else " ".join(parts[:2])
-    return name if len(name) > 2 and name.isascii() and words(name) else None
+    name = first if coined and not _is_ordinary(first) and len(first) > 3 else " ".join(parts[:2])
+    return name if len(name) > 2 and name.isascii() and not _is_ordinary(name) else None
 
 
 def brands(devices: Iterable[Record]) -> Lexicon[str]:
@@ -48,4 +48,4 @@ def brands(devices: Iterable[Record]) -> Lexicon[str]:
 
 
 def _is_ordinary(word: str) -> bool:
-    return bool(lexicon().get(normalise(word)) or cues("scout_question").get(word))
+    return all(part in known_words() or cues("scout_question").get(part) for part in stems(word.lower()))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ascharted.scout.topic import Names, Topic
-from ascharted.scout.vocabulary import akin, concepts, named, narrowest, phrases, stems
+from ascharted.scout.vocabulary import WEARABLE, akin, concepts, named, narrowest, phrases, stems
 from ascharted.services.record import Record
 
 DIAGNOSTIC = frozenset({"detection", "triage", "diagnosis", "measurement", "monitoring", "prediction"})
@@ -19,6 +19,8 @@ def suits(topic: Topic, names: Names, text: str) -> bool:
     software = topic.software_in(text)
     hardware = narrowest(names, "device")
     same_modality = any(akin(mine, other) for mine in topic.modalities for other in narrowest(names, "modality"))
+    if topic.modalities == [WEARABLE] and not topic.devices and narrowest(names, "modality") and not same_modality:
+        return False
     if topic.devices:
         if any(mine in names or any(akin(mine, other) for other in hardware) for mine in topic.devices):
             return True
@@ -28,16 +30,18 @@ def suits(topic: Topic, names: Names, text: str) -> bool:
     if topic.is_software:
         records_signal = bool(names & DIAGNOSTIC) and "blood test" not in names and not hardware
         return software or (records_signal and not topic.modalities and bool(topic.conditions))
-    if topic.modalities:
+    if set(topic.modalities) - {WEARABLE}:
         return same_modality or software
-    return not topic.is_diagnostic or software or bool(names & DIAGNOSTIC)
+    return not topic.is_diagnostic or same_modality or software or (bool(names & DIAGNOSTIC) and not hardware)
 
 
 def specific_codes(topic: Topic, classes: Sequence[Record]) -> list[str]:
-    """Codes that were made for the subject. Where a class names both device and condition, it displaces the others."""
+    """Codes that were made for the subject. Those that name more of it displace those that name less."""
     fitting = [record for record in classes if _is_specific(topic, record)]
     if topic.conditions and topic.devices and not topic.purpose_built:
-        fitting = [record for record in fitting if not _read(topic, record).isdisjoint(topic.conditions)] or fitting
+        fitting = [record for record in fitting if not _read(topic, record).isdisjoint(topic.conditions)]
+    if topic.is_software and topic.devices:
+        fitting = [record for record in fitting if topic.software_in(record.title)] or fitting
     return sorted(record.get("product_code") for record in fitting)
 
 
@@ -56,7 +60,9 @@ def _is_specific(topic: Topic, record: Record) -> bool:
     name, defined = topic.read_name(record.title), topic.read(record.get("definition"))
     if topic.exclusion_in(record.title) or topic.rival_in(name, "condition", "anatomy", "modality"):
         return False
-    if is_accessory(topic, record.title):
+    if is_accessory(topic, record.title) or (topic.devices and topic.rival_in(named(record.title), "device")):
+        return False
+    if topic.is_software and "blood test" in defined - topic.family and not topic.software_in(record.title):
         return False
     text = record.get("device_name", "definition") if name & DIAGNOSTIC else record.title
     if not suits(topic, name, text):
@@ -67,8 +73,11 @@ def _is_specific(topic: Topic, record: Record) -> bool:
         return False
     others = [c for c in narrowest(defined, "condition") if not any(akin(c, mine) for mine in topic.conditions)]
     by_definition = not defined.isdisjoint(topic.conditions) and not others and bool(topic.subject_in(defined))
-    by_site = topic.shares_condition(name) and bool(narrowest(name, "anatomy")) and not others
-    return by_definition or by_site or bool(topic.sign_in(record.title) and name & DIAGNOSTIC)
+    finding = all(concepts()[condition].vague for condition in narrowest(name, "condition"))
+    by_site = finding and topic.shares_condition(name) and bool(narrowest(name, "anatomy")) and not others
+    by_modality = topic.shares_condition(defined) and not name.isdisjoint(topic.modalities) and not others
+    by_modality = by_modality and topic.software_in(record.title) and bool(narrowest(defined, "anatomy"))
+    return by_definition or by_site or by_modality or bool(topic.sign_in(record.title) and name & DIAGNOSTIC)
 
 
 def broad_codes(topic: Topic, classes: Sequence[Record], hits: Iterable[str]) -> list[str]:
@@ -111,6 +120,6 @@ def device_term(term: str, classes: Sequence[Record], medical: bool) -> str | No
 
 def _heads(class_name: str) -> list[str]:
     """The nouns of a class name: "Tonometer, Manual", "Intraocular Pressure Tonometer", "System, Biofeedback"."""
-    parts = [stems(part) for part in class_name.split(",")[:2]]
+    parts = [stems(part) for part in re.split(r"(?i) (?:for|of|with|to) |\(", class_name)[0].split(",")[:2]]
     nouns = [word for word in parts[0] if word not in ("device", "system", "unit", "apparatus")]
     return (nouns or parts[-1])[-1:]

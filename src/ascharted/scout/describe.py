@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from ascharted.clinical.cues import meanings
+from ascharted.clinical.lexicon import words
 from ascharted.core.source import Span
 from ascharted.scout import brands, coverage
 from ascharted.scout.claims import Claim, ClaimType, quoting, tally
@@ -76,7 +77,9 @@ def products(devices: Iterable[Record]) -> list[list[Record]]:
     """Authorisations grouped by product, each oldest first. The most recently authorised product leads."""
     groups: dict[tuple[str, str], list[Record]] = {}
     for device in sorted(devices, key=lambda device: (device.get("decision_date"), device.id)):
-        groups.setdefault((device.get("product_code"), brands.product(device).lower()), []).append(device)
+        groups.setdefault((device.get("product_code"), "".join(words(brands.product(device))) or device.id), []).append(
+            device
+        )
     return sorted(groups.values(), key=lambda group: group[-1].get("decision_date"), reverse=True)
 
 
@@ -121,6 +124,13 @@ def predicates(found: Findings) -> list[Claim]:
     claims = [found.count("regulatory", "devices", text, devices, *DEVICE_PLACES)]
     dated = sorted((device for device in devices if device.get("decision_date")), key=lambda d: d.get("decision_date"))
     claims += [cite(device) for device in dated if device.get("pathway") == "De Novo"][:SHOWN]
+    stated = [
+        (device, s)
+        for device in devices
+        for s in sentences(device.get("approval_statement"))
+        if " indicated " in s.lower()
+    ]
+    claims += [quoting(device, sentence, "regulatory") for device, sentence in stated[:3]]
     for device in devices:
         if (summary := found.library.records.get(f"SUMMARY:{device.id}")) and summary.get("indications"):
             claims.append(quoting(summary, summary.get("indications"), "regulatory"))
@@ -228,6 +238,10 @@ def trials(found: Findings) -> list[Claim]:
     )
     text = f"The search of ClinicalTrials.gov found {plural(len(studies), 'relevant study')}: {listing(statuses)}."
     return [found.count("trial", "trials", text, studies, "trials"), *map(cite, under_way(found)[:SHOWN])]
+
+
+def is_synthetic(note: Record) -> bool:
+    return note.get("synthetic").lower() in ("true", "yes")
 
 
 def asks(found: Findings) -> list[Claim]:

@@ -13,7 +13,7 @@ from ascharted.services.record import Record
 
 EACH_SIDE = 3
 FEWEST, MOST, SHARE = 3, 10, 0.1  # a topic counts as studied with a tenth of the publications, within these bounds
-RAISED, ASKED = 0.75, 1.5  # added to a score for each author or adviser who raises it, and if the question does
+RAISED, ASKED = 0.75, 1.5  # added to a score for each real author or adviser who raises it, and if the question does
 
 
 def analyse(found: Findings) -> Analysis:
@@ -67,7 +67,7 @@ def _predicate_gaps(found: Findings, asks: Sequence[Claim]) -> Iterator[Gap]:
         codes = [record.get("product_code") for record in classes]
         text = (
             f"None of the {plural(len(devices), 'relevant authorisation')} is under a product code for {task} "
-            f"({', '.join(codes)}); their codes are for {' and '.join(sorted(held))}."
+            f"({', '.join(codes)}); their codes name only {' and '.join(sorted(held))}."
         )
         yield Gap(
             title=f"A predicate for {task}: none identified",
@@ -154,6 +154,7 @@ def _evidence_gap(
 ) -> Gap:
     authors = {a.id: quoting(a, s, "evidence") for a in articles for s in coverage.limits(a) if row.raised_in(s)}
     raised = [*list(authors.values())[:2], *[ask for ask in asks if row.raised_in(ask.text)][:2]]
+    real = sum(not describe.is_synthetic(found.library.records[claim.evidence[0].source]) for claim in raised)
     coming = [trial for trial in describe.under_way(found) if any(map(row.shown_in, coverage.findings(trial)))]
     near = [other for other in coverage.topics_for(found.topic) if other.name == row.nearest]
     nearest = [article for article in articles if not showing and any(_shows(article, other) for other in near)]
@@ -171,7 +172,7 @@ def _evidence_gap(
         closing=row.closing,
         confidence="low" if any(doubts) else "moderate",
         caveat=" ".join(filter(None, doubts)),
-        score=round(row.weight * (1 - filled / 2) + RAISED * len(raised) + ASKED * row.raised_in(found.question), 2),
+        score=round(row.weight * (1 - filled / 2) + RAISED * real + ASKED * row.raised_in(found.question), 2),
     )
 
 

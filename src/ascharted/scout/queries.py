@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ascharted.scout.library import Query
 from ascharted.scout.topic import Topic
-from ascharted.scout.vocabulary import AI, concepts, phrases, stem, widen
+from ascharted.scout.vocabulary import AI, TOOL_WORDS, WEARABLE, concepts, phrases, stem, widen
 from ascharted.services.openfda import any_of, phrase
 
 LITERATURE = "studies of the subject"
@@ -114,17 +114,24 @@ def _means(topic: Topic) -> list[str]:
         names = topic.devices or topic.modalities
     else:
         return []
-    return [p for name in names for p in phrases(name)] or ["device", "implant", "sensor", "wearable", "monitor"]
+    words = [p for name in names for p in phrases(name)]
+    return [*words[:2], *TOOL_WORDS, "non-contact", *words[2:]] if names in ([], [WEARABLE]) else words
 
 
 def _pubmed_subject(topic: Topic) -> str:
     def one(name: str) -> str:
         own = phrases(name)[:MAX_PHRASES]
         apart = [_group((_pubmed(w, "ti") for w in _words(p)), "AND") for p in own[:4] if 1 < len(_words(p)) <= 4]
+        pairs = concepts()[name].pairs if name in concepts() else ()
+        apart += [_group((_in_title(concepts()[half].phrases[:5]) for half in sorted(pair)), "AND") for pair in pairs]
         return _group([*(_pubmed(p, "tiab") for p in own), *apart])
 
     signs = [_pubmed(sign, "ti") for sign in topic.signs if len(sign) > 2]
     return _group([*(_group(map(one, names), "AND") for names in topic.subjects), *signs])
+
+
+def _in_title(texts: Iterable[str]) -> str:
+    return _group(_pubmed(text, "ti") for text in texts)
 
 
 def _pubmed(text: str, tag: str) -> str:

@@ -3,11 +3,13 @@
 import re
 from functools import cache
 
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import cues
+from ascharted.clinical.lexicon import Lexicon
+from ascharted.clinical.tables import table
 from ascharted.core.errors import InputError, OutOfScopeError
 from ascharted.scout.scope import Scope
 from ascharted.scout.topic import Topic
-from ascharted.scout.vocabulary import AI, concepts, lexicon, named, narrowest, normalise, widen
+from ascharted.scout.vocabulary import AI, concepts, entry, lexicon, named, narrowest, normalise, said_in, widen
 
 CUES = "scout_question"
 MAX_LENGTH = 2000
@@ -25,12 +27,25 @@ SOMEONE = re.compile(r"\b(?:our|his|her) (\w+)\b|^(\w+)['’]s\b", re.IGNORECASE
 LINKS = ("of", "for")
 
 
+@cache
+def _cues() -> dict[str, Lexicon[bool]]:
+    """A lexicon for each meaning, since one word may have several."""
+    phrases: dict[str, list[str]] = {}
+    for row in table(f"cues/{CUES}", "meaning", "phrases"):
+        phrases.setdefault(row["meaning"], []).extend(row.items_of("phrases"))
+    return {meaning: Lexicon((phrase, True) for phrase in own) for meaning, own in phrases.items()}
+
+
+def says(text: str) -> set[str]:
+    return {meaning for meaning, phrases in _cues().items() if phrases.first(text)}
+
+
 def vet(question: str) -> None:
     """Refuse personal advice, and all that is neither a bare topic nor a maker's or researcher's question."""
     if not question.strip() or len(question) > MAX_LENGTH:
         raise InputError(f"Ask a question of 1 to {MAX_LENGTH} characters.")
     text = _with_capitals(question)
-    said, names = meanings(CUES, text), named(text)
+    said, names = says(text), named(text)
     if "off_topic" in said:
         raise OutOfScopeError(NOT_A_DEVICE)
     if "personal" in said or _about_someone(text):
@@ -43,17 +58,15 @@ def vet(question: str) -> None:
 
 def _about_someone(text: str) -> bool:
     """True for "my pacemaker", "Dad's scan" and "I have a nodule", but not for "my nodule software"."""
-    if any(
-        meanings(CUES, match[1] or match[2]) == {"person"} for match in SOMEONE.finditer(text)
-    ) and "product" not in meanings(CUES, text):
+    if any("person" in says(match[1] or match[2]) for match in SOMEONE.finditer(text)) and "product" not in says(text):
         return True
     for match in re.finditer(r"\bmy\b([^.,;?!]{0,60})", text, re.IGNORECASE):
         owned = " ".join(match[1].split()[:5])
-        first = meanings(CUES, " ".join(owned.split()[:2]))
-        if "product" not in meanings(CUES, owned) and ("person" in first or _names_medicine(owned)):
-            return "person" in first or not {"intent", "product"} <= meanings(CUES, text)
-    having = [text[hit.end : hit.end + 60] for hit in cues(CUES).find(text) if hit.value == "having"]
-    return any(_names_medicine(rest) and not meanings(CUES, rest) & {"product", "intent"} for rest in having)
+        first = says(" ".join(owned.split()[:2]))
+        if "product" not in says(owned) and ("person" in first or _names_medicine(owned)):
+            return "person" in first or not {"intent", "product"} <= says(text)
+    having = [text[hit.end : hit.end + 60] for hit in _cues()["having"].find(text)]
+    return any(_names_medicine(rest) and not says(rest) & {"product", "intent"} for rest in having)
 
 
 def _names_medicine(text: str) -> bool:
@@ -61,7 +74,9 @@ def _names_medicine(text: str) -> bool:
 
 
 def _about_software(text: str) -> bool:
-    return AI in named(text) or SOFTWARE.search(text) is not None
+    names = named(text)
+    automated = "automat" in text.lower() and not narrowest(names, "device")  # but not an automated defibrillator
+    return AI in names or automated or SOFTWARE.search(text) is not None
 
 
 def require_within(scope: Scope, question: str) -> None:
@@ -78,7 +93,7 @@ def require_within(scope: Scope, question: str) -> None:
 def derive(question: str) -> Scope:
     """What the question alone says. FDA's classification and the records found add to it later."""
     text = _with_capitals(question)
-    said = {hit.value for hit in lexicon().find(normalise(text))}
+    said = said_in(text)
     names = named(text)
     stated = said | (names - widen(said))
     devices = narrowest(stated, "device")
@@ -87,6 +102,9 @@ def derive(question: str) -> Scope:
         conditions = [name for name in conditions if not concepts()[name].vague]
     elif not any(not concepts()[name].vague for name in devices):
         conditions = _unknown_conditions(text) or conditions
+    tasks = narrowest(said, "task")
+    if not (conditions or devices) and _about_software(text) and set(tasks) <= {"detection", "triage", "diagnosis"}:
+        conditions = _screened_for(text)
     implied = widen([*conditions, *devices])
     return Scope(
         condition=tuple(conditions),
@@ -94,8 +112,15 @@ def derive(question: str) -> Scope:
         anatomy=tuple(name for name in narrowest(stated, "anatomy") if name not in implied),
         modality=tuple(name for name in narrowest(stated, "modality") if name not in implied),
         technology=(AI,) if _about_software(text) else (),
-        task=tuple(narrowest(said, "task")),
+        task=tuple(tasks),
     )
+
+
+def _screened_for(text: str) -> list[str]:
+    """What software for a kind of examination looks for, where that goes without saying: mammograms, breast cancer."""
+    conditions = [concept for concept in concepts().values() if concept.kind == "condition"]
+    signs = Lexicon((entry(sign), concept.name) for concept in conditions for sign in concept.signs)
+    return [hit.value for hit in signs.find(normalise(text))][:1]
 
 
 def titled(scope: Scope) -> str:
@@ -110,7 +135,7 @@ def titled(scope: Scope) -> str:
 def names_means(question: str) -> bool:
     """Whether the question speaks of some device or software, and not only of a disease."""
     text = _with_capitals(question)
-    return _about_software(text) or "device" in meanings(CUES, text) or bool(narrowest(named(text), "modality"))
+    return _about_software(text) or "device" in says(text) or bool(narrowest(named(text), "modality"))
 
 
 def is_medical(question: str) -> bool:
@@ -119,7 +144,7 @@ def is_medical(question: str) -> bool:
 
     text = _with_capitals(question)
     shaped = any(DISEASE_SHAPE.search(word) for word in WORD.findall(text))
-    return _names_medicine(text) or shaped or "medical" in meanings(CUES, text) or bool(find_terms(text))
+    return _names_medicine(text) or shaped or "medical" in says(text) or bool(find_terms(text))
 
 
 def unknown_terms(question: str) -> list[str]:

@@ -98,7 +98,7 @@ def retrieve(request: Request, scope: Scope, library: Library) -> Scope:
 def _find_devices(request: Request, topic: Topic, library: Library) -> Scope:
     scope = topic.scope
     if request.scope is None or not (scope.product_codes or scope.broad_codes):
-        first = [queries.classes_by_subject(topic), *[queries.software_classes()] * topic.is_software]
+        first = [queries.classes_by_subject(topic), *[queries.software_classes()] * topic.is_diagnostic]
     else:
         first = queries.classes_by_code([*scope.product_codes, *scope.broad_codes])
         library.start(_by_code(scope))
@@ -106,12 +106,11 @@ def _find_devices(request: Request, topic: Topic, library: Library) -> Scope:
         [*first, *queries.devices_by_name(topic)], "Find the subject's product codes, and devices that name it."
     )
     if not (scope.product_codes or scope.broad_codes):
-        scope = replace(scope, product_codes=tuple(classes.specific_codes(topic, library.of_kind("classification"))))
-        topic = Topic(scope)
-        library.start(_by_code(scope))
         hits = [device.get("product_code") for device in _relevant_devices(topic, library)]
         _fetch_classes(hits, library)
-        scope = replace(scope, broad_codes=tuple(classes.broad_codes(topic, library.of_kind("classification"), hits)))
+        known = library.of_kind("classification")
+        scope = replace(scope, product_codes=tuple(classes.specific_codes(topic, known)))
+        scope = replace(scope, broad_codes=tuple(classes.broad_codes(Topic(scope), known, hits)))
     library.run(_by_code(scope), "Many devices have names that say nothing, so read through their product codes.")
     if request.ai_list:
         _add_ai_list(request.ai_list, Topic(scope), library)

@@ -8,13 +8,14 @@ from msgspec import Struct
 from ascharted.clinical.lexicon import Lexicon, words
 from ascharted.clinical.sentences import sentences as sentence_ranges
 from ascharted.scout import brands
-from ascharted.scout.classes import is_accessory, suits
+from ascharted.scout.classes import DIAGNOSTIC, is_accessory, suits
 from ascharted.scout.topic import Names, Topic
-from ascharted.scout.vocabulary import AI, coined_from, concepts, narrowest
+from ascharted.scout.vocabulary import AI, TOOL_WORDS, WEARABLE, coined_from, lineage, named, narrowest, stems
 from ascharted.services.record import Kind, Record
 
 SOME, MOSTLY = 0.1, 0.7  # shares of a product code that is on the subject
 MAX_VERSIONS = 3  # a name that is cleared more often may be a platform, with a clearance for each finding
+TOOLS = frozenset(stems(" ".join(TOOL_WORDS)))
 WITHDRAWN = frozenset({"Retraction of Publication", "Retraction Notice", "Published Erratum"})
 
 
@@ -119,12 +120,15 @@ def _judge_device(topic: Topic, device: Record, records: Mapping[str, Record]) -
     if rival := topic.rival_in(of_class, "anatomy", "modality"):
         return Judgement(False, f"its product code, {code}, is for {rival}")
     subject = topic.subject_in(own) or (None if topic.conditions or topic.devices else topic.subject_in(own | of_class))
-    described = f"{text}. {class_name}. {'AI' if listed == 'yes' else ''}"
+    # Under a scanner's class, a product that is named for a finding is software, though nothing says so.
+    scanner_add_on = not own.isdisjoint(topic.conditions) and "radiology" in of_class
+    described = f"{text}. {class_name}. {'AI' if listed == 'yes' or scanner_add_on else ''}"
     if is_accessory(topic, class_name) or not suits(topic, own | of_class, described):
         return Judgement(False, f"it is another kind of device ({class_name or 'class not given'})")
     if subject and (topic.purpose_built or not topic.conditions or not (own | of_class).isdisjoint(topic.conditions)):
         return Judgement(True, f"its {'FDA summary' if stated else 'record'} names {subject}")
-    if sign := topic.sign_in(device.title):
+    strange = topic.devices and any(set(narrowest(own, facet)) - topic.family for facet in ("anatomy", "condition"))
+    if (sign := topic.sign_in(device.title)) and not strange:
         return Judgement(True, f"its name holds '{sign}'")
     if topic.shares_condition(of_class) and not own.isdisjoint(topic.anatomy):
         return Judgement(True, f"its name gives the site, and code {code} the kind of finding")
@@ -182,13 +186,17 @@ def _judge_study(topic: Topic, study: Record, products: Lexicon[str], platforms:
     title = topic.read(heading)
     if rival := topic.rival_in(title, "anatomy", "modality", "condition"):
         return _elsewhere(rival)
-    if narrowest(title, "task") and _only_prognosis(topic, title):
+    if _only_prognosis(topic, title):
         return _elsewhere("prognosis")
+    tools = [name for name in narrowest(title, "device") if AI not in lineage(name) and name != "outlining"]
+    if tools and topic.modalities and not topic.devices and title.isdisjoint(topic.modalities):
+        return _elsewhere(tools[0])
     labels = _read_each(topic, study.get("keywords", "mesh", "conditions", "interventions").split("; "))
     body = [topic.read(sentence) for sentence in sentences(study.get("abstract", "summary"))]
     everything = title.union(*labels, *body)
     product = products.first(study.get("title", "official_title", "interventions", "abstract", "summary"))
-    sign = topic.sign_in(heading) or ""
+    in_setting = not topic.devices or not everything.isdisjoint(topic.family - {AI})
+    sign = (in_setting and topic.sign_in(heading)) or ""
     subject = (
         topic.subject_in(title)
         or (len(sign) > 2 and sign)
@@ -212,7 +220,7 @@ def _read_each(topic: Topic, texts: Iterable[str]) -> list[Names]:
 
 
 def _only_prognosis(topic: Topic, title: Names) -> bool:
-    asked = set(topic.tasks)
+    asked = set(topic.tasks) or ({"detection", "diagnosis"} if topic.modalities and topic.conditions else set())
     return (
         bool(asked and not topic.devices) and "prognosis" in title and not (title | {"prognosis", "prediction"}) & asked
     )
@@ -223,15 +231,24 @@ def _lacks_means(topic: Topic, names: Names, heading: str) -> str | None:
     device, condition = not names.isdisjoint(topic.devices), not names.isdisjoint(topic.conditions)
     if topic.devices and topic.conditions and not topic.purpose_built and not condition:
         return " or ".join(topic.conditions)
+    tool = not TOOLS.isdisjoint(stems(heading))
+    if topic.is_diagnostic:
+        tool = tool and bool(named(heading) & DIAGNOSTIC) and not narrowest(named(heading), "device")
+    if WEARABLE in topic.modalities and not topic.devices and WEARABLE not in names and not tool:
+        return "a wearable or home device"
     if topic.technologies:
         has = not names.isdisjoint(topic.technologies) or (AI in topic.technologies and topic.software_in(heading))
         return None if has or (device and condition) else " or ".join(topic.technologies)
     if topic.devices:
         return None if device or topic.sign_in(heading) else " or ".join(topic.devices)
     if topic.modalities:
-        return None if not names.isdisjoint(topic.modalities) else " or ".join(topic.modalities)
-    tools = any(name in concepts() and concepts()[name].facet in ("device", "modality", "technology") for name in names)
-    return None if tools or "device" in heading.lower() or not topic.conditions else "a device"
+        return (
+            None
+            if WEARABLE in topic.modalities or not names.isdisjoint(topic.modalities)
+            else " or ".join(topic.modalities)
+        )
+    kinds = ("modality", "technology") if topic.is_diagnostic else ("device", "technology")
+    return None if tool or not topic.conditions or any(narrowest(names, kind) for kind in kinds) else "a device"
 
 
 def _judge_report(topic: Topic, report: Record, judged: Mapping[str, Judgement], products: Lexicon[str]) -> Judgement:

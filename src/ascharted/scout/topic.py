@@ -8,6 +8,7 @@ from ascharted.clinical.lexicon import Lexicon
 from ascharted.scout.scope import Scope
 from ascharted.scout.vocabulary import (
     AI,
+    WEARABLE,
     akin,
     concepts,
     entry,
@@ -23,6 +24,7 @@ from ascharted.scout.vocabulary import (
 
 Names = frozenset[str]
 WITHOUT = re.compile(r"\b(?:without|excluding|other than|not for)\b[^,;)]*", re.IGNORECASE)
+NOT_SOFTWARE = ("treatment algorithm", "management algorithm", "diagnostic algorithm", "CAD/CAM")
 SLACK = 3  # other words that may stand among those of a term
 
 
@@ -62,7 +64,9 @@ class Topic:
 
     @cached_property
     def _software(self) -> Lexicon[str]:
-        return Lexicon((entry(sign), sign) for sign in concepts()[AI].signs)
+        return Lexicon(
+            [*((entry(sign), sign) for sign in concepts()[AI].signs), *((entry(p), "") for p in NOT_SOFTWARE)]
+        )
 
     @property
     def is_software(self) -> bool:
@@ -101,15 +105,16 @@ class Topic:
         return hit.value if (hit := self._signs.first(normalise(text))) else None
 
     def software_in(self, text: str) -> bool:
-        return AI in named(text) or self._software.first(normalise(text)) is not None
+        return AI in named(text) or any(hit.value for hit in self._software.find(normalise(text)))
 
     def exclusion_in(self, text: str) -> str | None:
         return hit.value if (hit := self._exclusions.first(normalise(text))) else None
 
     def rival_in(self, names: Names, *facets: str) -> str | None:
         """Something else that a text is about: it names some of a facet, and none is akin to the scope's."""
+        names = names if "radiology" in self.family else names - {WEARABLE}
         for facet in facets:
-            mine, theirs = narrowest(self.family, facet), narrowest(names, facet)
+            mine, theirs = narrowest(self.family - {WEARABLE}, facet), narrowest(names, facet)
             if facet == "condition" and not self.conditions:
                 continue
             if mine and theirs and not any(akin(one, other) for one in mine for other in theirs):

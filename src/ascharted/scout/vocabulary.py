@@ -15,6 +15,8 @@ from ascharted.clinical.lexicon import Lexicon
 from ascharted.clinical.tables import table
 
 AI = "AI software"
+WEARABLE = "wearable"  # a form that any modality may take, so it rules none out
+TOOL_WORDS = ("device", "monitor", "sensor", "wearable", "home", "portable", "noncontact", "contactless", "smartphone")
 FACETS = {"finding": "condition", "generic": "device"}
 """A finding or a generic device is too vague to be a subject until its anatomy is given."""
 
@@ -104,17 +106,32 @@ def _pairs() -> list[tuple[frozenset[str], str]]:
     return [(pair, concept.name) for concept in concepts().values() for pair in concept.pairs]
 
 
+@cache
+def _technologies() -> Lexicon[str]:
+    return Lexicon((entry(p), c.name) for c in concepts().values() if c.kind == "technology" for p in c.phrases)
+
+
+def said_in(text: str) -> set[str]:
+    """The concepts that a text names outright. A technology counts even inside "deep learning reconstruction"."""
+    return {hit.value for phrases in (lexicon(), _technologies()) for hit in phrases.find(normalise(text))}
+
+
+@cache
+def known_words() -> frozenset[str]:
+    return frozenset(word for concept in concepts().values() for phrase in concept.phrases for word in stems(phrase))
+
+
 @lru_cache(maxsize=8192)
 def named(text: str) -> frozenset[str]:
     """The concepts that a short text names, with all that they lie within."""
-    said = {hit.value for hit in lexicon().find(normalise(text))}
+    said = said_in(text)
     found = widen(said)
-    # One of a pair must be said outright: lung cancer and thyroid nodules do not add up to lung nodules.
+    # A finding must be said outright: lung cancer and thyroid nodules do not add up to lung nodules.
     return found | widen(name for pair, name in _pairs() if pair <= found and _said_outright(pair, said))
 
 
 def _said_outright(pair: frozenset[str], said: set[str]) -> bool:
-    return all(name in said for name in pair if concepts()[name].kind != "anatomy")
+    return all(name in said for name in pair if concepts()[name].vague)
 
 
 def coined_from(name: str) -> frozenset[str]:

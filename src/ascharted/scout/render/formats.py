@@ -79,10 +79,15 @@ def _html_block(block: Block) -> str:
             return f"<{tag}>{''.join(f'<li>{_html(line)}</li>' for line in lines)}</{tag}>"
         case Table(header, rows):
             head = "".join(f"<th>{escape(cell)}</th>" for cell in header)
-            body = "\n".join(f"<tr>{''.join(f'<td>{_html(cell)}</td>' for cell in row)}</tr>" for row in rows)
+            body = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
             return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
         case Picture(_, _, svg):
             return f"<figure>{svg}</figure>"
+
+
+def _cell(line: Line) -> str:
+    short = len(line) == 1 and isinstance(line[0], str) and len(line[0]) <= len("2000-01-01")
+    return f"<td{' class=short' * short}>{_html(line)}</td>"
 
 
 def _html(line: Line) -> str:

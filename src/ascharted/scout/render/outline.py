@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ascharted.scout import coverage
 from ascharted.scout.analysis import Gap
 from ascharted.scout.claims import Claim
-from ascharted.scout.describe import gravest_first, plural
+from ascharted.scout.describe import gravest_first, is_synthetic, plural
 from ascharted.scout.library import PLACES
 from ascharted.scout.render import predicates
 from ascharted.scout.render.blocks import (
@@ -71,7 +71,8 @@ def outline(report: Report) -> list[Block]:
         *_studies(report),
         *_section(report, "Safety signals", analysis.safety),
         _note(
-            "MAUDE reports are unverified and incomplete, and have no denominator. They give no rates and no causes."
+            "MAUDE reports are unverified and incomplete, and have no denominator. They give no rates and no causes, "
+            "and their absence does not show that a device is safe."
         ),
         *_section(report, "Trials under way", analysis.trials),
         *_advisers(report),
@@ -108,7 +109,7 @@ def _speaker(record: Record) -> str:
         case "advisory_note":
             details = [
                 record.get("role") or record.get("author") or "Adviser",
-                "synthetic note" * _is_synthetic(record),
+                "synthetic note" * is_synthetic(record),
             ]
         case "recall":
             details = [
@@ -119,12 +120,8 @@ def _speaker(record: Record) -> str:
         case "adverse_event":
             details = ["Unverified report", record.get("event_type").lower(), record.get("date_received")]
         case _:
-            details = [f"FDA summary of {record.get('number')}" if record.kind == "fda_summary" else "FDA"]
+            details = [f"FDA summary of {record.get('number')}" if record.kind == "fda_summary" else "FDA's record"]
     return ", ".join(filter(None, details))
-
-
-def _is_synthetic(note: Record) -> bool:
-    return note.get("synthetic").lower() in ("true", "yes")
 
 
 def _claims(report: Report, claims: Sequence[Claim]) -> Bullets:

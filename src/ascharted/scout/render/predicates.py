@@ -1,6 +1,7 @@
 """The predicate landscape: devices grouped by regulation and task, as tables, a picture and CSV."""
 
 from collections import Counter
+from textwrap import shorten
 
 from msgspec import Struct
 
@@ -25,7 +26,7 @@ class Group(Struct, frozen=True):
 
 
 def groups(report: Report) -> list[Group]:
-    """One for each product code, the fullest first."""
+    """One for each product code, those that were made for the subject first."""
     by_code: dict[str, list[Record]] = {}
     for device in sorted(report.of_kind("clearance"), key=lambda d: (d.get("decision_date"), d.id), reverse=True):
         by_code.setdefault(device.get("product_code"), []).append(device)
@@ -40,11 +41,25 @@ def groups(report: Report) -> list[Group]:
             else ""
         )
         found.append(Group(code, name, regulation, task, devices))
-    return sorted(found, key=lambda group: (-len(group.devices), group.code))
+    return sorted(
+        found,
+        key=lambda group: (
+            group.code not in report.scope.product_codes,
+            not group.task,
+            not group.code,
+            -len(group.devices),
+            group.code,
+        ),
+    )
 
 
 def picture(report: Report) -> str | None:
-    return timeline({f"{group.code or 'No code'} {group.task}".strip(): group.devices for group in groups(report)})
+    return timeline(
+        {
+            f"{group.code}: {shorten(group.task or group.class_name or 'other', 24, placeholder='…')}": group.devices
+            for group in groups(report)
+        }
+    )
 
 
 def landscape(report: Report) -> list[Block]:
@@ -57,7 +72,7 @@ def landscape(report: Report) -> list[Block]:
         name = ": ".join(filter(None, [group.task.capitalize(), group.class_name])) or "Class not given"
         rows = [_row(versions) for versions in products(group.devices)]
         blocks.append(Heading(3, name + f" ({where})" * bool(where)))
-        blocks.append(Table(("Product", "Maker", "Latest decision", "FDA record and summary"), rows[:MAX_PRODUCTS]))
+        blocks.append(Table(("Product", "Maker", "Pathway", "Latest decision", "FDA page"), rows[:MAX_PRODUCTS]))
         if rows[MAX_PRODUCTS:]:
             blocks.append(
                 Paragraph([f"The evidence table has {plural(len(rows) - MAX_PRODUCTS, 'more product')}."], "note")
@@ -73,8 +88,13 @@ def _row(versions: list[Record]) -> list[Line]:
     latest = versions[-1]
     links = [part for device in versions[::-1][:MAX_NUMBERS] for part in (", ", Link(device.id, device.url))][1:]
     more = f" and {len(versions) - MAX_NUMBERS} more" if len(versions) > MAX_NUMBERS else ""
-    decision = f"{latest.get('pathway')} {latest.get('decision')} {latest.get('decision_date')}"
-    return [[brands.product(latest)], [latest.get("applicant")], [decision], [*links, more]]
+    return [
+        [brands.product(latest)],
+        [latest.get("applicant")],
+        [latest.get("pathway")],
+        [latest.get("decision_date")],
+        [*links, more],
+    ]
 
 
 def _unsure(report: Report) -> list[Block]:
