@@ -37,6 +37,7 @@ def dated(text):
         ("K (repeat): 5.1", [("potassium", 5.1)]),
         ("Hyperkalaemia (6.4) was treated.", [("potassium", 6.4)]),
         ("BUN/Cr 44/2.1", [("urea nitrogen", 44), ("creatinine", 2.1)]),
+        ("AST and ALT were 210 and 180.", [("ast", 210), ("alt", 180)]),
         ("H/H 8.1/25", [("haemoglobin", 8.1)]),
         ("INR 3.4 (target 2-3)", [("inr", 3.4)]),
         ("LVEF 30-35%", [("ejection fraction", 30)]),
@@ -99,7 +100,8 @@ def test_what_is_not_a_result(text):
         ("Sodium was 119 on admission and 131 today.", [("sodium", 119, None), ("sodium", 131, 20)]),
         ("Creatinine peaked at 310 and is now 150.", [("creatinine", 310, None), ("creatinine", 150, 20)]),
         ("Test | 19/03/25 | 17/03/25 | Range\nUrea | 8 | 14 H | 3-7", [("urea", 8, 19), ("urea", 14, 17)]),
-        ("Date | Na | K\n17/03/25 | 130 | 6.2\n18/03/25 | 133 |", [("sodium", 130, 17), ("potassium", 6.2, 17), ("sodium", 133, 18)]),
+        ("Date | Na | K\n17/03/25 |  | 6.2\n18/03/25 | 133 |", [("potassium", 6.2, 17), ("sodium", 133, 18)]),
+        ("Test | 17/03/25 | 19/03/25\nNa/K |  | 131/2.9", [("sodium", 131, 19), ("potassium", 2.9, 19)]),
         ("Date | Test | Result | Flag\n18/03/25 | INR | 5.2 | HH", [("inr", 5.2, 18)]),
         ("Test | Admission | Discharge\nCRP | 210 | 30", [("crp", 210, None), ("crp", 30, 20)]),
         ("Analyte | Low | High | Value\nSodium | 135 | 145 | 128", [("sodium", 128, 20)]),
@@ -127,7 +129,10 @@ def test_a_report_is_told_by_its_conclusion():
     assert fact.text == "MRI Brain (18/03/2025): Small pontine infarct"
 
 
-@given(st.lists(st.sampled_from(["K", "Cr", "4.1", "|", "/", "(", ")", ",", "from", "pending", "blood culture", "CT", "12/03", "\n", ":", ">"])))  # fmt: skip
+PARTS = ["K", "Cr", "4.1", "from", "pending", "blood culture", "CT", "12/03", *"|/(),\n:>"]
+
+
+@given(st.lists(st.sampled_from(PARTS)))
 def test_every_quote_is_in_the_source(parts):
     source = Source.of_text("note.txt", HEAD + " ".join(parts))
     read = passages([source])

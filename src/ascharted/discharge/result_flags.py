@@ -17,6 +17,7 @@ from ascharted.discharge.series import Reading, Series, last_day, series_of
 
 SAME_TIME = datetime.timedelta(minutes=60)
 MOST_RECOVERED = 2
+CANCER = re.compile(r"(?i)cancer|carcinom|oncolog|malignan|lymphom|melanom|tumou?r|\bMDT\b")
 RESISTANT = re.compile(r"[\s|:=(–-]*(?:[<>≤≥=]* ?[\d./]+[\s|(]*)?(?:R\b|(?i:resistant))")
 RESISTANT_TO = re.compile(
     r"(?:(?i:resistan(?:t|ce))(?: to|:| -)|\bR(?: to|:| -))((?:(?![.;]|(?i:sensitive|susceptible)|\bS\b).){0,160})"
@@ -61,7 +62,7 @@ def _implausible(series: Series) -> Iterator[Flag]:
         unit = reading.result.unit
         known = takes_unit(series.test, unit) if unit else series.test.name not in ("neutrophils", "lymphocytes")
         if series.test.conversions and known and not reading.standard and (unit or series.rule.get("show") == "always"):
-            text = f"{series.name} {reading.charted}{reading.when} is not a plausible value. It may be misread or mistyped: check the source."
+            text = f"{series.name} {reading.charted}{reading.when} is not plausible, and may be misread or mistyped."
             yield flag("unreadable", "warning", text, *reading.evidence, rule="implausible_result")
 
 
@@ -75,7 +76,7 @@ def _disagreements(series: Series) -> Iterator[Flag]:
     for one, other in pairwise(dated):
         far = abs((one.value or 0) - (other.value or 0)) >= max(gap, 0.04 * (one.value or 0))
         if far and one.day == other.day and _same_time(one, other):
-            text = f"{series.name} is charted as both {one.charted} and {other.charted} for the same time{one.when}. Confirm which is right."
+            text = f"{series.name} is charted as both {one.charted} and {other.charted} for the same time{one.when}."
             harmful = one.critical or other.critical
             yield flag(
                 "conflict",
@@ -133,14 +134,15 @@ def _dangerous(series: Series, facts: Sequence[AnyFact]) -> Iterator[Flag]:
             text = f"{said} is a critical value, and no later value is charted.{was}{check}"
             yield flag("critical_result", "critical", text, *evidence, rule="critical_not_recovered")
     elif not expected and (start := _worsened_from(series, readings)):
-        text = f"{name} has worsened from {start.charted}{start.when} to {last.charted}{last.when}, the last value charted."
+        text = f"{name} worsened from {start.charted}{start.when} to a last value of {last.charted}{last.when}."
         yield flag("critical_result", "warning", text, *start.evidence, *last.evidence, rule="result_worsening")
     elif last.value is not None and not limits_in(series.rule, "review").holds(last.value) and last.abnormal:
         if not expected and not _improved(before, last):
             text = f"{said} is markedly abnormal, and no later value is charted.{was}"
             yield flag("critical_result", "warning", text, *evidence, rule="last_result_abnormal")
     elif critical and not expected:
-        text = f"{name} was critical at {critical[0].charted}{critical[0].when}. The last value is {last.charted}{last.when}."
+        first = critical[0]
+        text = f"{name} was critical at {first.charted}{first.when}. The last value is {last.charted}{last.when}."
         yield flag("critical_result", "info", text, *critical[0].evidence, *last.evidence, rule="critical_recovered")
 
 
@@ -221,7 +223,9 @@ def _resistance(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator
         for span in result.evidence if result.test.endswith(("culture", "sensitivities", "swab")) else ():
             for ingredients in _resisted(span.quote):
                 if ingredients and (order := taken.pop(ingredients, None)):
-                    text = f"{order.drug.name} is ordered at discharge, but the organism is reported resistant to it. {_clip(result.text)}."
+                    text = (
+                        f"The organism is resistant to {order.drug.name}, ordered at discharge. {_clip(result.text)}."
+                    )
                     yield flag(
                         "conflict",
                         "critical",
@@ -246,12 +250,9 @@ def _malignancy(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator
     reports = [result for result in results if result.test in ("histology", "cytology", "bone marrow examination")]
     malignant = [result for result in reports if _affirms(result.text, "result_status", "malignant")]
     known = (fact.text for fact in facts if isinstance(fact, Diagnosis | FollowUp) and _in_a_note(fact))
-    if malignant and not any(map(_in_a_note, malignant)):
-        if not any(
-            re.search(r"(?i)cancer|carcinom|oncolog|malignan|lymphom|melanom|tumou?r|\bMDT\b", text) for text in known
-        ):
-            text = f"A malignant result that no diagnosis or follow-up mentions: {_clip(malignant[0].text)}."
-            yield flag("critical_result", "critical", text, *malignant[0].evidence, rule="malignant_result")
+    if malignant and not any(map(_in_a_note, malignant)) and not any(map(CANCER.search, known)):
+        text = f"A malignant result that no diagnosis or follow-up mentions: {_clip(malignant[0].text)}."
+        yield flag("critical_result", "critical", text, *malignant[0].evidence, rule="malignant_result")
 
 
 def _culture_against_imaging(results: Sequence[Result]) -> Iterator[Flag]:
@@ -268,7 +269,7 @@ def _culture_against_imaging(results: Sequence[Result]) -> Iterator[Flag]:
                 infections.find(scan.text) if any(hit.value.kind == "imaging" for hit in find_tests(scan.text)) else []
             )
             if any(assertion(scan.text, hit.start, hit.end) != "absent" for hit in hits):
-                text = f"The culture is negative, but imaging shows infection. {_clip(negative[0].text)}. {_clip(scan.text)}."
+                text = f"Culture and imaging disagree. {_clip(negative[0].text)}. {_clip(scan.text)}."
                 yield flag(
                     "conflict", "warning", text, *negative[0].evidence, *scan.evidence, rule="culture_against_imaging"
                 )

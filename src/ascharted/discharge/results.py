@@ -11,7 +11,7 @@ from ascharted.discharge.series import Reading, Series, rules, series_of
 
 __all__ = ["key_results", "result_flags", "result_line"]
 
-MOST_MEASURED, MOST_LABORATORY, MOST_IMAGING = 9, 4, 4
+MOST_MEASURED, MOST_LABORATORY, MOST_IMAGING = 11, 4, 4
 
 
 def key_results(facts: Sequence[AnyFact]) -> list[KeyResult]:

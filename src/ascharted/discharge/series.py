@@ -15,6 +15,7 @@ from ascharted.clinical.tables import table
 from ascharted.core.source import Span
 from ascharted.core.tables import Row
 
+BEFORE_THE_STAY = 7  # days: an older value is history
 AS_CHARTED = re.compile(r"(?<![\w.-])(?:[<>≤≥]=? ?|-)?\.?\d(?:[\d.,·]*\d)?(?:[-–]\d+)?")
 
 
@@ -122,8 +123,10 @@ def rules() -> dict[str, Row]:
 
 def series_of(facts: Sequence[AnyFact]) -> dict[str, Series]:
     by_test = defaultdict[str, list[Result]](list)
+    admitted = stated_day(facts, "admission_date")
     for fact in facts:
-        if isinstance(fact, Result) and fact.value is not None and fact.assertion == "present":
+        old = admitted and fact.context.day and (admitted - fact.context.day).days > BEFORE_THE_STAY
+        if isinstance(fact, Result) and fact.value is not None and fact.assertion == "present" and not old:
             by_test[fact.test].append(fact)
     age = age_of(facts)
     return {name: _series(known_test(name, age) or Test(name), results) for name, results in by_test.items()}

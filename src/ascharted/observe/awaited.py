@@ -76,15 +76,15 @@ def _as_of(mention: Mention) -> datetime.date | None:
 def _wording(mention: Mention, said: str) -> str:
     """The whole sentence if it is about this test alone, or else the test's name, date and status."""
     text = mention.passage.text
-    alone = len(find_tests(text[: mention.start] + " . " + text[mention.end :], loose=True)) == 0
+    alone = all(hit.value == mention.test for hit in find_tests(text, loose=True)) and mention.name in text
     plain = "|" not in text and "   " not in text and said in text and len(words(text)) <= LONGEST
-    if alone and plain and len(words(text[: mention.start])) <= 2 and not text.startswith("#") and mention.name in text:
-        if not mention.cue("back", "final") and not re.search(r"\d", text[: mention.start]):
-            return text[0].upper() + text[1:].rstrip(" .;,")
+    opens = len(words(text[: mention.start])) <= 2 and not re.search(r"[\d#]", text[: mention.start])
+    if alone and plain and opens and not mention.cue("back", "final"):
+        return text[0].upper() + text[1:].rstrip(" .;,")
     date = f" ({mention.specimen[0]})" if mention.specimen else ""
     own = " ".join([text[mention.end : mention.limit], *(passage.text for passage in mention.rest)])
     part = SENSITIVITIES.search(own) if mention.test.kind == "culture" and mention.cue("organism", "positive") else None
-    leads = cues("result_status").get(said) in ("awaiting", "chase")
+    leads = cues("result_status").get(said) in ("awaiting", "chase") or bool(re.search(r"expected|will |should ", said))
     said = said.split()[0] if cues("result_status").get(said) == "sent for" else said
     said = " ".join(filter(None, [part and part[0].lower(), "" if leads else said.lower()]))
     return f"{mention.name[0].upper()}{mention.name[1:]}{date}{': ' * bool(said)}{said}"
@@ -97,7 +97,8 @@ def _unknown(passage: Passage, opens_line: bool) -> Iterator[AwaitedTest]:
     said = {cue.value for cue in status}
     if said & {"none", "undone", *OUTCOMES} or not re.match(r"\W*[^\W\d]", text):
         return
-    pending = next((cue for cue in status if cue.value == "pending"), None)
+    sent = (cue for cue in status if "|" in text and text[cue.start : cue.end].lower().startswith("sen"))
+    pending = next((cue for cue in status if cue.value == "pending"), next(sent, None))
     name = re.split(r"[|:(,]| [-–—] ", text[: pending.start] if pending else text)[0].strip(" .")
     known = cues("result_words").find(name)
     subject = [word for word in words(name) if not any(word in words(name[hit.start : hit.end]) for hit in known)]

@@ -16,12 +16,14 @@ from ascharted.observe.passage import Passage
 OUTCOMES = frozenset(("negative", "positive", "organism", "malignant", "back"))
 WAITING = frozenset(("pending", "awaiting", "preliminary"))
 LEADING = frozenset(("awaiting", "chase", "sent for", "none", "past"))
-NOT_THIS_STAY = ("past_history", "past_surgery", "family", "social", "indication", "allergies")
+NOT_THIS_STAY = ("past_history", "past_surgery", "family", "indication")
 BREAK = re.compile(r"[,;]|\s[-–—]\s|\b(?:and|but|so|while|although|though)\b")
 ASIDE = re.compile(r"\([^()]*\)|\b[x×] ?\d\b|\b(?:from|of|on)\b")
 LIST_GAP = re.compile(r"\W*?(?:[,&+/]|\band\b|\bplus\b|\bor\b)(?: [^\W\d][\w-]*){0,3} *")
 SHARED_NOUN = re.compile(r"([^\W\d]+(?: fluid)?)(?:,? and |, | ?[&/+] ?)$")
 REPORTED = re.compile(r"(?i)(?:final|report|authori[sz]|result|verif|prelim|expected|due|as of|by\b)[a-z ]{0,12}\W*$")
+SPECIMEN_LABEL = re.compile(r"(?i)(?:specimen|sample|source)(?: (?:type|source|site|description))? ?[:|] *")
+CAME_BACK = re.compile(r"(?i)back|returned|resulted|no longer")
 MOST_LINES = 30  # of one report
 
 
@@ -47,11 +49,15 @@ class Mention:
         for at, (meaning, span) in enumerate(self.said):
             if meaning in WAITING:
                 found = span if meaning != "preliminary" else found or span
-            elif meaning == "final" and any(later in OUTCOMES for later, _ in self.said[at:]):
-                found = None
-            elif meaning == "back" and re.search(r"(?i)back|returned|resulted|no longer", span.quote):
+            elif meaning in ("final", "back") and self._has_come(at):
                 found = None
         return None if self.cue("none", "undone") else found
+
+    def _has_come(self, at: int) -> bool:
+        meaning, span = self.said[at]
+        if meaning == "back":
+            return bool(CAME_BACK.search(span.quote))
+        return any(later in OUTCOMES for later, _ in self.said[at:])
 
     @property
     def evidence(self) -> tuple[Span, ...]:
@@ -78,8 +84,12 @@ class Mention:
 def mentions(passages: Sequence[Passage]) -> list[Mention]:
     found: list[Mention] = []
     last: list[Mention] = []  # the tests that following sentences may go on about
-    for passage in passages:
+    for at, passage in enumerate(passages):
         if passage.struck or passage.context.section in NOT_THIS_STAY:
+            continue
+        if cultured := _cultured(passage, passages[max(0, at - 2) : at + 7]):
+            last = [cultured]
+            found.append(cultured)
             continue
         if last and _goes_on(last[0], passage):
             said = [
@@ -96,6 +106,27 @@ def mentions(passages: Sequence[Passage]) -> list[Mention]:
         found += [mention for group in groups for mention in group]
         last = groups[-1] if groups else []
     return found
+
+
+def _culture_of(text: str) -> Hit[Test] | None:
+    """The culture of the first specimen that a text names."""
+    for word in tokens(text):
+        test = next((hit.value for hit in find_tests(f"{word.value} culture") if hit.start == 0), None)
+        if test and test.kind == "culture" and test.name != "culture":
+            return Hit(word.start, word.end, test)
+    return None
+
+
+def _cultured(passage: Passage, around: Sequence[Passage]) -> Mention | None:
+    """A report that says "Specimen: blood" on one line and "Culture" on another."""
+    text = passage.text
+    label = SPECIMEN_LABEL.match(text)
+    if not label or not (site := _culture_of(text[:80])):
+        return None
+    if not any(hit.value.name == "culture" for near in around for hit in find_tests(near.text)):
+        return None
+    name = f"{text[site.start : site.end]} culture"
+    return Mention(passage, site.start, site.end, site.value, name, limit=len(text), group_end=site.end)
 
 
 def _is_a_test(mention: Mention) -> bool:
@@ -126,7 +157,8 @@ def _goes_on(mention: Mention, passage: Passage) -> bool:
         return passage.line == first.line and not mention.rest and opens and status[0].value in WAITING
     if passage.line == first.line:
         return True
-    if first.context.section == "pending" or (passage.context.section == "identity" and kind != "pathology"):
+    dates_it = kind == "pathology" or (kind == "culture" and not mention.said and bool(find_dates(passage.text)))
+    if first.context.section == "pending" or (passage.context.section == "identity" and not dates_it):
         return False
     if "|" in first.text and first.columns and len([cell for cell in first.cells if cell.quote]) > 2:
         return False
@@ -206,11 +238,27 @@ def _mentioned(passage: Passage) -> Iterator[Mention]:
             start -= len(match[0])
             shared.insert(0, Mention(passage, start, start + len(match[1]), test, f"{match[1]} {noun}"))
         yield from shared
+        if hit.value.name == "culture" and (sited := _sited(passage, hit, floor)):
+            yield sited
+            floor = sited.end
+            continue
         start = hit.start if shared else _name_start(text, hit.start, floor)
         if hit.value.kind == "measured" and "repeat" not in meanings("result_remarks", text[start : hit.start]):
             start = hit.start
         yield Mention(passage, start, hit.end, hit.value, text[start : hit.end])
         floor = hit.end
+
+
+def _sited(passage: Passage, hit: Hit[Test], floor: int) -> Mention | None:
+    """As in "Culture, blood" and "CSF was sent for culture"."""
+    text, culture = passage.text, passage.text[hit.start : hit.end]
+    after = re.compile(r"(?:, ?| ?[(:-] ?| (?:of|from) (?:the )?| )([^\W\d]+)\)?").match(text, hit.end)
+    if after and not find_tests(text[after.start(1) :][:30])[:1] and (site := _culture_of(after[1])):
+        return Mention(passage, hit.start, after.end(), site.value, f"{after[1]} {culture.lower()}")
+    before = re.split(r"[,;]| - ", text[max(floor, hit.start - 50) : hit.start])[-1]
+    if re.search(r"\bfor $", before) and (site := _culture_of(before)):
+        return Mention(passage, hit.start, hit.end, site.value, f"{before[site.start : site.end]} {culture}")
+    return None
 
 
 def _groups(passage: Passage) -> list[list[Mention]]:
@@ -253,7 +301,8 @@ def _is_part(whole: Mention, mention: Mention) -> bool:
 def _joins(gap: str) -> bool:
     for date in reversed(find_dates(gap)):
         gap = gap[: date.start] + gap[date.end :]
-    return gap.strip() in ("(", ":") or bool(LIST_GAP.fullmatch(ASIDE.sub("", gap)))
+    turns = {"but", "so", "while", "although", "though", "however"} & set(words(gap))
+    return gap.strip() in ("(", ":") or (not turns and bool(LIST_GAP.fullmatch(ASIDE.sub("", gap))))
 
 
 def _leading(text: str, found: Sequence[Hit[str]], floor: int, start: int) -> list[Hit[str]]:

@@ -23,6 +23,7 @@ def worded_results(passages: Sequence[Passage]) -> Iterator[Result]:
     """A preliminary result is `possible`."""
     places = {passage.span: at for at, passage in enumerate(passages)}
     in_reports: set[Passage] = set()
+    remarked: set[Passage] = set()
     for mention in mentions(passages):
         if mention.test.kind != "imaging":
             yield from _laboratory(mention)
@@ -32,9 +33,12 @@ def worded_results(passages: Sequence[Passage]) -> Iterator[Result]:
                 in_reports.update([mention.passage, *body] if body else [])
                 yield from _report(mention, body)
             else:
-                yield from _remark(mention)
+                remarks = list(_remark(mention))
+                if remarks and "nodule" in meanings("imaging", mention.passage.text):
+                    remarked.add(mention.passage)
+                yield from remarks
     for passage in passages:
-        if not passage.struck and _needs_follow_up(passage, passage in in_reports):
+        if not passage.struck and _needs_follow_up(passage, passage in in_reports or passage in remarked):
             yield Result(text=_plain(passage.text), evidence=(passage.span,), context=passage.context, test=INCIDENTAL)
 
 
@@ -120,9 +124,12 @@ def _body(title: Mention, passages: Sequence[Passage], at: int) -> Iterator[Pass
             return
         hits = find_tests(passage.text)
         heads = hits and len(words(passage.text[: hits[0].start])) <= 2 and hits[0].value.name != "ejection fraction"
-        if heads and passage.line != first.line and "advice" not in meanings("imaging", passage.text):
-            if first.context.kind != "imaging" or (hits[0].value.kind == "imaging" and find_dates(passage.text)):
-                return
+        advises = "advice" in meanings("imaging", passage.text)
+        another = first.context.kind != "imaging" or (
+            heads and hits[0].value.kind == "imaging" and find_dates(passage.text)
+        )
+        if heads and another and passage.line != first.line and not advises:
+            return
         if passage.context.section not in ("", "imaging", "results", "identity", "indication", first.context.section):
             return
         opening = cues("imaging").first(passage.text)

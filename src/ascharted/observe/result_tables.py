@@ -39,7 +39,9 @@ def in_row(row: Passage, header: Sequence[Span], lead_in: str) -> list[Result]:
     shifted = len(header) == len(cells) - 1 and bool(find_dates(header[0].quote)) if header else False
     heads: list[Span | None] = [*[None] * shifted, *header, *[None] * len(cells)]
     columns = list(zip(cells, heads, strict=False))
-    return list(_tests_down(row, columns, lead_in)) or list(_tests_across(row, columns))
+    return (
+        list(_in_pairs(row, columns)) or list(_tests_down(row, columns, lead_in)) or list(_tests_across(row, columns))
+    )
 
 
 def dated_by(cell: Span | None, row: Passage, context: Context) -> Context | None:
@@ -103,9 +105,10 @@ def _tests_down(row: Passage, columns: Sequence[tuple[Span, Span | None]], lead_
     named = [(at, found) for at, (cell, _) in enumerate(columns) if (found := _named(cell.quote))]
     reported = row.context.kind == "laboratory" or row.context.section == "results"
     first = columns[0][0].quote
-    if not named and reported and re.match(r"[^\W\d]", first) and not find_tests(first) and not find_dates(first):
-        if any(_unit_in(cell.quote) for cell, _ in columns) and not any(h and _named(h.quote) for _, h in columns):
-            named = [(0, (first, Test(first.lower())))]
+    unknown = not named and re.match(r"[^\W\d]", first) and not find_tests(first) and not find_dates(first)
+    has_unit = any(_unit_in(cell.quote) for cell, _ in columns)
+    if unknown and reported and has_unit and not any(head and _named(head.quote) for _, head in columns):
+        named = [(0, (first, Test(first.lower())))]
     context = _row_context(row, columns) if named else row.context
     for (at, (name, test)), end in zip(named, [*(at for at, _ in named[1:]), len(columns)], strict=False):
         own = columns[at + 1 : end]
@@ -115,7 +118,7 @@ def _tests_down(row: Passage, columns: Sequence[tuple[Span, Span | None]], lead_
         unit = next(filter(None, units), "")
         if (drug or row.context.section.endswith("medications")) and not (unit and reported):
             continue
-        values = []
+        values: list[Result] = []
         for index, (cell, head) in enumerate(own):
             holds = _holds(head)
             in_time = bool(head and head.quote.lower() in ("time", "date", "day"))
@@ -132,6 +135,20 @@ def _tests_down(row: Passage, columns: Sequence[tuple[Span, Span | None]], lead_
             value = value._replace(unit=value.unit or unit, mark=mark)
             values.append(result_of(name, test, value, when or context, *evidence))
         yield from values
+
+
+def _in_pairs(row: Passage, columns: Sequence[tuple[Span, Span | None]]) -> Iterator[Result]:
+    """As in "Na/K | 132/3.4"."""
+    named = [found for part in columns[0][0].quote.split("(")[0].split("/") if (found := _named(part))]
+    for cell, head in columns[1:] if len(named) > 1 else ():
+        numbers = cell.quote.split("/")
+        if len(numbers) == len(named) and not _holds(head) & {"range", "unit"}:
+            when = dated_by(head, row, row.context)
+            for (name, test), number in zip(named, numbers, strict=True):
+                if value := value_at(number.strip(), 0, test):
+                    yield result_of(
+                        name, test, value, when or row.context, row.span, *([head] if head and when else [])
+                    )
 
 
 def _is_followed(later: Sequence[tuple[Span, Span | None]], head: Span | None, test: Test) -> bool:

@@ -14,7 +14,7 @@ from ascharted.observe.reports import worded_results
 from ascharted.observe.result_tables import in_row, is_header
 from ascharted.observe.values import again, in_prose
 
-NOT_RESULTS = ("family", "social", "allergies", "past_history", "past_surgery", "advice")
+NOT_RESULTS = ("family", "past_history", "past_surgery", "advice")
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
@@ -33,6 +33,7 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
         if passage.struck or passage.context.section in NOT_RESULTS or not words(text):
             continue
         lead_in = label or (passage.heading.quote if passage.heading else "")
+        lead_in = "microscopy" if passage.context.section == "microbiology" and "|" not in text else lead_in
         found: list[Result] = []
         if "|" in text and is_header(passage):
             header = passage.cells

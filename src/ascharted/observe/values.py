@@ -18,7 +18,8 @@ from ascharted.observe.passage import Passage
 Mark = Literal["", "low", "high", "critical"]
 
 UNIT = re.compile(
-    r"""(?: (?:[x×*]\ ?)?10\ ?(?:[\^*eE]\ ?\d\d?|[³⁶⁹]|¹²)(?:\ ?/\ ?(?:[uµμ]?l|mcl|cumm|mm[3³]))? | [x×]\ ?10(?:9|12|3)/[uµμ]?l
+    r"""(?: (?:[x×*]\ ?)?10\ ?(?:[\^*eE]\ ?\d\d?|[³⁶⁹]|¹²)(?:\ ?/\ ?(?:[uµμ]?l|mcl|cumm|mm[3³]))?
+      | [x×]\ ?10(?:9|12|3)/[uµμ]?l
       | ml/min(?:/1\.73\ ?m\^?[2²]?)? | (?:mg|gm?)\ ?% | % | mm\ ?hg | kpa | fl | pg(?!/) | ms(?:ec)? | sec(?:ond)?s?
       | (?:(?:cells|la(?:kh|c)s?|thou|mill(?:ion)?s?|k)\ ?)?(?:/\ ?|per\ )(?:cu\.?\ ?mm|cmm|mm[3³]|[uµμ]l|mcl|nl|[hl]pf)
       | la(?:kh|c)s?
@@ -31,22 +32,25 @@ NUMBER = re.compile(
 )
 RANGE = re.compile(r" ?(?:-|–) ?\d+(?:[.,]\d+)*")
 MARK = re.compile(
-    r" {0,2}[(\[]?(?:(?P<critical>HH|LL|CH|CL(?! ?:? ?\d)|C|!+|\*\*+|(?i:crit(?:ical(?:ly)?)?|panic)(?: (?i:high|low|value))?)"
+    r" {0,2}[(\[]?(?:(?P<critical>HH|LL|CH|CL(?! ?:? ?\d)|C|!+|\*\*+|"
+    r"(?i:crit(?:ical(?:ly)?)?|panic)(?: (?i:high|low|value))?)"
     r"|(?P<high>H|↑+|High|HIGH)|(?P<low>L|↓+|Low|LOW)|\*|A)(?![\w/+&]| [a-z])[)\]*!]?"
 )
 TOKEN = re.compile(r"-+>|<-+|=>|[^\W\d_]+|\S")
 ARROWS = ("->", "-->", "=>", "→", ">", "to", "then")
-CLAUSE_END = re.compile(r"[,;|(]|\b(?:and|but)\b")
+HOUR_OR_DAY = re.compile(r"(?i)\d\d?:\d\d|\d\d? ?[ap]m\b|(?:day|pod) ?#?\d+")
 IN_FLUIDS = frozenset((
     "glucose", "ph", "white cells", "red cells", "total protein", "ldh", "albumin", "neutrophils", "lymphocytes",
     "ketones", "bilirubin", "amylase", "osmolality",
 ))  # fmt: skip
 ORDERS = ("plan", "advice", "follow_up", "discharge_medications", "home_medications", "ward_medications", "medications")
 AIMS = re.compile(r"(?i)\b(?:keep|aim|goal|target|maintain|transfuse|replete|replace|hold|call|notify|for)\b")
+SEVERAL = re.compile(r"[ :=]*(?:(?:of|was|were|are|at) )?([\d.]+(?:(?: ?/ ?|,? and |, )[\d.]+)+)")
 # A later value that does not name its test again.
 AGAIN = re.compile(
     r"(?i)\b(?:repeat|re-?check(?:ed)?|repeated|(?:improved|improving|corrected|normali[sz]ed|recovered|settled|rose"
-    r"|rising|fell|falling|(?:came|come|coming) (?:up|down)) to)(?:[ :]+(?:level|value|was|is|of|at|it|sample))*[ :]+(?=\d)"
+    r"|rising|fell|falling|(?:came|come|coming) (?:up|down)) to)"
+    r"(?:[ :]+(?:level|value|was|is|of|at|it|sample))*[ :]+(?=\d)"
 )
 REACH = 200  # characters after a test's name
 
@@ -209,14 +213,21 @@ def _believable(result: Result, passage: Passage, hit: Hit[Test], value: Value) 
 
 
 def _paired(passage: Passage, hits: Sequence[Hit[Test]]) -> Iterator[Result]:
-    """As in "AST/ALT 120/88"."""
+    """As in "AST/ALT 120/88" and "sodium and potassium were 128 and 5.9"."""
     text, count = passage.text, 1
-    while count < len(hits) and text[hits[count - 1].end : hits[count].start].strip() == "/":
+    while count < len(hits) and text[hits[count - 1].end : hits[count].start].strip() in (
+        "/",
+        ",",
+        "and",
+        ", and",
+        "&",
+    ):
         count += 1
-    numbers = re.compile(r"[ :=]*(?:(?:of|was|were) )?([\d.]+(?: ?/ ?[\d.]+)+)").match(text, hits[count - 1].end)
-    if numbers and count > 1 and numbers[1].count("/") == count - 1:
-        for hit, number in zip(hits, numbers[1].split("/"), strict=False):
-            if value := value_at(number.strip(), 0, hit.value):
+    match = SEVERAL.match(text, hits[count - 1].end) if count > 1 else None
+    numbers = re.findall(r"\d+(?:\.\d+)?", match[1]) if match else []
+    if len(numbers) == count:
+        for hit, number in zip(hits, numbers, strict=False):
+            if value := value_at(number, 0, hit.value):
                 yield result_of(text[hit.start : hit.end], hit.value, value, _when(passage, hit), passage.span)
 
 
@@ -278,8 +289,8 @@ class _Scan:
             self.place(dated)
             clock = time_at(self.text, date.end)
             return clock.end if clock and dated.time else date.end
-        if clock := re.compile(r"(?i)\d\d?:\d\d|\d\d? ?[ap]m\b|(?:day|pod) ?#?\d+").match(self.text, at):
-            return clock.end()
+        if hour := HOUR_OR_DAY.match(self.text, at):
+            return hour.end()
         if word == ">" and self.values:
             word = "->"
         elif NUMBER.match(self.text, at) and not (word == "." and self.text[at - 1 : at].isalnum()):
