@@ -18,6 +18,8 @@ GRADE_AFTER = re.compile(
     rf",? {GRADE}|(?<=CKD)[ -]?G?[1-5][ab]?\b| x ?[1-5]\b(?! ?[a-z])| \([A-Z][A-Za-z]?[A-Z]+\)", re.I
 )
 TOWARDS = re.compile(r",? (?:(?:of|in|to|at|over|involving) (?:the |his |her )?)?")
+CAUSED = re.compile(r"(?:induced|related|associated|overdose|poisoning|toxicity|intoxication)\b", re.IGNORECASE)
+CAUSE = re.compile(r"\b(?!with|from|after|took|this|that)[^\W\d]{4,}[ -]$", re.IGNORECASE)
 MOST_WORDS = 7
 
 
@@ -52,8 +54,9 @@ def find_phrases(text: str) -> tuple[Phrase, ...]:
             continue
         if following and head.end + 1 == following.start and words.leads(head) and head.value.kind == "symptom":
             continue  # "bleeding ulcer"
-        start = words.back(head.start, found[-1].end if found else 0)
-        limit = following.start if following and following.value.nature != "vague" else len(text)
+        start = words.back(head, found[-1].end if found else 0)
+        completes = following and following.value.nature == "vague" and following.start == head.end + 1
+        limit = following.start if following and not completes else len(text)
         end = words.on(head.end, limit)
         after = words.starting.get(head.end + 1) if text[head.end : head.end + 1] in " -" else None
         topic = after is not None and after.value == "about" and end == head.end
@@ -87,7 +90,8 @@ def only_qualifies(text: str) -> bool:
 def _concept(text: str, start: int, end: int, head: Hit[Term]) -> str:
     if head.value.nature != "vague":
         return head.value.name
-    around = f"{text[start : head.start]} {text[head.end : end]}"
+    treated = re.match(r" of [\w -]{,40}", text[end : end + 44]) if head.value.kind == "procedure" else None
+    around = f"{text[start : head.start]} {text[head.end : end]}{treated[0] if treated else ''}"
     if places := cues("sites").find(around):
         name = f"{places[0].value} {head.value.name}"
     elif head.value.name in ("disease", "failure", "deficiency", "palsy") and not only_qualifies(around):
@@ -112,8 +116,8 @@ class _Words:
     def leads(self, head: Hit[Term]) -> bool:
         return head.end in self.ending and self.ending[head.end].value in LEADS
 
-    def back(self, start: int, limit: int) -> int:
-        text = self.text
+    def back(self, head: Hit[Term], limit: int) -> int:
+        text, start = self.text, head.start
         if text[start:].lower().startswith(("disease", "syndrome", "palsy")) and (
             name := re.search(
                 r"(?<=[a-z,] )[A-Z][a-z]+(?:-[A-Z][a-z]+)?(?:['’]s)? $", text[max(limit, start - 40) : start]
@@ -126,6 +130,8 @@ class _Words:
                 start = grade.start()
             elif hit and hit.start >= limit and hit.value in (*LEADS, "site", "adjective"):
                 start = hit.start
+            elif CAUSED.match(text, start) and (cause := CAUSE.search(text, max(limit, start - 30), start)):
+                start = cause.start()
             else:
                 break
         return start + 5 if text[start : start + 5].lower() in ("some ", "post ") and not is_active(text) else start
@@ -152,4 +158,4 @@ class _Words:
             last, at = hit.end if hit.value in (*SIDES, "site") else last, hit.end + 1
         bare = len(joint[0]) < 3
         closes = not self.text[last : last + 3].strip()[:1].isalpha()
-        return end if at > limit - 1 and limit < len(self.text) or (bare and "," in joint[0] and not closes) else last
+        return end if (at >= limit and limit < len(self.text)) or (bare and "," in joint[0] and not closes) else last

@@ -9,7 +9,7 @@ from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
-from ascharted.clinical.facts import AnyFact, Departure, Event, FollowUp, Order
+from ascharted.clinical.facts import Advice, Allergy, AnyFact, Departure, Event, FollowUp, Order
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.phrases import find_phrases
 from ascharted.clinical.terms import find_terms
@@ -19,9 +19,10 @@ from ascharted.discharge.procedures import done
 from ascharted.discharge.wording import short_date, stated, stay_day
 
 MOST_WORDS = 270
-WORTH_SAYING = 0.075  # importance for each word
+WORTH_SAYING = 0.06  # importance for each word
 VITALS = re.compile(r"\b(?:BP|HR|RR|SpO2|sats?|Temp|Tmax|T|P|PR|pulse|NEWS|Wt)\b:? ?\d", re.IGNORECASE)
 EJECTION_FRACTION = re.compile(r"\b(?:LV)?EF\b|ejection fraction")
+NOTE_ORDER = {"emergency": 0, "admission": 1, "imaging": 3, "laboratory": 3, "discharge": 4, "addendum": 5}
 NOTE_WEIGHTS = {"nursing": 0.45, "laboratory": 0.6, "imaging": 0.7}
 SECTION_WEIGHTS = {"course": 2.0, "plan": 0.8, "examination": 0.4, "ward_medications": 0.7, "medications": 0.5}
 LABELS = {
@@ -39,36 +40,45 @@ class Stay(NamedTuple):
 
 
 def course(facts: Sequence[AnyFact]) -> list[Statement]:
-    later = {span for fact in facts if isinstance(fact, FollowUp) for span in fact.evidence}
-    admitted = stay_day(facts, "admission_date")
-    events = [
-        fact
-        for fact in facts
-        if isinstance(fact, Event)
-        and later.isdisjoint(fact.evidence)
-        and not (admitted and fact.context.day and (admitted - fact.context.day).days > 2)
-    ]
-    times = _times(events)
-    events.sort(key=times.__getitem__)
-    events = list({event.text.lower(): event for event in reversed(events)}.values())[::-1]  # copied text counts once
-    opening, closing = _arrival(events), _leaving(events, facts)
+    events = _in_order(facts)
     stay = _stay(facts)
+    opening, closing = _arrival(events), _leaving(events, facts)
+    elsewhere = {span for fact in facts if _is_told_elsewhere(fact) for span in fact.evidence}
     written = sum(len(it.text.split()) for it in events if it.context.section == "course") > 50
-    topics = {event: _topics(event, stay, written) for event in events}
+    topics: dict[Event, dict[str, float]] = {}
+    first_told: dict[str, datetime.date | None] = {}
+    for event in events:
+        if event in (*opening, *closing) or event.context.section == "course" or elsewhere.isdisjoint(event.evidence):
+            found = _topics(event, stay, written)
+            first_told = {name: event.context.day for name, worth in found.items() if worth > 1.5} | first_told
+            late = {name for name in found if first_told.get(name, event.context.day) != event.context.day}
+            topics[event] = {name: worth * (0.6 if name in late else 1) for name, worth in found.items()}
     middle = _chosen(topics, [*opening, *closing])
     return list(_told([*opening, *(event for event in events if event in middle), *closing]))
 
 
-def _times(events: Sequence[Event]) -> dict[Event, tuple[datetime.date, int, datetime.time]]:
-    """An undated note follows the note before it. Within a day, arrival comes first and discharge last."""
-    ranks = {"emergency": 0, "admission": 1, "imaging": 3, "laboratory": 3, "discharge": 4, "addendum": 5}
-    day, times = datetime.date.min, {}
-    for event in events:
+def _is_told_elsewhere(fact: AnyFact) -> bool:
+    at_home = isinstance(fact, Order) and fact.stage == "home" and fact.context.kind in ("admission", "emergency")
+    return isinstance(fact, FollowUp | Advice | Allergy) or (at_home and fact.context.section in ("", "history"))
+
+
+def _in_order(facts: Sequence[AnyFact]) -> list[Event]:
+    """The events of this stay by time, with copied-forward text only where it first stands.
+
+    An undated note follows the note before it. Within a day, arrival comes first and discharge last.
+    """
+    admitted = stay_day(facts, "admission_date") or datetime.date.min
+    day, times = admitted, {}
+    for event in (fact for fact in facts if isinstance(fact, Event)):
         context = event.context
         day = context.day or day
-        undated = datetime.date.min if context.kind in ("emergency", "admission") else day
-        times[event] = (context.day or undated, ranks.get(context.kind, 2), context.time or datetime.time(12))
-    return times
+        own = context.day or (admitted if context.kind in ("emergency", "admission", "laboratory", "imaging") else day)
+        if (admitted - own).days <= 2:
+            times[event] = (own, NOTE_ORDER.get(context.kind, 2), context.time or datetime.time(12))
+    first: dict[str, Event] = {}
+    for event in sorted(times, key=times.__getitem__):
+        first.setdefault(event.text.lower(), event)
+    return list(first.values())
 
 
 def _stay(facts: Sequence[AnyFact]) -> Stay:
@@ -135,6 +145,7 @@ def _topics(event: Event, stay: Stay, written: bool) -> dict[str, float]:
     weight = NOTE_WEIGHTS.get(context.kind, 1.0) * SECTION_WEIGHTS.get(context.section, 0.5 if written else 1.0)
     weight *= 0.35 if "chatter" in said and context.section != "course" else 1
     weight *= 0.4 if len(VITALS.findall(text)) > 1 or "?" in text else 1
+    weight *= 0.6 if re.match(r"(?i)cont(?:inue|\b)", text) else 1
     weight *= 1.25 if said & {"action", "finding", "change", "response"} else 1
     weight *= 0.3 if context.section == "history" and context.kind in ("admission", "emergency") else 1
     weight *= 0.3 if context.kind == "discharge" and context.section != "course" else 1
@@ -157,8 +168,10 @@ def _named(event: Event, stay: Stay, said: set[str]) -> Iterator[tuple[str, floa
             known = next((it for it in stay.illnesses if diagnoses.related(it, phrase.concept)), None)
             findings += real
             yield known or phrase.concept, real * (stay.illnesses[known] if known else 0.4)
-            if known and said & {"response"} and stay.illnesses[known] > 1:
+            if known and "response" in said and stay.illnesses[known] > 1:
                 yield f"end of {known}", 1.5
+            elif known and real == 1 and stay.illnesses[known] > 1:
+                yield f"start of {known}", stay.illnesses[known] / 2
     for hit in find_terms(text):
         if hit.value.kind == "therapy" or hit.value.name == "intensive care":
             yield hit.value.name, 1.8 * happened(hit.start, hit.end)
@@ -180,7 +193,7 @@ def _named(event: Event, stay: Stay, said: set[str]) -> Iterator[tuple[str, floa
         yield from ((test.value.name, 1.2) for test in find_tests(text)[:2])
     for mark in cues("story").find(text):
         if mark.value in ("response", "change") and happened(mark.start, mark.end):
-            yield text[mark.start : mark.end].lower(), 1.1
+            yield text[mark.start : mark.end].lower(), 1.3
 
 
 def _chosen(topics: dict[Event, dict[str, float]], fixed: Sequence[Event]) -> set[Event]:
@@ -202,6 +215,10 @@ def _chosen(topics: dict[Event, dict[str, float]], fixed: Sequence[Event]) -> se
         words -= _length(best)
         for name, worth in left.pop(best).items():
             covered[name] = max(worth, covered.get(name, 0))
+    for event in sorted(chosen, key=lambda it: (sum(topics[it].values()), it.text)):  # later choices may say it all
+        others = [topics[other] for other in (*chosen, *fixed) if other != event]
+        if all(any(found.get(name, 0) >= 0.7 * worth for found in others) for name, worth in topics[event].items()):
+            chosen.remove(event)
     return chosen
 
 

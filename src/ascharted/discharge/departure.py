@@ -31,7 +31,10 @@ def departure_flags(facts: Sequence[AnyFact]) -> list[Flag]:
     evidence = [span for fact in (left, *departures[:3]) for span in fact.evidence]
     course = _unfinished(facts, left)
     replaced = any(
-        isinstance(it, Order) and it.stage == "discharge" and it.act != "stop" and "antimicrobial" in it.drug.classes
+        isinstance(it, Order)
+        and it.stage == "discharge"
+        and it.act != "stop"
+        and ("antimicrobial" in it.drug.classes or not it.drug.ingredients)
         for it in facts
     )
     if course and replaced:

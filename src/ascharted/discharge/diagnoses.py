@@ -1,6 +1,7 @@
 """Chooses the principal diagnosis and lists the others."""
 
 import datetime
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,9 +14,20 @@ from ascharted.discharge.draft import Field
 from ascharted.discharge.wording import stated
 
 SECTION_WEIGHTS = {"principal_diagnosis": 6.0, "diagnoses": 4.0, "assessment": 2.5, "secondary_diagnoses": 0.0}
-NOTE_WEIGHTS = {"discharge": 3.0, "addendum": 2.0, "emergency": 0.5, "nursing": 0.4, "imaging": 0.2, "laboratory": 0.2}
+NOTE_WEIGHTS = {
+    "discharge": 3.0,
+    "addendum": 2.0,
+    "admission": 1.3,
+    "emergency": 0.5,
+    "nursing": 0.4,
+    "imaging": 0.2,
+    "laboratory": 0.2,
+}
 ROLE_WEIGHTS = {"principal": 3.0, "listed": 1.0, "provisional": 0.4, "mentioned": 0.08, "history": 0.0}
 REPORTS = ("imaging", "laboratory", "results", "microbiology", "examination")
+LEAST_SUPPORT = 0.15
+DATED = re.compile(r"(?i)\d|\b(?:previous|prior|old|remote|history|h/o|hx|past|ago|recurrent|s/p|child\w*)\b")
+LATER = re.compile(r"(?i)post.?op|hospital.acquired|\bHAP\b|post.procedur")
 ENOUGH = 8  # past this many, a diagnosis that was only mentioned in passing is left out
 NAMES_A_SYMPTOM = ("syncope", "fall", "febrile illness", "seizure", "hypotension", "dehydration", "delirium", "sepsis")
 
@@ -28,13 +40,11 @@ def principal(facts: Sequence[AnyFact]) -> tuple[Field, list[Flag]]:
     if labelled:
         best = max(labelled, key=lambda it: (not _is_symptom(it), it.context.moment, weights[it]))
     elif weights:
-        support = Counter[str]()
-        for concept in {fact.concept for fact in weights}:
-            support[concept] = round(100 * sum(w for it, w in weights.items() if related(concept, it.concept)))
+        support = {concept: _support(concept, weights) for concept in {fact.concept for fact in weights}}
         leader = max(weights, key=lambda it: (support[it.concept], weights[it]))
         family = [fact for fact in weights if related(fact.concept, leader.concept)]
         best = max(family, key=lambda it: weights[it] * (1.5 if _refines(it.concept, leader.concept) else 1))
-        if support[leader.concept] < 15:
+        if support[leader.concept] < LEAST_SUPPORT:
             return Field(), []
     else:
         return Field(), []
@@ -54,7 +64,9 @@ def secondary(facts: Sequence[AnyFact], principal: Field) -> list[Statement]:
     diagnoses = _diagnoses(facts)
     shown = [value.text.lower() for value in principal.values]
     heads = {fact.concept for fact in diagnoses if fact.text.lower() in shown}
-    within = {it.concept for value in principal.values[:1] for it in find_phrases(value.text)} - {""}
+    within = {
+        it.concept for value in principal.values for it in find_phrases(value.text) if principal.state == "found"
+    } - {""}
     groups: list[list[Diagnosis]] = []
     for fact in sorted(diagnoses, key=lambda it: -len(_term(it.concept).broader)):
         if fact.assertion in ("present", "past") and not _is_symptom(fact) and not _repeats(fact, heads, within):
@@ -105,10 +117,7 @@ def _is_old(fact: Diagnosis) -> bool:
 
 def _is_undated_past(fact: Diagnosis) -> bool:
     """Without a word of warning, "DVT" from the past history would read as part of this stay."""
-    dated = fact.assertion == "past" and find_phrases(fact.text)[:1] and find_phrases(fact.text)[0].start > 0
-    return (
-        _is_old(fact) and _term(fact.concept).nature == "acute" and not dated and not any(map(str.isdigit, fact.text))
-    )
+    return _is_old(fact) and _term(fact.concept).nature == "acute" and not DATED.search(fact.text)
 
 
 def _ruled_out(fact: Diagnosis, diagnoses: Sequence[Diagnosis]) -> bool:
@@ -128,7 +137,8 @@ def _weights(diagnoses: Sequence[Diagnosis]) -> dict[Diagnosis, float]:
     weights = {}
     for fact in diagnoses:
         context, kind = fact.context, _term(fact.concept)
-        weight = ROLE_WEIGHTS[fact.role] * SECTION_WEIGHTS.get(context.section, 2.0) * NOTE_WEIGHTS.get(context.kind, 1)
+        weight = ROLE_WEIGHTS[fact.role] * SECTION_WEIGHTS.get(context.section, 2.0)
+        weight *= min(NOTE_WEIGHTS.get(context.kind, 1), 1 if fact.role == "mentioned" else 9)
         if not weight or fact.assertion not in ("present", "possible", "past"):
             continue
         if fact.role != "principal":
@@ -137,13 +147,23 @@ def _weights(diagnoses: Sequence[Diagnosis]) -> dict[Diagnosis, float]:
             lasting = kind.nature in ("chronic", "minor") and not is_active(fact.text)
             weight *= 0.3 if fact.assertion == "possible" else 1
             weight *= 0.15 if _is_symptom(fact) else 0.6 if fact.concept in NAMES_A_SYMPTOM or not kind.known else 1
-            if lasting and any(related(fact.concept, concept) for concept in old):
+            weight *= 0.3 if LATER.search(fact.text) else 1
+            if context.kind == "procedure" and fact.role != "mentioned":
+                weight = max(weight, 2.0 / (1 + 3 * place[context.note, context.section]))  # what the operation was for
+                place[context.note, context.section] += 1
+            elif lasting and any(related(fact.concept, concept) for concept in old):
                 weight *= 0.12
             elif fact.role != "mentioned":
                 weight /= 1 + 3 * place[context.note, context.section]
                 place[context.note, context.section] += not _is_symptom(fact)
         weights[fact] = weight
     return weights
+
+
+def _support(concept: str, weights: dict[Diagnosis, float]) -> float:
+    """Each repetition counts for less, since notes are copied forward."""
+    backing = sorted((weight for fact, weight in weights.items() if related(concept, fact.concept)), reverse=True)
+    return sum(weight * 0.6**number for number, weight in enumerate(backing))
 
 
 def _rival(best: Diagnosis, weights: dict[Diagnosis, float], diagnoses: Sequence[Diagnosis]) -> Diagnosis | None:
@@ -195,7 +215,8 @@ def _repeats(fact: Diagnosis, heads: set[str], within: set[str]) -> bool:
 
 def _one_illness(one: Diagnosis, other: Diagnosis) -> bool:
     natures = {_term(one.concept).nature, _term(other.concept).nature}
-    return related(one.concept, other.concept) and natures != {"acute", "chronic"}
+    alike = not set(words(one.concept)).isdisjoint(words(other.concept))
+    return related(one.concept, other.concept) and (alike or natures != {"acute", "chronic"})
 
 
 def _strength(group: Sequence[Diagnosis], diagnoses: Sequence[Diagnosis]) -> int:
@@ -222,7 +243,7 @@ def _strength(group: Sequence[Diagnosis], diagnoses: Sequence[Diagnosis]) -> int
         return int(len({fact.context.note for fact in clinical}) > 1)
     if clinical:
         return 2 if len(notes) > 1 or over else int(not doubted or kind.known)
-    seen = any("imaging" in (fact.context.kind, fact.context.section) for fact in group)
+    seen = any(it.context.kind == "imaging" or it.context.section in ("imaging", "results") for it in group)
     return int(kind.known and not doubted and (seen or len(notes) > 1))
 
 

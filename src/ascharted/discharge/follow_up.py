@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ascharted.clinical.cues import meanings
 from ascharted.clinical.facts import Advice, AnyFact, Fact, FollowUp
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import words
@@ -35,8 +36,9 @@ def advice(facts: Sequence[AnyFact]) -> list[Statement]:
     for fact in sorted((fact for fact in facts if isinstance(fact, Advice)), key=_authority, reverse=True):
         if not any(_repeats(fact, other) for other in kept):
             kept.append(fact)
-    warnings = [fact for fact in kept if re.search(r"(?i)\b(?:if|return|in case|call|ring|seek)\b", fact.text)]
-    shown = list(dict.fromkeys(warnings + kept))[:MOST_ADVICE]
+    warnings = [fact for fact in kept if "return" in meanings("follow_up", fact.text)]
+    final = [fact for fact in kept if fact.context.kind == "discharge"]
+    shown = list(dict.fromkeys(warnings + (final or kept)))[:MOST_ADVICE]
     return [stated(fact) for fact in kept if fact in shown]
 
 

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from ascharted.clinical.assertion import assertion, cue
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.facts import Assertion, Diagnosis, Fact, Section
-from ascharted.clinical.phrases import Phrase, find_phrases, is_active
-from ascharted.clinical.terms import term
-from ascharted.observe.diagnosis_lists import could_be_a_diagnosis, items, without_plan
+from ascharted.clinical.phrases import Phrase, find_phrases, is_active, only_qualifies
+from ascharted.clinical.terms import find_terms, term
+from ascharted.core.source import Range
+from ascharted.observe.diagnosis_lists import could_be_a_diagnosis, items, unticked, without_plan
 from ascharted.observe.passage import Passage
 
 Role = Literal["principal", "listed", "provisional", "history", "mentioned"]
@@ -41,6 +42,8 @@ NOTHING_YET = re.compile(
     r"[\W\d_]*(?:(?:an?|likely|probable|possible|suspected|presumed|query|problem \d)\b\W*)*", re.I
 )
 BETWEEN = re.compile(r"(?i)(?:\W|\b(?:is|was|are|of|an?|the|that|therefore|now|remains|likely|probable|most|one)\b)*")
+DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
+ADMITTED = re.compile(r"(?i)\b(?:admitted|presented|hospitali[sz]ed)\b[^.;]{,90} (?:with|for|because of) (?:an? )?$")
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
 
@@ -64,7 +67,7 @@ def _read(passage: Passage) -> Iterator[Diagnosis]:
 def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]:
     """The first entry under "Principal diagnosis" or "Final diagnoses". On admission, it is only a working one."""
     section = opening.context.section
-    final = opening.heading is not None and "final" in _heading_words(opening.heading.quote)
+    final = opening.heading is not None and "final" in meanings("diagnosis_links", opening.heading.quote)
     early = opening.context.kind in ("emergency", "admission")
     if section == "diagnoses":
         final = final or opening.context.kind == "discharge"
@@ -77,45 +80,58 @@ def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]
     return [replace(fact, role="principal") if fact is foremost[0] else fact for fact in facts]
 
 
-def _heading_words(heading: str) -> set[str]:
-    return {meaning for word in heading.split() for meaning in meanings("diagnoses", word)} | (
-        {"final"} if "responsible" in heading.lower() else set()
-    )
-
-
 def _is_background(fact: Diagnosis) -> bool:
     alone = len(find_phrases(fact.text)) == 1
-    return alone and cues("diagnoses").get(fact.concept) == "background" and not is_active(fact.text)
+    return alone and cues("diagnosis_links").get(fact.concept) == "background" and not is_active(fact.text)
 
 
 def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
     text = passage.text
-    problem_list = passage.heading is not None and "list" in passage.heading.quote.lower()
-    ticks = re.search(r"(?i)(?:^|[|:] ?)(?:no|n|nil|-)\s*(?:\||$)", text) and not re.search(r"(?i)\byes\b", text)
-    for number, (start, end) in enumerate(items(text)):
+    denied_row = bool(DENIED_ROW.search(text)) and not re.search(r"(?i)\byes\b", text)
+    pairs = role == "history" or passage.context.section == "secondary_diagnoses"
+    for number, (start, end) in enumerate(items(text, pairs)):
+        if text[start:end].lower().startswith("last "):
+            continue  # "last seizure in May" says more of the item before it
+        stop = without_plan(text, start, end)
         inside = [it for it in find_phrases(text) if start <= it.head.start < end and not it.topic]
         named = [it for it in inside if _is_diagnosis(it) or (role == "history" and it.term.nature == "lasting")]
-        stop = without_plan(text, start, end)
-        if not named or named[0].head.end > stop:
-            symptom = next((it for it in inside if it.term.kind == "symptom"), None)
-            unknown = not (number and passage.columns) and not any(it.term.kind == "procedure" for it in inside)
-            if unknown and (symptom and stop - start < 80 or could_be_a_diagnosis(text[start:stop])):
-                stated = assertion(text, *(symptom.head[:2] if symptom else (start, stop)))
-                concept = symptom.concept if symptom else text[start:stop].lower()
-                yield _fact(passage, start, stop, concept, role, stated)
-        for phrase in named:
-            first = phrase is named[0] and phrase.head.end <= stop
-            span = (start, stop) if first else (phrase.start, phrase.end)
-            known = problem_list and phrase.term.nature in ("chronic", "minor") and not is_active(text[start:stop])
-            label = _cue_before(text, phrase)
-            own = "history" if known or label == "history" else "principal" if label == "principal" else role
-            stated = "absent" if ticks else assertion(text, phrase.head.start, phrase.head.end)
-            if first and label == "principal":
-                span = (phrase.start, stop)
-            if phrase.head.end > stop and stated == "present" and not text[stop : phrase.start].strip().startswith("("):
-                own = "history" if role == "history" else "mentioned"
-            if label != "taught":
-                yield _fact(passage, *span, phrase.concept, own, stated)
+        facts = [fact for phrase in named if (fact := _entry(passage, role, phrase, named[0], (start, stop)))]
+        if (not named or named[0].head.end > stop) and not (number and (passage.columns or role == "provisional")):
+            facts[:0] = _unknown_entry(passage, role, inside, (start, stop))
+        yield from (replace(it, assertion="absent") if denied_row or unticked(text, start) else it for it in facts)
+
+
+def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Range) -> Diagnosis | None:
+    """The first name of an item stands for all of it."""
+    text, (start, stop) = passage.text, item
+    label = _cue_before(text, phrase)
+    problem_list = passage.heading is not None and "list" in passage.heading.quote.lower()
+    lasting = phrase.term.nature in ("chronic", "minor") and not is_active(text[start:stop])
+    if label == "taught":
+        return None
+    if label == "principal":
+        role, start = "principal", phrase.start
+    elif label == "history" or (problem_list and lasting):
+        role = "history"
+    elif phrase.head.end > stop and role != "history":
+        role = "mentioned"
+    if phrase is not first or phrase.head.end > stop:
+        start, stop = phrase.start, phrase.end
+    return _fact(passage, start, stop, phrase.concept, role, assertion(text, phrase.head.start, phrase.head.end))
+
+
+def _unknown_entry(passage: Passage, role: Role, inside: Sequence[Phrase], item: Range) -> list[Diagnosis]:
+    """An item with no full name of a condition: a symptom, a short form, or words that no table knows."""
+    text = passage.text[slice(*item)]
+    if {hit.value.kind for hit in find_terms(text)} - {"condition", "symptom"}:
+        return []
+    hint = next((it for it in inside if it.head.end <= item[1]), None)
+    short = term(text)
+    if not ((hint and len(text.split()) < 12) or (short and short.kind == "condition") or could_be_a_diagnosis(text)):
+        return []
+    stated = assertion(passage.text, *((hint.head.start, hint.head.end) if hint else item))
+    alone = hint and hint.concept and only_qualifies(passage.text[item[0] : hint.start])
+    return [_fact(passage, *item, hint.concept if hint and alone else text.lower(), role, stated)]
 
 
 def _prose(passage: Passage) -> Iterator[Diagnosis]:
@@ -131,7 +147,7 @@ def _prose(passage: Passage) -> Iterator[Diagnosis]:
     for number, phrase in enumerate(named):
         stated = assertion(text, phrase.head.start, phrase.head.end)
         role = _role(passage, phrase, number, judged)
-        if role is None or (stated == "absent" and "gone" in meanings("diagnoses", text)):
+        if role is None or (stated == "absent" and "gone" in meanings("diagnosis_links", text)):
             continue
         start, end = phrase.start, phrase.end
         if role in ("principal", "listed", "provisional"):
@@ -142,8 +158,15 @@ def _prose(passage: Passage) -> Iterator[Diagnosis]:
                 "resol" in text[reason.start : reason.end].lower() or text[reason.start : reason.end].lower() == "s/p"
             )
             role = role if over else "history"
-        if reason and 0 <= start - reason.end <= 1 and (stated == "possible" or phrase.term.nature != "chronic"):
+        if (
+            reason
+            and text[reason.end : start].strip() in ("", "a", "an")
+            and reason.end <= start
+            and (stated == "possible" or phrase.term.nature != "chronic")
+        ):
             start = reason.start
+        if earlier := re.search(r"(?i)\b(?:previous|prior|old|remote) $", text[max(0, start - 10) : start]):
+            start -= len(earlier[0])
         if year := YEAR.match(text, end):
             past = passage.calendar.near is not None and str(passage.calendar.near.year) not in year[0]
             end, role = (year.end(), "history") if past else (end, role)
@@ -159,6 +182,8 @@ def _role(passage: Passage, phrase: Phrase, number: int, judged: bool) -> Role |
         return None
     if section == "indication":
         return "provisional" if passage.context.kind == "procedure" else None
+    if label in (None, "presenting") and ADMITTED.search(text[max(0, phrase.start - 130) : phrase.start]):
+        return "listed"
     if label:
         return ROLES[label]
     introduced = INTRODUCTION.search(text, 0, phrase.start)
@@ -177,7 +202,13 @@ def _cue_before(text: str, phrase: Phrase) -> str | None:
     for hit in reversed(cues("diagnoses").find(text)):
         if hit.end > phrase.start or hit.value not in (*ROLES, "taught"):
             continue
-        if BETWEEN.fullmatch(text, hit.end, phrase.start) or hit.value in ("presenting", "complication"):
+        if BETWEEN.fullmatch(text, hit.end, phrase.start):
+            return (
+                "listed"
+                if hit.value == "presenting" and text[hit.start : hit.end].endswith(("with", "w"))
+                else hit.value
+            )
+        if hit.value in ("presenting", "complication"):
             return hit.value
         between = [it for it in find_phrases(text) if hit.end <= it.start < phrase.start]
         if hit.value in ("history", "taught") and (between or phrase.start - hit.end < 16):
@@ -195,7 +226,7 @@ def _chain(text: str, first: Phrase, phrases: Sequence[Phrase]) -> int:
     end = first.end
     for phrase in phrases[phrases.index(first) + 1 :]:
         gap = text[end : phrase.start].strip(" ,").removesuffix(" a").removesuffix(" an")
-        joined = cues("diagnoses").get(gap) == "link" or text[end : phrase.start] in (" ", " - ")
+        joined = cues("diagnosis_links").get(gap) == "link" or text[end : phrase.start] in (" ", " - ")
         if not joined or not phrase.concept or assertion(text, phrase.head.start, phrase.head.end) != "present":
             break
         end = phrase.end

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.phrases import Phrase, find_phrases, only_qualifies
+from ascharted.clinical.terms import term
 from ascharted.core.source import Range
 
-MARK = re.compile(r"[()\[\]]|[;|•]|,(?!\d{3})| {3,}| / |(?<= )\(?\d\d?[.)] ")
+BOX = re.compile(r"[☐□☑☒✓✔]|\[ ?[xX✓]? ?\]|\( \)")
+MARK = re.compile(rf"{BOX.pattern}|[()\[\]]|[;|•]|,(?!\d{{3}})| {{3,}}| / |(?<= )\(?\d\d?[.)] ")
 OPENING = re.compile(
     r"(?:[\W_](?<![?(])|(?-i:[A-Z]\d\d(?:\.\w{1,4})?\b(?![-/]\w| (?:fract|vert|comp|burst|wedge)))|\(?\d\d?[.)](?!\d)"
     r"|and\b|also\b|a known case of|known case of|k/c/o|kco\b|known\b|an?\b(?= ))*",
@@ -24,18 +27,36 @@ MOST_CHARACTERS = 200
 MOST_UNKNOWN_WORDS = 8
 
 
-def items(text: str) -> list[Range]:
-    """A fragment that only says more of the one before it ("pneumonia, right lower lobe") stays with it."""
+def items(text: str, pairs: bool) -> list[Range]:
+    """A fragment that only says more of the one before it ("pneumonia, right lower lobe") stays with it.
+
+    With `pairs`, "asthma and gout" is two items.
+    """
     found: list[Range] = []
     for start, end, mark in _fragments(text):
         start += len(opening[0]) if (opening := OPENING.match(text, start, end)) else 0
         if not (fragment := text[start:end]).strip():
             continue
-        if found and mark == "," and _says_more(fragment):
+        if found and mark == "," and not term(fragment.strip(" .")) and _says_more(fragment):
             found[-1] = (found[-1][0], end)
         else:
             found.append((start, end))
-    return found
+    return [part for item in found for part in _singly(text, *item)] if pairs else found
+
+
+def unticked(text: str, start: int) -> bool:
+    """The thing at this offset is one of a form's choices, and not a chosen one."""
+    boxes = BOX.findall(text[:start][-80:])
+    return bool(BOX.search(text)) and (not boxes or boxes[-1].strip("[( )]") in ("", "☐", "□"))
+
+
+def _singly(text: str, start: int, end: int) -> Iterator[Range]:
+    named = [it for it in find_phrases(text) if start <= it.start < end and it.concept and it.term.kind == "condition"]
+    for one, other in pairwise(named):
+        if text[one.end : other.start].strip().lower() in ("/", "and", "&", "+") and "(" not in text[start : one.end]:
+            yield start, one.end
+            start = other.start
+    yield start, end
 
 
 def without_plan(text: str, start: int, end: int) -> int:
@@ -44,7 +65,7 @@ def without_plan(text: str, start: int, end: int) -> int:
     named = [phrase for phrase in find_phrases(text) if start <= phrase.head.start < end]
     first = named[0].head.end if named else start + 1
     cuts = [end]
-    cuts += [start + hit.start for hit in cues("diagnoses").find(text[start:end]) if hit.value == "plan"]
+    cuts += [start + hit.start for hit in cues("diagnosis_lists").find(text[start:end]) if hit.value == "plan"]
     cuts += [
         start + hit.start
         for hit in find_drugs(text[start:end])
@@ -52,7 +73,7 @@ def without_plan(text: str, start: int, end: int) -> int:
         and not re.search(r"(?i)(?:to|by|from|of|2/2) $", text[start : start + hit.start])
     ]
     cuts += [mark.start() for mark in BREAK.finditer(text, first, end) if not _goes_on(text, mark, end, named)]
-    for before, phrase in zip(named, named[1:], strict=False):
+    for before, phrase in pairwise(named):
         if phrase.topic or assertion(text, phrase.head.start, phrase.head.end) not in ("present", "past"):
             if not re.search(r"(?i)likely|probabl|presum", text[before.end : phrase.start]):
                 cuts.append(before.end)
@@ -67,7 +88,7 @@ def could_be_a_diagnosis(text: str) -> bool:
     parts = words(text)
     if not 0 < len(parts) <= MOST_UNKNOWN_WORDS or not re.match(r"\W*[^\W\d]{2}", text) or only_qualifies(text):
         return False
-    other = meanings("diagnoses", text) & {"not a diagnosis", "plan"} or find_drugs(text)
+    other = meanings("diagnosis_lists", text) & {"not a diagnosis", "plan"} or find_drugs(text)
     return not other and not re.search(r"[:@]|\d{5}|\d/\d+/\d", text) and not _says_more(text)
 
 
@@ -75,9 +96,9 @@ def _fragments(text: str) -> Iterator[tuple[int, int, str]]:
     """Each with the mark before it. Marks within brackets do not count."""
     depth, start, before = 0, 0, ""
     for mark in MARK.finditer(text):
-        if mark[0] in "([":
+        if mark[0] in ("(", "["):
             depth += 1
-        elif mark[0] in ")]":
+        elif mark[0] in (")", "]"):
             depth = max(0, depth - 1)
         elif not depth or mark[0] == "|":
             yield start, mark.start(), before
@@ -86,11 +107,13 @@ def _fragments(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _says_more(fragment: str) -> bool:
-    cue = cues("diagnoses").first(fragment)
+    cue = cues("diagnosis_lists").first(fragment)
     opens = cue.value if cue and not fragment[: cue.start].strip() else ""
     if any(phrase.concept and phrase.term.kind == "condition" for phrase in find_phrases(fragment)):
-        return opens == "link" or fragment.lower().startswith(("likely", "probably", "presumed"))
-    return opens in ("state", "link", "plan") or only_qualifies(fragment) or fragment[0].isdigit()
+        return fragment.lower().startswith(
+            ("likely", "probably", "presumed", "with ", "due to", "secondary to", "source")
+        )
+    return opens in ("state", "plan") or only_qualifies(fragment) or fragment[0].isdigit()
 
 
 def _goes_on(text: str, mark: re.Match[str], end: int, named: list[Phrase]) -> bool:

@@ -9,6 +9,7 @@ from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Departure, Event, Fact
 from ascharted.clinical.terms import find_terms
+from ascharted.observe.diagnosis_lists import unticked
 from ascharted.observe.passage import Passage
 
 TOLD = (
@@ -17,8 +18,6 @@ TOLD = (
     "examination", "condition",
 )  # fmt: skip
 FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.O\.[AB])\b")
-TICKED = re.compile(r"(?:[☑☒✓✔■]|[\[(] ?[xX✓] ?[\])])\s*$")
-BOX = re.compile(r"[☐□☑☒]|\[ ?[xX✓]? ?\]|\( \)")
 MOST_WORDS = 60
 
 
@@ -59,8 +58,8 @@ def _departures(note: Sequence[Passage]) -> Iterator[Departure]:
         for hit in hits:
             sure = hit.value in ("against advice", "on request") or (hit.value in ("short", "request") and leaving)
             talk = any(other.value == "only talk" and -60 < other.start - hit.start < 40 for other in hits)
-            signed = re.search(r"(?i)\b(?:signed|hence|therefore|so (?:he|she|patient)|and left)\b", text)
-            inhaler = re.search(r"LABA|ICS|inhaler", text)
+            signed = re.search(r"(?i)\b(?:signed|hence|therefore|so|and (?:left|took|was|is))\b", text)
+            inhaler = re.search(r"LABA|ICS|inhaler|\b(?:summary|copy|available|reports?)\b.* request", text)
             if not sure or inhaler or (talk and not signed) or _not_chosen(text, hit.start):
                 continue
             if assertion(text, hit.start, hit.end) == "present" or _left_all_the_same(text, hit.start):
@@ -79,10 +78,9 @@ def _stayed(text: str) -> bool:
 
 
 def _not_chosen(text: str, start: int) -> bool:
-    """One of a form's choices, and not the one that is ticked."""
-    if BOX.search(text):
-        return not TICKED.search(text[max(0, start - 8) : start])
-    return text.count("/") >= 2 and not re.search(r"\d/", text) and len(text.split()) < 16
+    """One of a form's choices, and not shown to be the chosen one."""
+    choices = text.count("/") >= 2 and not re.search(r"\d/", text) and len(text.split()) < 16
+    return choices or unticked(text, start)
 
 
 def _left_all_the_same(text: str, start: int) -> bool:

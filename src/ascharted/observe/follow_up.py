@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.dates import find_dates
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.facts import Advice, Fact, FollowUp
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
 from ascharted.observe.passage import Passage
+from ascharted.observe.procedures import follows_heading
 
 UNREAD = (
     "identity", "complaint", "past_history", "past_surgery", "family", "social", "allergies", "home_medications",
@@ -21,16 +23,25 @@ COUNT = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fou
 INTERVAL = re.compile(
     rf"(?<![\w/.])(?P<lead>(?:in|after|within|at|every|for|x|next|past|last|over|of) (?:about |around |approx\w*\.? |the next )?)?"
     rf"(?:{COUNT} ?(?:-|–|to|or) ?)?(?:(?P<count>{COUNT})[ -]?(?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)"
-    r"|\d\d?/(?P<per>7|52|12)(?![/\d]))\b(?P<trail>[ -](?:ago|old|back|history|hx|of(?! discharge)|course|total|more))?"
-    r"|\b(?P<soon>next (?:week|month|(?:mon|tues|wednes|thurs|fri|satur)day)|(?:a )?fortnight(?:ly)?|annually|yearly)\b",
+    r"|\d\d?/(?P<per>7|52|12)(?![/\d]))\b(?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|of(?! discharge)|course|total|more))?"
+    r"|\b(?P<soon>next (?:week|month|(?:mon|tues|wednes|thurs|fri|satur)day)|(?:a )?fortnight(?:ly)?|annually|yearly|interval(?= [a-z]+(?:omy|opy)))\b",
     re.IGNORECASE,
 )
+DAY = re.compile(r"(?i)\b(?:on|this|by) (?:(?:mon|tues|wednes|thurs|fri|satur)day|(?:post.?op )?(?:day|POD) ?\d+)\b")
+PAST = re.compile(r"(?i)\b(?:seen by|was|were|had|underwent|showed|developed)\b")
+ASKED = re.compile(r"(?i)\b(?:please|pls|kindly|grateful)\b")
 DOCTOR = re.compile(r"\b(?:Dr|Prof|Mr|Ms|Miss)\b\.? ?[A-Z]")
 FORM_FIELD = re.compile(
     r"(?i)\W*(?:dr\b|prof\b|sign|prepared|completed by|written|dictated|printed|page\b|author|name\b|date\b|tel\b|phone"
     r"|fax\b|address|contact|bleep|yours|cc\b|nil\b|none\b|n/a\b)"
 )
-NO_CALLING = ("outpatients", "emergency department", "intensive care")
+NO_APPOINTMENTS = ("emergency department", "intensive care", "pharmacy")
+CONDITION = re.compile(r"\b(?:if|in case|should (?:he|she|you))\b", re.IGNORECASE)
+ARRANGED = re.compile(
+    r"(?i)recommend|advis|suggest(?!ive|s|ing)|should|repeat|follow.?up|f/u|clinic\b|opd|\bwill\b|referr|arrang|book|schedul"
+    r"|\bto (?:see|be|have|review|return)\b"
+)
+COMMUNITY = ("primary care", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
 WEEK = 7
 
 
@@ -52,8 +63,8 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
                 FollowUp(text=text, evidence=(label, *spans) if label else spans, context=context, assertion="planned")
             )
         elif leaving and _is_advice(passage, text):
-            label = passage.heading if context.section == "advice" and len(text.split()) < 6 else None
-            label = label if label and "living" in meanings("follow_up", label.quote) else None
+            heading = passage.heading if context.section == "advice" and follows_heading(passage) else None
+            label = heading if heading and "living" in meanings("follow_up", heading.quote) else None
             text = f"{label.quote}: {text}" if label else text
             found.append(Advice(text=text, evidence=(label, *spans) if label else spans, context=context))
     return found
@@ -87,6 +98,7 @@ def _when(passage: Passage, text: str) -> int:
         count = int(match["count"]) if (match["count"] or "").isdigit() else 3
         if not (unit == "h" and (count < 24 or lead == "every")):
             ahead.append({"h": 1, "d": count}.get(unit, WEEK))
+    ahead += [3 for _ in DAY.finditer(text)]
     today = passage.context.day or passage.calendar.near or datetime.date.max
     return max(ahead + [(hit.value - today).days for hit in passage.calendar.find(text)])
 
@@ -95,44 +107,48 @@ def _subject(text: str) -> set[str]:
     """Whether the text names a `service` to attend, or a `test` or procedure to have."""
     terms = [hit.value for hit in find_terms(text)]
     found = {"test"} if find_tests(text) or any(it.kind in ("investigation", "procedure") for it in terms) else set()
-    if DOCTOR.search(text) or any(it.kind == "service" and it.name not in NO_CALLING[1:] for it in terms):
+    if DOCTOR.search(text) or any(it.kind == "service" and it.name not in NO_APPOINTMENTS for it in terms):
         found.add("service")
     return found
 
 
 def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
+    """Away from a heading and from the day of leaving, it must be plainly for after discharge."""
     context, said = passage.context, meanings("follow_up", text)
     listed = context.section == "follow_up"
-    if not (listed or said - {"number", "living", "ward"} or INTERVAL.search(text)):
+    if not (listed or said - {"living", "ward"} or INTERVAL.search(text) or DAY.search(text) or find_dates(text)):
         return False
     when, subject = _when(passage, text), _subject(text)
-    if "return" in said and not (when > 1 and said & {"visit", "outside"} and not text.lower().startswith("if")):
+    acts = said & {"visit", "referral", "task"}
+    if "return" in said and not (said & {"visit", "outside"} and _when(passage, CONDITION.split(text)[0])):
+        return False
+    if "waiting" in said and not (when or "service" in subject or acts):
         return False
     drugs = [hit for hit in find_drugs(text) if not is_ambiguous(hit.value)]
-    family_doctor = any(hit.value.name == "primary care" for hit in find_terms(text))
-    acts = said & {"visit", "referral", "task"}
     if listed:
         if FORM_FIELD.match(text) and not (when or acts - {"task"}):
             return False
-        return bool(when or subject or acts or "outside" in said) and not (drugs and not subject and not acts)
-    if "over" in said or "needless" in said or (passage.columns and drugs) or _is_denied(text):
+        return bool(subject or acts or (not drugs and (when or "outside" in said)))
+    an_order = drugs and (drugs[0].start < 12 or "until" in text or passage.columns) and "outside" not in said
+    if said & {"over", "needless"} or (an_order and not ("visit" in said and when)) or _is_denied(text):
         return False
-    if drugs and drugs[0].start < 12 and not ("visit" in said and when):
+    if PAST.search(text) and not (acts and ARRANGED.search(text)):
         return False
-    if context.section in ("results", "microbiology", "imaging") or context.kind in ("imaging", "laboratory"):
-        if not re.search(r"(?i)recommend|advis|suggest(?!ive|s|ing)|should|repeat|follow|review|clinic\b|opd", text):
-            return False
-    outside = "outside" in said or family_doctor
-    if outside and "ward" not in said and (when or acts):
-        return bool(when or subject) and (leaving or context.kind not in ("nursing", "pharmacy") or bool(when))
+    reported = context.section in ("results", "microbiology", "imaging") or context.kind in ("imaging", "laboratory")
+    if reported and not ARRANGED.search(text):
+        return False
+    outside = "outside" in said or any(hit.value.name in COMMUNITY for hit in find_terms(text))
+    short = len(text.split()) <= 10
+    if outside and "ward" not in said and (when or (acts and subject)):
+        return bool(when) or leaving or context.kind not in ("nursing", "pharmacy")
     if when >= WEEK and (subject or "visit" in said):
-        return bool(acts) or leaving or len(text.split()) <= 10
+        return bool(acts) or short
     if not leaving or ("ward" in said and when < 2):
         return False
     if when and (subject or acts - {"task"} or re.search(r"(?i)sutur|stapl|stitch|clips|dressing", text)):
-        return bool(acts) or len(text.split()) <= 10
-    future = context.section != "course" and not re.search(r"(?i)\b(?:seen by|was|were|reviewed)\b", text)
-    return "service" in subject and ("referral" in said or ("visit" in said and future))
+        return bool(acts) or short
+    asked = context.kind == "discharge" and "task" in said and ASKED.search(text) and context.section != "advice"
+    return bool(asked) or ("service" in subject and bool(acts - {"task"}))
 
 
 def _is_denied(text: str) -> bool:
@@ -154,10 +170,10 @@ def _is_advice(passage: Passage, text: str) -> bool:
     said, section = meanings("follow_up", text), passage.context.section
     if "return" in said and section not in ("course", "history"):
         return bool(re.search(r"(?i)\b(?:if|for|case|should|any|sos)\b", text))
-    if passage.columns or FORM_FIELD.match(text) or len(text.split()) > 40:
+    if passage.columns or FORM_FIELD.match(text) or len(text.split()) > 40 or "__" in text:
         return False
     if section == "advice":
-        return "living" in said or not find_drugs(text)
+        return not find_drugs(text) or ("living" in said and ":" not in text)
     opens = (first := cues("follow_up").first(text)) is not None and first.value == "living" and first.start < 25
     told = section in ("follow_up", "discharge_medications", "disposition") or passage.context.kind == "discharge"
     return opens and told and section not in ("course", "history") and not re.search(r"(?i)\b(?:is|was|were)\b", text)

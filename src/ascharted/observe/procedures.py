@@ -23,6 +23,10 @@ OLD = ("past_history", "past_surgery")
 CLAUSE = re.compile(r"[;]|\b(?:but|so|however|because|although)\b", re.IGNORECASE)
 YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d\b(?![-/.]\w| ?(?:ml|cc|mg|g|hrs?|h|units)\b)", re.IGNORECASE)
 NOTHING_YET = re.compile(r"[\W\d]*(?:(?:an?|the|s/p|status post)\b\W*)?", re.IGNORECASE)
+TOLD_OF = re.compile(r"\b(?:had|has|underwent|undergone|with an?)\b", re.IGNORECASE)
+NOW = re.compile(r"\b(?:today|this morning|in (?:the )?(?:ED|ER|resus)|on arrival|here)\b", re.IGNORECASE)
+LATER = re.compile(r"[\w ]{,20}? (?:in|after|within) \S+ ?(?:days?|w(?:ee)?ks?|months?|/52|/12)", re.IGNORECASE)
+STATE = re.compile(r" (?:is|are|would|can|site|wound|scar|clips|functioning|working)\b", re.IGNORECASE)
 NEAR = 40  # characters
 MOST_WORDS = 30
 
@@ -89,38 +93,34 @@ def _mentions(passage: Passage) -> Iterator[Mention]:
 
 def _entry(passage: Passage, named: Sequence[Phrase]) -> Mention | None:
     """An entry under "Procedures" counts whole, even if no table knows it."""
-    text, heading = passage.text, passage.heading.quote.lower() if passage.heading else ""
-    if re.search(r"plan|propos|schedul|intend", heading):
-        return None
+    text, context = passage.text, passage.context
     if named:
-        if len(text[: named[0].start].split()) > 4 or any(_stated(passage, it) != "present" for it in named):
-            return None
-        if all(it.term.nature == "routine" for it in named):
-            return None
-    elif find_terms(text) and not sites(text) or not (passage.item or passage.text[0].isupper()):
-        return None
-    elif not could_be_a_diagnosis(re.sub(r"[\d/.|-]{6,}", "", text)) or any(
-        hit.value.kind != "symptom" and hit.value.kind != "condition" for hit in find_terms(text)
-    ):
-        return None
-    elif not sites(text) or passage.context.kind == "procedure" and passage.span.start != _after(passage):
+        plain = len(text[: named[0].start].split()) <= 6 and all(_stated(passage, it) == "present" for it in named)
+        counts = plain and any(it.term.nature != "routine" for it in named)
+    else:
+        kinds = {hit.value.kind for hit in find_terms(text)}
+        placed = follows_heading(passage) or (passage.item and context.kind != "procedure")
+        undated = re.sub(r"[\d/.|-]{6,}", "", text)
+        counts = placed and not kinds - {"condition", "procedure"} and could_be_a_diagnosis(undated)
+    if not counts:
         return None
     dates = passage.calendar.find(text)
-    day = dates[0].value if dates else passage.context.day if passage.context.kind == "procedure" else None
+    day = dates[0].value if dates else context.day if context.kind == "procedure" else None
+    intended = passage.heading is not None and bool(re.search(r"(?i)plan|propos|schedul", passage.heading.quote))
     fact = Procedure(
         text=", ".join(cell.quote for cell in passage.cells if cell.quote).rstrip("."),
         evidence=(passage.span,),
-        context=replace(passage.context, day=day),
+        context=replace(context, day=day),
+        assertion="planned" if intended else "present",
         concept=named[0].concept if named else text.lower(),
     )
-    return Mention(fact, "present")
+    return Mention(fact, fact.assertion)
 
 
-def _after(passage: Passage) -> int | None:
-    """The passage's offset, if it is the first thing under its heading."""
+def follows_heading(passage: Passage) -> bool:
+    """It is the first thing under its heading."""
     heading, start = passage.heading, passage.span.start
-    close = heading and heading.start is not None and start and start - heading.start - len(heading.quote) < 6
-    return start if close else None
+    return bool(heading and start and 0 <= start - (heading.start or 0) - len(heading.quote) < 6)
 
 
 def _clause(text: str, phrase: Phrase) -> tuple[str, str]:
@@ -132,7 +132,7 @@ def _stated(passage: Passage, phrase: Phrase) -> Assertion:
     stated = assertion(passage.text, phrase.head.start, phrase.head.end)
     near = passage.calendar.near
     years = YEAR.findall(_clause(passage.text, phrase)[1].split(",")[0][:NEAR])
-    if stated in ("present", "past") and near and years and int(years[0]) != near.year and len(passage.text) > 0:
+    if stated in ("present", "past") and near and years and int(years[0]) != near.year:
         return (
             "present" if any(abs(hit.value - near).days < 60 for hit in passage.calendar.find(passage.text)) else "past"
         )
@@ -141,39 +141,52 @@ def _stated(passage: Passage, phrase: Phrase) -> Assertion:
 
 def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     text, context = passage.text, passage.context
-    stated = _stated(passage, phrase)
     before, after = _clause(text, phrase)
-    leading = [hit for hit in cues("procedures").find(before) if len(before) - hit.end < NEAR]
-    next_to = leading[-1].value if leading and NOTHING_YET.fullmatch(before, leading[-1].end) else None
-    ahead = {hit.value for hit in leading} | meanings("procedures", text[phrase.start : phrase.head.start])
-    behind = meanings("procedures", after[: 2 * NEAR])
+    lead, stated = _lead(text, phrase), _stated(passage, phrase)
     reason = cue(text, phrase.head.start, phrase.head.end)
-    since = "since" in ahead and (next_to == "since" or bool(re.search(r"(?i)\b(?:pod|post.?op|s/p)", before[-NEAR:])))
-    since = since or "since" in meanings("procedures", text[phrase.start : phrase.head.start])
     if stated == "past" and reason and cues("procedures").get(text[reason.start : reason.end]) == "since":
-        stated, since = "present", True
-    if context.section in OLD and stated == "present":
-        return "past"
+        lead, stated = "since", "present"
     if stated != "present":
         return stated
-    on_arrival = context.kind in ("admission", "emergency") and context.section in ("", "history", "complaint")
-    past_tense = text[phrase.head.start : phrase.head.end].lower().endswith("ed")
-    done = past_tense or "done before" in ahead or "done after" in meanings("procedures", after[:NEAR].split(",")[0])
-    if "old" in ahead | meanings("procedures", after[:25]) or (since and on_arrival):
-        return "past" if phrase.term.nature == "lasting" or not done or "ago" in after else "bare"
-    if context.section == "follow_up" or (next_to == "intended before" and "done before" not in ahead):
+    around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
+    sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after"}
+    witnessed = bool(sequel) or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
+    done = witnessed or lead in ("done", "done before")
+    arriving = context.kind in ("admission", "emergency") and context.section in ("", "history", "complaint")
+    told_of = arriving and (lead == "since" or TOLD_OF.search(before)) and not NOW.search(text)
+    if context.section in OLD or told_of or "old" in meanings("procedures", f"{before[-25:]}; {after[:25]}"):
+        return "bare" if done and phrase.term.name.endswith("dialysis") and not arriving else "past"
+    if context.section == "follow_up" or (lead == "intended before" and not sequel) or LATER.match(after):
         return "planned"
-    if since:
+    if lead == "since" and context.kind != "imaging":
         return "since"
-    if "intended" in ahead | behind and not (past_tense or next_to == "done before" or "done after" in behind):
-        return "planned"
     if done:
         return "present"
     opens = NOTHING_YET.fullmatch(text, 0, first.start) or passage.calendar.find(text[: first.start])
-    if context.kind == "procedure" and context.section != "plan":
+    if "intended" in around or context.section == "plan" or STATE.match(after):
+        return "planned"
+    if context.kind == "procedure":
         return "present" if opens else "bare"
-    told = context.section in ("", "course", "procedures", "results", "imaging") and not on_arrival
+    told = context.section in ("", "course", "procedures", "results") and not arriving and context.kind != "imaging"
     return "bare" if told and (opens or context.section == "course") and len(after.split()) > 1 else "planned"
+
+
+def _lead(text: str, phrase: Phrase) -> str | None:
+    """What the words before a name say of it. They reach along a list: "underwent gastroscopy and colonoscopy"."""
+    start = phrase.head.start
+    for hit in reversed(cues("procedures").find(text)):
+        if hit.end > start or hit.value in ("intended", "old", "another day", "done after"):
+            continue
+        between = text[hit.end : phrase.start]
+        others = [it for it in find_phrases(text) if hit.end <= it.head.start < start and it.term.kind == "procedure"]
+        if others and not text[hit.end : others[0].start].count(","):
+            between = text[others[-1].end : phrase.start].replace(",", "")
+        if re.search(r"[,;:]", between) or len(between.split()) > (1 if hit.value == "intended before" else 4):
+            return None
+        if hit.value == "intended before" and re.search(r"(?i)\b(?:taken|went|brought|returned)\b", text[: hit.start]):
+            return "done before"
+        return hit.value
+    return None
 
 
 def _end(text: str, phrase: Phrase) -> int:
