@@ -41,13 +41,14 @@ def run(args: argparse.Namespace) -> None:
         options = scout.Options(args.scope or DEFAULT, args.notes, args.ai_list, args.summaries)
         with bars() as progress:
             report = scout.scout(args.question, args.out, options, progress)
+    print(f"Scope: {report.scope.title or args.scope}")
     for notice in report.notices:
         print(f"Partial: {notice}")
     for rank, gap in enumerate(report.analysis.gaps[:3], 1):
         print(f"{rank}. {gap.title}")
     counts = report.attribution
     print(f"{counts.claims} claims cite {counts.cited} of the {counts.fetched} records fetched.")
-    print(f"Draft: {args.out / HTML}\nScope, to edit and give to --scope: {args.out / SCOPE}")
+    print(f"Draft: {args.out / HTML}\nTo change the scope, edit this and give it to --scope: {args.out / SCOPE}")
     if signer:
         _approve(args.out, signer)
 

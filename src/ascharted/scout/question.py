@@ -6,10 +6,23 @@ from functools import cache
 from ascharted.clinical.cues import cues
 from ascharted.clinical.lexicon import Lexicon
 from ascharted.clinical.tables import table
+from ascharted.clinical.terms import find_terms
 from ascharted.core.errors import InputError, OutOfScopeError
 from ascharted.scout.scope import Scope
 from ascharted.scout.topic import Topic
-from ascharted.scout.vocabulary import AI, concepts, entry, lexicon, named, narrowest, normalise, said_in, widen
+from ascharted.scout.vocabulary import (
+    AI,
+    concepts,
+    entry,
+    lexicon,
+    lineage,
+    loosely_named,
+    named,
+    narrowest,
+    normalise,
+    said_in,
+    widen,
+)
 
 CUES = "scout_question"
 MAX_LENGTH = 2000
@@ -21,7 +34,9 @@ NOT_A_DEVICE = (
     'Name one, as in "What are the gaps for wearable defibrillators?"'
 )
 WORD = re.compile(r"[^\W_]+")
-DISEASE_SHAPE = re.compile(r"(itis|osis|oma|pathy|emia|asis|plasia|algia|penia|cele|disease|syndrome|disorder)s?$")
+DISEASE_SHAPE = re.compile(
+    r"(itis|osis|oma|edema|pathy|emia|asis|plasia|algia|penia|cele|disease|syndrome|disorder)s?$"
+)
 SOFTWARE = re.compile(r"\b(software|algorithms?|computers?|autonomous|(?-i:CAD|ML))\b", re.IGNORECASE)
 SOMEONE = re.compile(r"\b(?:our|his|her) (\w+)\b|^(\w+)['’]s\b", re.IGNORECASE)
 LINKS = ("of", "for")
@@ -92,7 +107,7 @@ def require_within(scope: Scope, question: str) -> None:
 
 def derive(question: str) -> Scope:
     """What the question alone says. FDA's classification and the records found add to it later."""
-    text = _with_capitals(question)
+    text = _spelt_out(_with_capitals(question))
     said = said_in(text)
     names = named(text)
     stated = said | (names - widen(said))
@@ -106,14 +121,27 @@ def derive(question: str) -> Scope:
     if not (conditions or devices) and _about_software(text) and set(tasks) <= {"detection", "triage", "diagnosis"}:
         conditions = _screened_for(text)
     implied = widen([*conditions, *devices])
+    sites = [name for name in narrowest(stated, "anatomy") if name not in implied]
+    if any(not concepts()[name].vague for name in devices):  # "lumbar" narrows a cage, but not "skin" an oximeter
+        sites = [name for name in sites if lineage(name) & implied]
     return Scope(
         condition=tuple(conditions),
         device=tuple(devices),
-        anatomy=tuple(name for name in narrowest(stated, "anatomy") if name not in implied),
+        anatomy=tuple(sites),
         modality=tuple(name for name in narrowest(stated, "modality") if name not in implied),
         technology=(AI,) if _about_software(text) else (),
         task=tuple(tasks),
     )
+
+
+def _spelt_out(text: str) -> str:
+    """Add the proper name of what the question describes loosely, if that is narrower than all it names outright."""
+    definite = [name for name in named(text) if concepts()[name].kind in ("condition", "device")]
+    for name in loosely_named(text):
+        rivals = [other for other in definite if concepts()[name].kind in ("condition", concepts()[other].kind)]
+        if name not in definite and all(other in lineage(name) for other in rivals):
+            return f"{text}; {concepts()[name].phrases[0]}"
+    return text
 
 
 def _screened_for(text: str) -> list[str]:
@@ -140,8 +168,6 @@ def names_means(question: str) -> bool:
 
 def is_medical(question: str) -> bool:
     """Software can detect fraud as well as disease."""
-    from ascharted.clinical.terms import find_terms
-
     text = _with_capitals(question)
     shaped = any(DISEASE_SHAPE.search(word) for word in WORD.findall(text))
     return _names_medicine(text) or shaped or "medical" in says(text) or bool(find_terms(text))
@@ -153,8 +179,12 @@ def unknown_terms(question: str) -> list[str]:
 
 
 def _unknown_conditions(text: str) -> list[str]:
-    """Unknown terms that look like a disease, or that stand beside a task: "detects intussusception"."""
-    return [term for term, by_task in _runs(text) if by_task or DISEASE_SHAPE.search(term)][:MAX_TERMS]
+    """Unknown terms that look like a disease, or else that stand beside a task: "detects intussusception"."""
+    runs = _runs(text)
+    diseases = [term for term, _ in runs if DISEASE_SHAPE.search(term) or find_terms(term)]
+    return (diseases or [term for term, by_task in runs if by_task and not term.endswith(("ists", "ers", "ly"))])[
+        :MAX_TERMS
+    ]
 
 
 def _runs(text: str) -> list[tuple[str, bool]]:

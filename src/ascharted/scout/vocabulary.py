@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 
 from msgspec import Struct
 
+from ascharted.clinical.cues import cues
 from ascharted.clinical.lexicon import Lexicon
 from ascharted.clinical.tables import table
 
@@ -23,6 +24,8 @@ FACETS = {"finding": "condition", "generic": "device"}
 PIECE = re.compile(r"[^\W\d_]+|\d+|[,;:()?!]|\.(?= )")
 CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
 NON = re.compile(r"\b[Nn]on[- ]|\bNON[- ]")  # "non-spinal" does not name the spine
+ENDING = re.compile(r"(?<=...)(ation|ment|ing|ity|ion|ed|er|al|ic|ly|e|y)$")
+SMALL_WORDS = frozenset({"a", "and", "at", "for", "in", "of", "on", "the"})
 SPELLINGS = [(re.compile(old), new) for old, new in (
     ("[ao]e(?=..)", "e"), ("(?<=...)our(?=s?$)", "or"), ("(?<=...)is(?=ation|e[drs]?$|ing$)", "iz"),
     ("(?<=..)ies$", "y"), ("(?<=...)s[ie]s$|(?<=...)se$", "s"), ("(?<=ch|sh)es$", ""), ("(?<=..[^sui])s$", ""),
@@ -132,6 +135,24 @@ def named(text: str) -> frozenset[str]:
 
 def _said_outright(pair: frozenset[str], said: set[str]) -> bool:
     return all(name in said for name in pair if concepts()[name].vague)
+
+
+def loosely_named(text: str) -> list[str]:
+    """Conditions and devices whose words are scattered through a question ("how dense the breasts are"), best first."""
+    said = {root(word) for word in stems(text)} | {root(hit.value) for hit in cues("scout_lay").find(text)}
+    fits = [
+        (len(roots), concept.name)
+        for concept in concepts().values()
+        for phrase in concept.phrases
+        if concept.kind in ("condition", "device")
+        and len(roots := {root(word) for word in stems(phrase) if word not in SMALL_WORDS}) > 1
+        and roots <= said
+    ]
+    return [name for _, name in sorted(fits, reverse=True)]
+
+
+def root(word: str) -> str:
+    return ENDING.sub("", word)
 
 
 def coined_from(name: str) -> frozenset[str]:
