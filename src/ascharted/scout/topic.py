@@ -102,7 +102,10 @@ class Topic:
         return next((" and ".join(subject) for subject in self.subjects if names.issuperset(subject)), None)
 
     def sign_in(self, text: str) -> str | None:
-        return hit.value if (hit := self._signs.first(normalise(text))) else None
+        """A long sign may also begin a coined word, as in "densityai"."""
+        if hit := self._signs.first(normalise(text)):
+            return hit.value
+        return next((sign for sign in self.signs if len(sign) > 6 and f" {sign}" in f" {text.lower()}"), None)
 
     def software_in(self, text: str) -> bool:
         return AI in named(text) or any(hit.value for hit in self._software.find(normalise(text)))
