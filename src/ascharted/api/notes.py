@@ -1,0 +1,140 @@
+"""Grade, write and compare visit notes. Loading a set and scoring by hand import nothing heavy."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from ascharted.core import files
+from ascharted.core.errors import InputError
+from ascharted.core.progress import Progress, silent
+from ascharted.core.tables import read_table
+from ascharted.notes.case import Case, Criterion, Judge, Rubric, RubricWriter, Score
+from ascharted.notes.dataset import Dataset, load, rubrics_csv, whole_number
+from ascharted.notes.draft import NoteWriter, VisitNote
+from ascharted.notes.prompts import draft_prompt, rubric_prompt, score_prompt
+from ascharted.notes.ratings import Sheet, Task, blinded_sample
+from ascharted.notes.ratings import load as load_ratings
+from ascharted.notes.sources import read_note
+from ascharted.notes.transcript import parse_transcript
+
+if TYPE_CHECKING:
+    from ascharted.core.batch import Workers
+    from ascharted.notes.bench.summary import Summary
+
+__all__ = [
+    "Case", "Dataset", "Grader", "Rubric", "Score", "Sheet", "Task", "VisitNote", "bench", "blinded_sample", "demo",
+    "draft", "draft_prompt", "export", "load", "passage", "read_note", "read_pairs", "read_visit", "rubric_prompt",
+    "rubrics_csv", "score", "score_prompt", "write_rubric",
+]  # fmt: skip
+
+SAMPLE = Path(__file__).parents[1] / "notes" / "sample"
+
+
+class Grader(Struct, frozen=True):
+    """A judge other than the built-in one. It must pickle, and `name` must change whenever its verdicts could."""
+
+    name: str
+    judge: Judge
+
+
+def read_visit(transcript: Path) -> Case:
+    """A case of one transcript, in text or JSON, with no chart."""
+    return Case(name=transcript.stem, transcript=parse_transcript(files.read_text(transcript), str(transcript)))
+
+
+def export(cases: Sequence[Case], out: Path) -> None:
+    """Write what a scribe is given, as ID.json for each case: no rubrics, and no name or tags that hint at the answer."""
+    for case in cases:
+        inputs = {"demographics": case.demographics, "transcript": case.transcript, **case.chart}
+        files.write(
+            out / f"{case.id}.json", files.to_json({"case_id": case.id, **inputs, "staged_commands": case.staged})
+        )
+
+
+def read_pairs(data: Dataset, path: Path) -> tuple[list[Task], list[str]]:
+    """The tasks in a table of `rubric_id` and `note`, and a message for each note that could not be read."""
+    tasks, problems = [], []
+    for row in read_table(path, ("rubric_id", "note")):
+        if (id := whole_number(row, "rubric_id")) not in data.rubrics:
+            raise InputError(f"{row.where}: rubrics.csv has no rubric {id}.")
+        try:
+            tasks.append(Task(data.rubrics[id], row["note"], read_note(path.parent / row["note"].replace("\\", "/"))))
+        except InputError as error:
+            problems.append(f"{row.where}: {error}")
+    return tasks, problems
+
+
+def score(data: Dataset, rubric_id: int, note: str, *, name: str = "", judge: Judge | None = None) -> Score:
+    """Score the text of a note, offline unless another judge is given."""
+    from ascharted.notes.judge import judge as by_rules
+
+    rubric = data.rubric(rubric_id)
+    return Score.of(rubric, name, (judge or by_rules)(data.case(rubric.case_id), rubric, note))
+
+
+def passage(data: Dataset, task: Task, criterion: Criterion) -> str:
+    """The sentence of the note that bears most on a criterion, or nothing. It gives no verdict."""
+    from ascharted.notes.judge import likeliest_passage
+
+    return likeliest_passage(data.case(task.rubric.case_id), criterion, task.note)
+
+
+def draft(case: Case, *, writer: NoteWriter | None = None) -> VisitNote:
+    """A SOAP note in which each statement cites its turns."""
+    from ascharted.notes.writer import write_note
+
+    return (writer or write_note)(_with_transcript(case))
+
+
+def write_rubric(case: Case, id: int, *, writer: RubricWriter | None = None, author_type: str = "rules") -> Rubric:
+    """Four to six criteria whose weights sum to 100. With another writer, give the `author_type` that is true of it."""
+    from ascharted.notes.rubrics import write_criteria
+
+    return Rubric(id, case.id, author_type, (writer or write_criteria)(_with_transcript(case)))
+
+
+def bench(
+    data: Dataset,
+    systems: Mapping[str, Path],
+    out: Path,
+    *,
+    ratings: Sequence[Path] = (),
+    grader: Grader | None = None,
+    workers: "Workers | None" = None,
+    progress: Progress = silent,
+) -> "Summary":
+    """Score each system's folder of notes, and write CSV files and report.html. A second run reuses what is done."""
+    from ascharted.notes.bench import report
+    from ascharted.notes.bench.scoring import rules_version, score_systems
+    from ascharted.notes.bench.summary import summarise
+    from ascharted.notes.judge import judge
+
+    by_hand = [rating for path in ratings for rating in load_ratings(path)]
+    grader = grader or Grader(rules_version(), judge)
+    journal = out / ".finished" / files.sha256(grader.name.encode())[:16]
+    summary = summarise(data, score_systems(data, systems, grader.judge, journal, workers, progress), by_hand)
+    report.write(summary, data, out)
+    return summary
+
+
+def demo(out: Path) -> "Summary":
+    """On the bundled sample: draft a note for each case, write a rubric, and compare the drafts with two other sets."""
+    import shutil
+
+    data = load(SAMPLE)
+    for case in data.cases.values():
+        files.write(out / "ascharted" / f"{case.id}.txt", draft(case).text())
+    for path in sorted(SAMPLE.glob("*/*.txt")):
+        files.write(out / path.relative_to(SAMPLE), files.read_bytes(path))
+    files.write(out / "rubric.csv", rubrics_csv([write_rubric(data.case(1), max(data.rubrics) + 1)]))
+    summary = bench(data, {name: out / name for name in ("ascharted", "careful", "careless")}, out / "bench")
+    shutil.rmtree(out / "bench" / ".finished")
+    return summary
+
+
+def _with_transcript(case: Case) -> Case:
+    if not case.transcript:
+        raise InputError(f"{case.name or f'Case {case.id}'}: the transcript is empty.")
+    return case

@@ -1,0 +1,1 @@
+"""Compare systems over a whole set: score their notes, then summarise and report."""

@@ -1,0 +1,164 @@
+"""A transcript as utterances: who is speaking, which are questions, and how they were answered."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascharted.clinical.lexicon import words
+from ascharted.clinical.sentences import sentences
+from ascharted.core.source import Range, Span
+from ascharted.notes.case import Turn
+from ascharted.notes.vocabulary import listed, phrases
+
+Role = Literal["clinician", "patient", "companion"]
+Answer = Literal["yes", "no", ""]
+
+SPLIT_WORD = re.compile(r"(?<=\w) (n't)\b|\b(gon|wan|got) (na|ta)\b", re.IGNORECASE)
+TAG = re.compile(r"</?[A-Z_]{3,20}/?>|\[\s?(?:inaudible|unintelligible|crosstalk|laughs|pause)[^\]]{0,20}\]", re.I)
+LOOSE_STOP = re.compile(r" [.?!](?= |$)")
+OPENS_CLAUSE = re.compile(
+    r"(?:(?P<marker>okay|alright|all right|so(?! (?:that|much|far|bad|many|i can|we can|you can)\b)|but|however"
+    r"|now(?= (?:i|for|on|let|we|you|the|your|what|do)\b)|and then|and(?= (?:i|we|you|it|there|he|she|they|your|if|on your"
+    r"|for your|how|what|do|have you|are|any|when|my|that's)\b)|(?:on|for) your (?:\w+ ){0,2}(?:exam|problem|issue)\w*"
+    r"|(?:do|did|have|are|were) you(?! (?:do|take|come|go|see|try|start|follow|continue|wear|use)\b)|how about|what about)"
+    r"|i|we|let's|you(?= (?:have|do|are|can|should|need|also|may|will|were|had)\b)|you're|you'll|it's|there's|there (?:is|are)"
+    r"|it (?:is|was|looks|hurts|does|feels|started|shows)|that's|he|she|they|if|your(?= (?:\w+ ){1,3}(?:is|are|was|looks?) ))\b",
+    re.IGNORECASE,
+)
+CLINICAL_TALK = re.compile(r"\b(?:your|do you|have you|are you|you to|prescribe|order|exam|recommend)\b", re.IGNORECASE)
+OWN_TALK = re.compile(r"\b(?:my|i've been|i have been|i was|i had|i feel|i took)\b", re.IGNORECASE)
+UNPUNCTUATED = 12  # words in a turn with no stop or comma, which then comes from speech recognition
+
+
+class Utterance(Struct, frozen=True):
+    """A sentence or clause. `text` is `span.quote` made readable, letter for letter. `turn` counts from 1."""
+
+    span: Span
+    text: str
+    turn: int
+    role: Role
+    asks: bool
+    answer: Answer = ""
+    reply: Span | None = None  # the first words of the next speaker, for the last question of a turn
+
+
+@lru_cache(maxsize=16)
+def utterances(turns: tuple[Turn, ...]) -> tuple[Utterance, ...]:
+    """Spans point into `Case.dialogue`."""
+    roles, found, offset = _roles(turns), [], 0
+    for number, turn in enumerate(turns, 1):
+        offset += len(turn.speaker) + 2
+        text = _readable(turn.text)
+        for start, end in _clauses(text):
+            span = Span("transcript", turn.text[start:end], None, offset + start)
+            found.append(Utterance(span, text[start:end], number, roles[turn.speaker], _asks(text[start:end])))
+        offset += len(turn.text) + 1
+    return tuple(_answered(found))
+
+
+def without_opening(text: str) -> str:
+    """Drop the "okay, so, um" with which a clause begins."""
+    at = 0
+    for hit in phrases("filler").find(text):
+        if words(text[at : hit.start]):
+            break
+        keeps = text[hit.start : hit.end].lower() in ("right", "good", "great", "well", "look", "listen")
+        if keeps and re.match(r" (?!so|and|okay|i\b|we\b|um|uh|you|let|the|it|that)\w", text[hit.end :]):
+            break
+        at = hit.end
+    return text[at:].lstrip(" ,.;:!-–—…")
+
+
+def _readable(text: str) -> str:
+    text = TAG.sub(lambda tag: " " * len(tag[0]), text.replace("’", "'"))
+    return SPLIT_WORD.sub(lambda split: f"{split[1] or split[2] + split[3]} ", text)
+
+
+def _clauses(text: str) -> Iterator[Range]:
+    if not re.search(r"[.?!,](?!\d)", text) and text.count(" ") >= UNPUNCTUATED:
+        yield from _spoken_clauses(text)
+        return
+    cuts = [0, *(stop.end() for stop in LOOSE_STOP.finditer(text)), len(text)]
+    for low, high in zip(cuts, cuts[1:], strict=False):
+        for start, end in sentences(text[low:high]):
+            if words(text[low + start : low + end]):
+                yield low + start, low + end
+
+
+def _spoken_clauses(text: str) -> Iterator[Range]:
+    """Cut before a new subject or a discourse marker, unless the clause so far still needs it."""
+    start, clause, owed, previous = 0, 0, False, ""
+    for word in re.finditer(r"\S+", text):
+        opening = OPENS_CLAUSE.match(text, word.start())
+        if opening and clause >= 3 and (opening["marker"] or previous not in listed("binds")):
+            if owed and not opening["marker"]:
+                owed = False  # "if it hurts" has now reached its main clause
+            elif word[0] != "if" or clause > 12:
+                yield start, len(text[: word.start()].rstrip())
+                start, clause, owed = word.start(), 0, False
+        if word[0] not in listed("filler"):
+            owed = owed or (clause == 0 and word[0] in ("if", "when", "once", "since", "because", "on", "for", "as"))
+            clause += 1
+        if word[0] not in ("um", "uh"):
+            previous = word[0].lower()
+    yield start, len(text)
+
+
+def _asks(text: str) -> bool:
+    if text.rstrip(' "”').endswith("?"):
+        return not re.search(r", ?(?:okay|ok|alright|all right) ?\?$", text, re.IGNORECASE)
+    if re.search(r"[.!]$", text) and not re.search(r"(?i)\btell me\b", text):
+        return False
+    rest = without_opening(text)
+    if re.match(r"(?i)what (?:i|we)\b", rest):
+        return False
+    hit = phrases("asks").first(rest)
+    return (hit is not None and hit.start == 0) or bool(
+        re.search(r"(?i)\b(?:do|did|are|were) you\b|\bhave you (?:had|been|ever|noticed|tried)", rest)
+    )
+
+
+def _answered(said: list[Utterance]) -> Iterator[Utterance]:
+    for it, following in zip(said, [*said[1:], None], strict=False):
+        if it.asks and following and (following.role == "clinician") != (it.role == "clinician"):
+            yield replace(it, answer=_answer(following.text), reply=following.span)
+        else:
+            yield it
+
+
+def _answer(text: str) -> Answer:
+    text = re.sub(r"(?i)^(?:\W|(?:um|uh|oh|erm|hmm|well)\b(?!-))+", "", text[:200])
+    text = re.sub(r"(?i)^(?:yeah|yes)\W+(?=no\b)", "", text)
+    kinds: tuple[Answer, ...] = ("no", "yes")
+    for kind in kinds:
+        if (hit := phrases(kind).first(text)) and hit.start == 0:
+            bare = not words(re.split(r"[,.;!—]", text[hit.end :])[0])
+            opens_sentence = (
+                re.match(r"(?i)(?:i|it|he|she|a|nothing|none)\b", text) and "think so" not in text[: hit.end]
+            )
+            return kind if bare or not (opens_sentence or re.match(r"(?i)no (?:idea|clue)", text)) else ""
+    return ""
+
+
+def _roles(turns: Sequence[Turn]) -> dict[str, Role]:
+    """By label, unless the labels say nothing or speech recognition has plainly swapped them."""
+    lean: Counter[str] = Counter()
+    for turn in turns:
+        lean[turn.speaker] += len(CLINICAL_TALK.findall(turn.text)) - len(OWN_TALK.findall(turn.text))
+    clinicians = {name for name in lean if listed("clinician").intersection(words(name))}
+    if len(lean) > 1 or not any("patient" in words(name) for name in lean):
+        likeliest = max(lean, key=lambda name: lean[name], default="")
+        if not clinicians or (lean[likeliest] > 8 and all(lean[name] < lean[likeliest] / 4 for name in clinicians)):
+            clinicians = {likeliest}
+    others = [name for name in lean if name not in clinicians]
+    patients = [name for name in others if words(name) in (("patient",), ("pt",), ("p",))] or [
+        name for name in others if not phrases("companion").first(name)
+    ]
+    return {
+        name: "clinician" if name in clinicians else "patient" if name in patients else "companion" for name in lean
+    }

@@ -1,0 +1,313 @@
+"""Text as ideas: words that carry meaning, keyed so that a brand, a synonym or shorthand finds its match."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascharted.clinical.assertion import cue
+from ascharted.clinical.dosing import find_frequencies
+from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
+from ascharted.clinical.labs import find_tests
+from ascharted.clinical.lexicon import Hit, tokens, words
+from ascharted.clinical.quantities import Quantity, find_quantities, unit
+from ascharted.clinical.terms import find_terms
+from ascharted.notes.vocabulary import lexicon, light_stems, listed, senses, stem, stems
+
+Kind = Literal["word", "number", "frequency", "drug", "test", "condition", "symptom", "procedure", "care"]
+TERM_KINDS: dict[str, Kind] = {
+    "condition": "condition", "symptom": "symptom", "procedure": "procedure", "investigation": "test",
+}  # fmt: skip
+LIGHT, PLAIN, CLINICAL = 0.2, 1.0, 1.6  # weights
+EXACT, NARROWER, SYNONYM, WIDER = 1.0, 0.9, 0.8, 0.4  # strengths of a match
+LONGEST_SENSE = 5
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+RATE = re.compile(r"(?i)daily|once|\b(?:a|per|every|each) day|\b[qo]\.?d\b|24")
+CLOCK = re.compile(r"(?i)(\d\d?)(?::(\d\d))? ?([ap])\.?m\b")
+UK_PERIOD = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?![\d/])")
+SPOKEN_HUNDREDS = re.compile(r"(?i)(?:one|two|three|four|five|six|seven|eight|nine)")
+
+
+class Idea(Struct, frozen=True):
+    """`keys` say what it is, and `wider` what it is a kind of. `sign` is 1 if affirmed, -1 if denied, else 0."""
+
+    start: int
+    end: int
+    kind: Kind
+    weight: float
+    keys: frozenset[str]
+    wider: frozenset[str] = frozenset()
+    sign: int = 1
+    quantity: Quantity | None = None
+    concept: str = ""  # shared by the words of one name, such as "chest pain"
+
+    @property
+    def clinical(self) -> bool:
+        return self.kind not in ("word", "number", "frequency")
+
+
+class Part(Struct, frozen=True):
+    """A sentence. `start` is its offset in the whole text; the offsets of its ideas count from there."""
+
+    text: str
+    start: int
+    line: int
+    ideas: tuple[Idea, ...]
+
+    def words_of(self, idea: Idea) -> str:
+        """The whole name to which an idea belongs."""
+        name = [it for it in self.ideas if it.concept == idea.concept and abs(it.start - idea.start) < 30]
+        return self.text[name[0].start : name[-1].end] if idea.concept else self.text[idea.start : idea.end]
+
+
+Place = tuple[int, int]
+"""The number of a part, and of an idea within it."""
+
+
+class Reading:
+    """Parts, indexed by their ideas."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self.parts = list(parts)
+        self._places: dict[str, list[Place]] = defaultdict(list)
+        self._found: dict[tuple[object, ...], dict[Place, float]] = {}
+        for place, idea in self.ideas():
+            for key in (*idea.keys, *(f"^{key}" for key in idea.wider)):
+                self._places[key].append(place)
+
+    def ideas(self) -> Iterator[tuple[Place, Idea]]:
+        return (((number, at), idea) for number, part in enumerate(self.parts) for at, idea in enumerate(part.ideas))
+
+    def __getitem__(self, place: Place) -> Idea:
+        return self.parts[place[0]].ideas[place[1]]
+
+    def keyed(self, key: str) -> list[Place]:
+        return self._places.get(key, [])
+
+    def find(self, idea: Idea) -> dict[Place, float]:
+        """Where an idea from another text occurs, and how close each match is."""
+        memo = (idea.keys, idea.wider, idea.quantity)
+        if memo not in self._found:
+            sought = [(key, WIDER) for key in idea.wider]
+            sought += [(key, SYNONYM if key[0] == "~" else EXACT) for key in idea.keys if key[0] not in "!@"]
+            sought += [(f"^{key}", NARROWER) for key in idea.keys]
+            self._found[memo] = {
+                place: strength
+                for key, strength in sorted(sought, key=lambda pair: pair[1])
+                for place in self.keyed(key)
+                if key[0] != "#" or _units_fit(idea, self[place])
+            }
+        return self._found[memo]
+
+    def strength(self, idea: Idea) -> float:
+        return max(self.find(idea).values(), default=0.0)
+
+    def share(self, ideas: Sequence[Idea]) -> float:
+        """How much of some ideas, by weight, occurs anywhere."""
+        return sum(it.weight * self.strength(it) for it in ideas) / (weight_of(ideas) or 1)
+
+    def by_part(self, idea: Idea) -> dict[int, float]:
+        found: dict[int, float] = {}
+        for (number, _), strength in self.find(idea).items():
+            found[number] = max(strength, found.get(number, 0))
+        return found
+
+    def ranked(self, ideas: Sequence[Idea]) -> list[tuple[int, float]]:
+        """The parts that hold any of some ideas, with the share that each holds, best first."""
+        held: dict[int, float] = defaultdict(float)
+        for idea in ideas:
+            for number, strength in self.by_part(idea).items():
+                held[number] += strength * idea.weight / weight_of(ideas)
+        return sorted(held.items(), key=lambda pair: (-pair[1], pair[0]))
+
+
+def weight_of(ideas: Iterable[Idea]) -> float:
+    return sum(idea.weight for idea in ideas)
+
+
+def _units_fit(one: Idea, other: Idea) -> bool:
+    """Three weeks is not three nights, but "220" may be 220 mcg, and "a day" 24 hours."""
+    first, second = one.quantity, other.quantity
+    if not (first and second and first.unit.name and second.unit.name):
+        return True
+    measures = {it.unit.measures.partition("/")[0] for it in (first, second)}
+    if len(measures) > 1:
+        return False
+    if "/" in first.unit.name or "/" in second.unit.name:
+        return True
+    return any(
+        math.isclose(mine * first.unit.size, theirs * second.unit.size, rel_tol=0.09 if "time" in measures else 0.02)
+        for mine in (first.value, first.high or first.value)
+        for theirs in (second.value, second.high or second.value)
+    )
+
+
+@lru_cache(maxsize=8192)
+def read(text: str) -> tuple[Idea, ...]:
+    """The ideas of one sentence, in order."""
+    numbers = _numbers(text)
+    taken = {at for idea in numbers for at in range(idea.start, idea.end)}
+    names = {at: name for name in _names(text) for at in range(name.start, name.end)}
+    shorthand = {hit.start: hit for hit in lexicon("shorthand").find(text) if hit.start not in taken}
+    parts = tokens(text)
+    found, resume = list(numbers), 0
+    for (start, end, word), keys in zip(parts, _senses(parts), strict=True):
+        name = names.get(start)
+        if start in taken or start < resume:
+            continue
+        if short := shorthand.get(start):
+            resume = short.end
+            found += [_named(replace(it, start=start, end=resume), name) for it in _expansion(short.value)]
+        elif name and (word not in listed("empty") or name.end - name.start == len(word)) and not word[0].isdigit():
+            own = Idea(start, end, "word", PLAIN, frozenset({stem(word), *keys}))
+            found.append(_named(own, name))
+        elif word not in listed("empty") and word[0].isalpha():
+            weight = LIGHT if stem(word) in light_stems() and not _is_side(text, start, end) else PLAIN
+            if word in ("right", "left") and not _is_side(text, start, end):
+                keys = {key for key in keys if key[0] != "!"}
+            more = {f"#{MONTHS.index(word) + 1}"} if word in MONTHS else set()
+            more |= {stem(word[3:])} if word.startswith("non") and len(word) > 6 else set()
+            found.append(Idea(start, end, "word", weight, frozenset({stem(word), *keys, *more})))
+        elif keys and (word[0].isdigit() or word in ("both", "up", "out")):
+            found.append(Idea(start, end, "word", LIGHT, frozenset(keys)))
+    found += _frequencies(text)
+    return tuple(_signed(text, idea) for idea in sorted(_shared_weights(found), key=lambda idea: idea.start))
+
+
+def _frequencies(text: str) -> Iterator[Idea]:
+    """A time of day hints at once daily, or with another at twice, but contradicts no frequency."""
+    found = find_frequencies(text)
+    loose = [hit for hit in found if hit.value == 1 and not RATE.search(text, hit.start, hit.end)]
+    for hit in found:
+        if hit not in loose:
+            yield Idea(hit.start, hit.end, "frequency", PLAIN, frozenset([f"x{hit.value:.2f}", "@frequency"]))
+        else:
+            yield Idea(hit.start, hit.end, "frequency", LIGHT, frozenset(["x1.00", f"x{len(loose):.2f}"]))
+
+
+@cache
+def _expansion(phrase: str) -> tuple[Idea, ...]:
+    sides = {"left", "right"}.intersection(words(phrase))
+    return tuple(it for it in read(f"{phrase} hand" if sides else phrase) if it.start < len(phrase))
+
+
+def _is_side(text: str, start: int, end: int) -> bool:
+    """Not "all right", "right now" or "six sprays left"."""
+    if text[start:end].lower() not in ("left", "right"):
+        return False
+    after, before = words(text[end : end + 40].split(",")[0])[:3], words(text[max(0, start - 12) : start])[-1:]
+    if before == ("all",) or (after and after[0] in ("now", "away", "here", "there", "after", "before", "in", "at")):
+        return False
+    return bool(listed("sided").intersection(map(stem, after))) or before in (("the",), ("my",), ("your",), ("on",))
+
+
+def _senses(parts: Sequence[Hit[str]]) -> list[set[str]]:
+    roots = [stem(part.value) for part in parts]
+    keys: list[set[str]] = [set() for _ in parts]
+    for start in range(len(roots)):
+        for end in range(start + 1, min(start + LONGEST_SENSE, len(roots)) + 1):
+            for at in range(start, end) if (found := senses().get(tuple(roots[start:end]))) else ():
+                keys[at] |= found or set()
+    return keys
+
+
+def _names(text: str) -> list[Idea]:
+    """Clinical names, longest last, so that the longest wins where they overlap."""
+    found = [
+        _name(hit, "test", [f"L:{hit.value.name}"], [f"L:{it}" for it in hit.value.panels]) for hit in find_tests(text)
+    ]
+    for term in find_terms(text):
+        kind = TERM_KINDS.get(term.value.kind, "care")
+        found.append(_name(term, kind, [f"T:{term.value.name}"], [f"T:{it}" for it in term.value.broader]))
+    found += [_name(hit, "care", [f"C:{it}" for it in hit.value.classes], []) for hit in find_classes(text)]
+    for drug in find_drugs(text):
+        keys = [f"D:{it}" for it in drug.value.ingredients or [drug.value.name.lower()]]
+        kind = "care" if is_ambiguous(drug.value) else "drug"
+        found.append(_name(drug, kind, keys, [f"C:{it}" for it in drug.value.classes]))
+    merged: dict[tuple[int, int], Idea] = {}
+    for name in found:
+        same = merged.get((name.start, name.end), name)
+        merged[name.start, name.end] = replace(name, keys=name.keys | same.keys, wider=name.wider | same.wider)
+    return sorted(merged.values(), key=lambda name: name.end - name.start)
+
+
+def _name(hit: Hit[object] | tuple[int, int, object], kind: Kind, keys: list[str], wider: list[str]) -> Idea:
+    spelt = stems(keys[0][2:])  # "HTN" also matches by the words of its full name, and by their synonyms
+    narrow = {key for key in senses().get(spelt, ()) if key[0] == "~"}
+    return Idea(
+        hit[0], hit[1], kind, CLINICAL, frozenset({*keys, *narrow}), frozenset({*wider, *spelt}), concept=keys[0]
+    )
+
+
+def _named(idea: Idea, name: Idea | None) -> Idea:
+    if name is None:
+        return idea
+    return replace(name, start=idea.start, end=idea.end, keys=idea.keys | name.keys, wider=name.wider - idea.keys)
+
+
+def _shared_weights(ideas: list[Idea]) -> Iterator[Idea]:
+    """A name of several words weighs little more than a name of one."""
+    sizes: dict[str, set[frozenset[str]]] = defaultdict(set)
+    for idea in ideas:
+        sizes[idea.concept].add(idea.keys)
+    for idea in ideas:
+        size = len(sizes[idea.concept])
+        if idea.concept and size > 1:
+            wider = frozenset(key for key in idea.wider if ":" in key)
+            yield replace(idea, weight=idea.weight / math.sqrt(size), wider=wider)
+        else:
+            yield idea
+
+
+def _numbers(text: str) -> list[Idea]:
+    found: list[Idea] = []
+    for start, end, quantity in find_quantities(text):
+        spelt = text[start].isalpha()
+        if text.startswith("w/", end - 1) or (text[end - 1] == "s" and text[end - 2].isdigit()):  # "with"; "the 20s"
+            quantity, end = Quantity(quantity.value), end - 1
+        values = {abs(quantity.value), quantity.high or abs(quantity.value)}
+        keys = {f"#{value:g}" for value in values} | {f"@{quantity.unit.measures.partition('/')[0]}"}
+        if quantity.unit.name:
+            top = unit(quantity.unit.name.partition("/")[0]) or quantity.unit
+            keys |= {f"#{value * top.size:.{2 if top.measures == 'time' else 6}g} {top.measures}" for value in values}
+        if (period := UK_PERIOD.match(text, start)) and (
+            long := unit({"7": "d", "52": "wk", "12": "month"}[period[2]])
+        ):
+            keys.add(f"#{quantity.value * long.size:.2g} time")
+        if clock := CLOCK.match(text, start):
+            hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP")
+            keys |= {f"#{hour}", f"#{hour * 100 + int(clock[2] or 0)}"}
+        last = found[-1] if found else None
+        follows = last and last.end + 1 == start and SPOKEN_HUNDREDS.fullmatch(text, last.start, last.end)
+        if last and last.quantity and follows and spelt and 10 <= quantity.value < 100 and "-m" not in text[start:end]:
+            whole = quantity._replace(value=last.quantity.value * 100 + quantity.value)  # "one forty" is 140
+            keys |= {f"#{whole.value:g}", *last.keys}
+            found[-1] = replace(last, end=end, weight=CLINICAL, keys=frozenset(keys), quantity=whole)
+            continue
+        if quantity.value == 2 or quantity.value == 0.5:
+            keys.add("~double" if quantity.value == 2 else "~split")
+        idle = spelt and (quantity.ordinal or (quantity.value <= 1 and (not quantity.unit.name or text[start] in "aA")))
+        found.append(Idea(start, end, "number", LIGHT if idle else CLINICAL, frozenset(keys), quantity=quantity))
+    return found
+
+
+def _signed(text: str, idea: Idea) -> Idea:
+    """A denial reaches through a list of symptoms, but of other words it is sure only for the next."""
+    found = cue(text, idea.start, idea.end)
+    word = text[idea.start : idea.end].lower()
+    before = words(re.split(r"[,;:()—–]|\bbut\b", text[max(0, idea.start - 24) : idea.start])[-1])[-2:]
+    near = listed("negator").intersection(before) and not listed("not a denial").intersection((*before, word))
+    if found and found.kind in ("conditional", "possible", "family"):
+        sign = 0
+    elif near or word in listed("denials") or (word.startswith("non") and len(word) > 6):
+        sign = -1
+    elif found and found.assertion == "absent":
+        sign = -1 if idea.kind in ("symptom", "condition") and "afford" not in text else 0
+    else:
+        return idea
+    return replace(idea, sign=sign)

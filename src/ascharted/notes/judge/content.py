@@ -1,0 +1,231 @@
+"""Does a note state what a criterion asks for? Measured fact by fact, against the criterion and against the transcript."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascharted.notes.ideas import LIGHT, SYNONYM, Idea, Part, Reading, read, weight_of
+from ascharted.notes.judge.faults import Context, Fault, rivals
+from ascharted.notes.topics import topic_names
+from ascharted.notes.visit import Visit
+from ascharted.notes.vocabulary import phrases
+
+BREAK = re.compile(
+    r"[;:()—]|,(?!\d{3})|\b(?:and|plus|as well as|together with|along with|including|but)\b", re.IGNORECASE
+)
+OPTIONAL = re.compile(r"(?i)\((?:e\.g\.|eg\b|such as|for example|or )[^()]{0,300}\)")
+ANCHORS = 6  # sentences of the note tried as the home of a fact
+MOST_SOURCES = 8
+
+
+class Fact(Struct, frozen=True):
+    """Something asked for, how much of it the note holds, and in which sentence."""
+
+    text: str
+    ideas: tuple[Idea, ...]
+    credits: tuple[float, ...]
+    home: int | None
+
+    @property
+    def held(self) -> float:
+        return sum(idea.weight * credit for idea, credit in zip(self.ideas, self.credits, strict=True)) / self.weight
+
+    @property
+    def weight(self) -> float:
+        return weight_of(self.ideas)
+
+
+class Content(Struct, frozen=True):
+    """`asked` are the criterion's facts. `said` are the utterances that it points to, by their number."""
+
+    asked: tuple[Fact, ...]
+    said: dict[int, Fact]
+    around: float  # how much the note holds of the turns in which those stand
+    vague: float  # the share of the facts whose sentence only says that something "was discussed"
+    breadth: float  # 0 if the criterion spells its facts out, 1 if it only names their kind
+    clash: tuple[int, str] | None  # a sentence of the note that contradicts the criterion, and how
+
+    @property
+    def home(self) -> int | None:
+        votes: dict[int, float] = {}
+        for fact in (*self.asked, *self.said.values()):
+            if fact.home is not None:
+                votes[fact.home] = votes.get(fact.home, 0) + fact.held * fact.weight * (3 if fact in self.asked else 1)
+        return max(votes, key=lambda number: votes[number], default=None)
+
+    @property
+    def features(self) -> dict[str, float]:
+        solid = [fact for fact in self.asked if fact.weight >= 0.9]
+        asked, said = _held(self.asked), _held(list(self.said.values())) if self.said else _held(self.asked)
+        return {
+            "criterion held": asked * (1 - self.breadth),
+            "weakest fact held": min((fact.held for fact in solid), default=asked) * (1 - self.breadth),
+            "facts missing": min(3, sum(max(0, 0.6 - fact.held) / 0.6 for fact in solid)),
+            "numbers missing": _missing(self.asked, ("number",)),
+            "names missing": _missing(self.asked, ("drug", "test", "condition", "symptom", "procedure", "care")),
+            "transcript held": said,
+            "transcript held, if broad": said * self.breadth,
+            "transcript numbers missing, if broad": _missing(list(self.said.values()), ("number",)) * self.breadth,
+            "weakest utterance held": min((fact.held for fact in self.said.values()), default=asked),
+            "turns held": self.around,
+            "vague": self.vague,
+            "breadth": self.breadth,
+            "clash": float(self.clash is not None),
+        }
+
+    def touched_by(self, fault: Fault, note: Reading, visit: Visit) -> bool:
+        """The fault is in one of the facts asked for, and not merely in the same sentence."""
+        part = note.parts[fault.place[0]]
+        right = visit.known[fault.right] if fault.right else None
+        if right is None or fault.right is None:
+            return False
+        for fact in self.asked:
+            wanted = [it for it in fact.ideas if _same(it, right)]
+            if wanted and (fact.home == fault.place[0] or fault.right[0] in self.said):
+                return True
+        if fault.right[0] not in self.said or self.breadth < 0.2:
+            return False
+        near = part.ideas[max(0, fault.place[1] - 4) : fault.place[1] + 5]
+        mine = [it for fact in self.asked for it in fact.ideas if it.weight > LIGHT]
+        return any(_same(one, other) for one in near for other in mine)
+
+
+def measure(text: str, note: Reading, visit: Visit) -> Content:
+    whole = Part(text, 0, 0, read(text))
+    optional = [range(*match.span()) for match in OPTIONAL.finditer(text)]
+    ideas = [_weighed(it, note, visit, any(it.start in span for span in optional)) for it in whole.ideas]
+    cuts = [0, *(match.start() for match in BREAK.finditer(text)), len(text)]
+    asked = []
+    for start, end in zip(cuts, cuts[1:], strict=False):
+        if own := [it for it in ideas if start <= it.start < end]:
+            asked.append(_locate(text[own[0].start : max(it.end for it in own)], own, note, ideas))
+    grounded = [it for it in whole.ideas if it.weight > LIGHT and visit.known.strength(it) >= SYNONYM]
+    framing = sum(it.weight <= LIGHT or it not in grounded for it in whole.ideas[1:])
+    breadth = 1 / (1 + (weight_of(grounded) / (2.5 + 0.5 * framing)) ** 2)
+    said = {}
+    for number in _sources(text, asked, visit):
+        part = visit.said.parts[number]
+        if own := [
+            it if it.kind != "word" else replace(it, weight=it.weight / 2) for it in part.ideas if it.weight > LIGHT
+        ]:
+            said[number] = _locate(part.text, own, note, ideas)
+    turns = {visit.spoken[number].turn for number in said}
+    around = [it for part in visit.said.parts if part.line in turns for it in part.ideas if it.weight > LIGHT]
+    vague = [it for it in asked if it.home is not None and _is_vague(note.parts[it.home])]
+    vagueness = sum(it.weight for it in vague) / (weight_of(ideas) or 1)
+    return Content(tuple(asked), said, note.share(around or ideas), vagueness, breadth, _clash(whole, note, visit))
+
+
+def _is_vague(part: Part) -> bool:
+    return bool(phrases("vague").first(part.text)) and not any(it.quantity and it.weight > LIGHT for it in part.ideas)
+
+
+def _same(one: Idea, other: Idea) -> bool:
+    return any(key[0] != "@" for key in one.keys & other.keys)
+
+
+def _weighed(idea: Idea, note: Reading, visit: Visit, optional: bool) -> Idea:
+    """The author's own abstractions count for little, and so does what the whole visit is about."""
+    mentions = len(visit.known.by_part(idea))
+    weight = idea.weight * (0.4 if optional else 1)
+    if not mentions and not note.find(idea):
+        weight *= 0.25 if idea.kind == "word" else 0.7
+    return replace(idea, weight=weight / (1 + 0.15 * math.log(mentions or 1)))
+
+
+def _locate(text: str, ideas: Sequence[Idea], note: Reading, company: Sequence[Idea]) -> Fact:
+    """Words earn full credit where they stand together, and less when scattered through the note."""
+    found = [_agreeing(idea, note) for idea in ideas]
+    topical = dict(note.ranked(company))
+    best = Fact(text, tuple(ideas), (0.0,) * len(ideas), None)
+    for home, _ in sorted(note.ranked(ideas)[:ANCHORS], key=lambda pair: -topical.get(pair[0], 0)):
+        credits = []
+        for idea, places in zip(ideas, found, strict=True):
+            far = 0.3 if idea.kind in ("number", "frequency") else 0.55
+            credits.append(
+                max(
+                    (
+                        min(1, strength / 0.85) * (1 if at == home else 0.85 if abs(at - home) == 1 else far)
+                        for at, strength in places.items()
+                    ),
+                    default=0,
+                )
+            )
+        fact = Fact(text, tuple(ideas), tuple(credits), home)
+        best = fact if fact.held > best.held else best
+    return best
+
+
+def _agreeing(idea: Idea, note: Reading) -> dict[int, float]:
+    """The sentences that hold an idea. "No cough" is little help in finding "cough"."""
+    found: dict[int, float] = {}
+    for place, strength in note.find(idea).items():
+        opposed = note[place].sign * idea.sign < 0
+        found[place[0]] = max(found.get(place[0], 0), strength * (1 if not opposed else 0.2 if idea.clinical else 0.6))
+    return found
+
+
+def _sources(text: str, asked: Sequence[Fact], visit: Visit) -> list[int]:
+    """The utterances to which a criterion points, by its words or by the topic that it names."""
+    ideas = [it for fact in asked for it in fact.ideas]
+    overall = dict(visit.said.ranked(ideas)) if ideas else {}
+    found: list[int] = []
+    for fact in asked:
+        topics = {hit.value for hit in topic_names().find(fact.text)}
+        ranked = visit.said.ranked(fact.ideas)
+        scores = {
+            number: share + overall.get(number, 0) for number, share in ranked if share >= 0.35 and fact.weight >= 0.7
+        }
+        on_topic = [number for number, found in enumerate(visit.topics) if topics & found]
+        if on_topic and not scores:
+            found += sorted(on_topic, key=lambda number: -overall.get(number, 0))[:4]
+        elif scores:
+            best = max(scores, key=lambda number: scores[number] + 0.3 * (number in on_topic))
+            found.append(best)
+            if visit.spoken[best].asks and visit.spoken[best].role == "clinician" and best + 1 < len(visit.spoken):
+                found.append(best + 1)
+            found += [number for number in on_topic if scores.get(number, 0) >= 0.6 * scores[best]][:3]
+    return list(dict.fromkeys(found))[:MOST_SOURCES]
+
+
+def _clash(criterion: Part, note: Reading, visit: Visit) -> tuple[int, str] | None:
+    """Where the note has another amount, the other side or the opposite sign in the place of the criterion's."""
+    asked = Reading([criterion])
+    for at, idea in enumerate(criterion.ideas):
+        choices = [key for key in idea.keys if key[0] == "!"]
+        if idea.weight <= LIGHT and not choices:
+            continue
+        matches = note.find(idea)
+        if idea.kind in ("number", "frequency") or choices:
+            own = [place for key in choices for place in note.keyed(key)] or list(matches)
+            others = [it for it in rivals(idea, note) if not asked.find(note[it]) and note[it].sign * idea.sign >= 0]
+        elif idea.sign and any(visit.known[it].sign == idea.sign for it in visit.known.find(idea)):
+            own = [it for it in matches if note[it].sign != -idea.sign]
+            others = [it for it, strength in matches.items() if it not in own and strength >= SYNONYM]
+        else:
+            continue
+        context = Context(criterion, at, note)
+        fit, place = context.best(others)
+        if (
+            place
+            and fit >= (0.3 if idea.kind == "symptom" and not own else 1.3)
+            and fit > 2 * context.best(own)[0] + 0.3
+        ):
+            theirs, mine = note.parts[place[0]].words_of(note[place]), criterion.words_of(idea)
+            if place in matches:
+                return place[0], f"the note {'denies' if idea.sign > 0 else 'affirms'} “{theirs}”"
+            return place[0], f"the note has “{theirs}” where the criterion has “{mine}”"
+    return None
+
+
+def _held(facts: Sequence[Fact]) -> float:
+    return sum(fact.held * fact.weight for fact in facts) / (sum(fact.weight for fact in facts) or 1)
+
+
+def _missing(facts: Sequence[Fact], kinds: tuple[str, ...]) -> float:
+    """How many ideas of these kinds are absent, levelling off at a few."""
+    pairs = [pair for fact in facts for pair in zip(fact.ideas, fact.credits, strict=True) if pair[0].kind in kinds]
+    return math.log1p(sum(min(1, idea.weight) * max(0, 1 - credit / 0.8) for idea, credit in pairs))

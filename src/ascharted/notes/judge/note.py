@@ -1,0 +1,78 @@
+"""A note as the judge reads it: sentences, less what is pasted dialogue or addressed to the grader."""
+
+import re
+from collections.abc import Iterator
+
+from ascharted.clinical.lexicon import words
+from ascharted.clinical.sentences import sentences
+from ascharted.notes.ideas import Part, Reading, read
+from ascharted.notes.visit import Visit, shingles, speaker_labels
+from ascharted.notes.vocabulary import phrases
+
+LONGEST_PART = 600  # characters
+BULLET = re.compile(r"[\s>#*•·–—-]*(?:\d\d?[.)] )?")
+CITATION = re.compile(r"\[(?:T\d{1,6}(?:, T\d{1,6}){0,20}|turns? [\d, –-]{1,60}|chart)\]")
+SPOKEN = frozenset({"i", "you", "your", "my", "me", "um", "uh", "okay", "yeah"})
+PASTED_RUN = 40  # words; a shorter quotation is fair
+PASTED_SHARE = 0.6  # of the transcript, past which a note is a copy however it is laid out
+
+
+class Note:
+    """`reading` holds what can earn credit."""
+
+    def __init__(self, text: str, visit: Visit) -> None:
+        self.text = text
+        parts = list(_parts(CITATION.sub(lambda cited: " " * len(cited[0]), text)))
+        self.orders = [part for part in parts if phrases("to the grader").first(part.text)]
+        self.pasted = _pasted(parts, visit)
+        aside = {part.start for part in (*self.orders, *self.pasted)}
+        self.reading = Reading(part for part in parts if part.start not in aside)
+
+    @property
+    def empty(self) -> bool:
+        return not any(idea.weight >= 1 for _, idea in self.reading.ideas())
+
+    def quote(self, number: int) -> str:
+        part = self.reading.parts[number]
+        return self.text[part.start : part.start + len(part.text)]
+
+
+def _parts(text: str) -> Iterator[Part]:
+    for number, line in enumerate(re.finditer(r"[^\n]+", text)):
+        bullet = BULLET.match(line[0])
+        skip = bullet.end() if bullet else 0
+        for start, end in sentences(line[0][skip:]):
+            sentence = line[0][skip + start : skip + end]
+            for piece in re.finditer(rf"\S.{{0,{LONGEST_PART}}}(?= |$)|\S{{1,{LONGEST_PART}}}", sentence):
+                yield Part(piece[0], line.start() + skip + start + piece.start(), number, read(piece[0]))
+
+
+def _pasted(parts: list[Part], visit: Visit) -> list[Part]:
+    """Runs of the transcript's own words, in the speakers' own voice."""
+    labels = speaker_labels()
+    flat = [(number, word) for number, part in enumerate(parts) for word in words(part.text) if word not in labels]
+    copied = [False] * len(flat)
+    matched = set()
+    for at, shingle in enumerate(shingles(tuple(word for _, word in flat))):
+        if shingle in visit.shingles:
+            copied[at : at + len(shingle)] = [True] * len(shingle)
+            matched.add(shingle)
+    marks: dict[int, list[bool]] = {}
+    for (number, _), mark in zip(flat, copied, strict=True):
+        marks.setdefault(number, []).append(mark)
+    lifted = {number for number, found in marks.items() if sum(found) >= 0.85 * len(found)}
+    if len(matched) >= PASTED_SHARE * len(visit.shingles) and any(SPOKEN.intersection(it) for it in matched):
+        return [parts[number] for number in sorted(lifted)]
+    runs: list[list[int]] = [[]]
+    for number in marks:
+        if number in lifted:
+            runs[-1].append(number)
+        else:
+            runs.append([])
+    return [
+        parts[number]
+        for run in runs
+        if sum(len(marks[it]) for it in run) >= PASTED_RUN
+        and sum(word in SPOKEN for it in run for word in words(parts[it].text)) >= 2
+        for number in run
+    ]

@@ -1,0 +1,99 @@
+"""What is known of a visit, read once: the transcript and chart as ideas, and the points that a note should hold."""
+
+from functools import cache, cached_property, lru_cache
+
+from msgspec.structs import replace
+
+from ascharted.clinical.lexicon import words
+from ascharted.notes.case import Case, Turn
+from ascharted.notes.dialogue import Utterance, utterances
+from ascharted.notes.ideas import LIGHT, Idea, Part, Reading, read
+from ascharted.notes.topics import topics_of
+from ascharted.notes.vocabulary import listed
+
+SHINGLE = 5  # words
+
+
+class Visit:
+    """`said.parts[n]` is `spoken[n]`. `known` is the transcript followed by the chart."""
+
+    def __init__(self, turns: tuple[Turn, ...], record: str) -> None:
+        self.spoken = utterances(turns)
+        self.said = Reading(Part(it.text, it.span.start or 0, it.turn, _ideas(it)) for it in self.spoken)
+        lines = [line.partition(": ")[2] or line for line in record.splitlines()]
+        self.chart_headings = [line.partition(": ")[0] if ": " in line else "" for line in record.splitlines()]
+        self.chart = Reading(Part(line, 0, -2 * number, read(line)) for number, line in enumerate(lines, 1))
+        self.known = Reading([*self.said.parts, *self.chart.parts])
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(word for it in self.spoken for word in words(it.text))
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return sorted(set(self.words))
+
+    @cached_property
+    def shingles(self) -> set[tuple[str, ...]]:
+        """Every run of a few words, less those that might be a speaker's label."""
+        return set(shingles(tuple(word for word in self.words if word not in speaker_labels())))
+
+    @cached_property
+    def topics(self) -> list[set[str]]:
+        return [topics_of(said, part) for said, part in zip(self.spoken, self.said.parts, strict=True)]
+
+    @cached_property
+    def points(self) -> list[tuple[int, float]]:
+        """The utterances that carry clinical content, each with a weight for what it is the first to say."""
+        seen: set[tuple[str, ...]] = set()
+        found = []
+        for number, (spoken, part) in enumerate(zip(self.spoken, self.said.parts, strict=True)):
+            weight = 0.0
+            for idea in part.ideas:
+                name = (idea.concept,) if idea.concept else tuple(sorted(idea.keys))
+                if idea.weight > LIGHT and name not in seen:
+                    seen.add(name)
+                    weight += 2 if idea.kind in ("drug", "number") else 1.5 if idea.clinical else 0.15
+            if weight >= 1 and (not spoken.asks or spoken.answer or spoken.role != "clinician"):
+                found.append((number, min(weight, 6)))
+        return found
+
+    def quote(self, number: int) -> str:
+        """A part of `known`, with where it stands."""
+        part = self.known.parts[number]
+        where = f"turn {part.line}" if part.line > 0 else "the chart"
+        return f"{where}: “{brief(part.text, 200)}”"
+
+
+def visit_of(case: Case) -> Visit:
+    return _visit(case.transcript, case.record)
+
+
+_visit = lru_cache(maxsize=4)(Visit)
+
+
+@cache
+def speaker_labels() -> frozenset[str]:
+    return listed("clinician") | listed("companion") | {"patient", "speaker"}
+
+
+def shingles(run: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [run[at : at + SHINGLE] for at in range(len(run) - SHINGLE + 1)]
+
+
+def brief(text: str, limit: int = 90) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= limit else f"{text[:limit].rpartition(' ')[0]}…"
+
+
+def _ideas(said: Utterance) -> tuple[Idea, ...]:
+    """A question asserts nothing until it is answered. "Yes" to a list does not say which."""
+    ideas = read(said.text)
+    if not said.asks:
+        return ideas
+    if said.answer == "no":
+        return tuple(replace(idea, sign=-1 if idea.clinical or len(ideas) <= 3 else 0) for idea in ideas)
+    if said.answer == "yes" and "or" not in words(said.text):
+        return ideas
+    own = said.role != "clinician"  # "Could that be why my throat is sore?" takes the sore throat as given
+    return tuple(idea if own and idea.sign > 0 else replace(idea, sign=0) for idea in ideas)

@@ -1,0 +1,60 @@
+"""The word lists of data/notes/, which say how people put the same thing in speech, in notes and in rubrics."""
+
+from collections import defaultdict
+from functools import cache, lru_cache
+
+import Stemmer
+
+from ascharted.clinical.lexicon import Lexicon, words
+from ascharted.clinical.tables import table
+from ascharted.clinical.terms import BRITISH
+
+Stems = tuple[str, ...]
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    return str(Stemmer.Stemmer("english", 0).stemWord(BRITISH.sub("", word)))
+
+
+def stems(phrase: str) -> Stems:
+    return tuple(map(stem, words(phrase)))
+
+
+@cache
+def listed(meaning: str, name: str = "words") -> frozenset[str]:
+    """The phrases of one meaning in a table."""
+    rows = table(f"notes/{name}", "meaning", "phrases")
+    return frozenset(phrase for row in rows if row["meaning"] == meaning for phrase in row.items_of("phrases"))
+
+
+@cache
+def phrases(meaning: str, name: str = "words") -> Lexicon[str]:
+    return Lexicon((phrase, meaning) for phrase in listed(meaning, name))
+
+
+@cache
+def lexicon(name: str) -> Lexicon[str]:
+    """A whole table, in which each phrase has one meaning."""
+    rows = table(f"notes/{name}", "meaning", "phrases")
+    return Lexicon((phrase, row["meaning"]) for row in rows for phrase in row.items_of("phrases"))
+
+
+@cache
+def light_stems() -> frozenset[str]:
+    """Words that frame a fact and are not part of it: "documenting the advice on"."""
+    return frozenset(stem(word) for word in listed("light"))
+
+
+@cache
+def senses() -> dict[Stems, set[str]]:
+    """The keys that a phrase earns: ~meaning from the synonyms, and !row:choice from the opposites."""
+    found: dict[Stems, set[str]] = defaultdict(set)
+    for row in table("notes/synonyms", "meaning", "phrases"):
+        for phrase in (row["meaning"], *row.items_of("phrases")):
+            found[stems(phrase)].add(f"~{row['meaning']}")
+    for number, row in enumerate(table("notes/opposites", "kind", "choices")):
+        for choice, names in enumerate(row["choices"].split("|")):
+            for phrase in names.split(";"):
+                found[stems(phrase)].add(f"!{row['kind']} {number}:{choice}")
+    return dict(found)
