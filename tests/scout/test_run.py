@@ -67,7 +67,14 @@ def test_any_scope_learns_its_codes_and_can_be_edited_in_place(cli, registries):
     assert (OUT / folder.SCOPE).read_text() == edited
 
 
-@pytest.mark.parametrize("arguments", [["AI for breast MRI"], ["Is my lung nodule cancer?", "--scope", "any"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["AI for breast MRI"],
+        ["Is my lung nodule cancer?", "--scope", "any"],
+        ["Unmet needs in asthma", "--scope", "any"],
+    ],
+)
 def test_a_refusal_sends_and_writes_nothing(cli, registries, arguments):
     assert (cli("scout", *arguments)[0], registries.requests, OUT.exists()) == (3, [], False)
 

@@ -37,8 +37,12 @@ WORD = re.compile(r"[^\W_]+")
 DISEASE_SHAPE = re.compile(
     r"(itis|osis|oma|edema|pathy|emia|asis|plasia|algia|penia|cele|disease|syndrome|disorder)s?$"
 )
-SOFTWARE = re.compile(r"\b(software|algorithms?|computers?|autonomous|(?-i:CAD|ML))\b", re.IGNORECASE)
+SOFTWARE = re.compile(
+    r"\b(software|algorithms?|computers?|classifiers?|programs?(?= (?:that|which|to) )|autonomous|(?-i:CAD|ML))\b",
+    re.IGNORECASE,
+)
 SOMEONE = re.compile(r"\b(?:our|his|her) (\w+)\b|^(\w+)['’]s\b", re.IGNORECASE)
+TOOL_TASKS = frozenset({"detection", "triage", "measurement", "monitoring"})
 LINKS = ("of", "for")
 
 
@@ -163,7 +167,8 @@ def titled(scope: Scope) -> str:
 def names_means(question: str) -> bool:
     """Whether the question speaks of some device or software, and not only of a disease."""
     text = _with_capitals(question)
-    return _about_software(text) or "device" in says(text) or bool(narrowest(named(text), "modality"))
+    names = named(text)
+    return _about_software(text) or "device" in says(text) or bool(narrowest(names, "modality") or names & TOOL_TASKS)
 
 
 def is_medical(question: str) -> bool:

@@ -52,7 +52,8 @@ def settle_scope(request: Request, library: Library) -> Scope:
         if kinds := [kind for term in terms if (kind := classes.device_term(term, found, scope.has_subject))]:
             conditions = tuple(name for name in scope.condition if not any(kind in name for kind in kinds))
             scope, means = replace(scope, device=tuple(dict.fromkeys(kinds)), condition=conditions), True
-    if not (means and scope.has_subject and (scope.device or question.is_medical(request.question))):
+    only_a_site = not (scope.condition or scope.device or scope.modality or scope.technology)
+    if only_a_site or not (means and scope.has_subject and (scope.device or question.is_medical(request.question))):
         raise OutOfScopeError(f"{question.NOT_A_DEVICE} If you did, give its names in a scope file, with --scope FILE.")
     return replace(scope, title=question.titled(scope))
 

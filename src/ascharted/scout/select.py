@@ -113,11 +113,13 @@ def _judge_device(topic: Topic, device: Record, records: Mapping[str, Record]) -
     if topic.is_software and listed == "no" and not software:
         return Judgement(False, "it is not on FDA's list of AI-enabled devices")
     own |= frozenset() if narrowest(own, "anatomy") else coined_from(device.title)
+    if code in topic.scope.product_codes and f"CODE:{code}" in records:  # an eye tracker may be for concussion
+        own -= set(narrowest(topic.read(records[f"CODE:{code}"].get("definition")), "anatomy")) - topic.family
     if rival := topic.rival_in(own, "anatomy", "modality", "condition"):
         return _elsewhere(rival)
     if code in topic.scope.product_codes:
         return Judgement(True, f"product code {code} is for this subject")
-    if rival := topic.rival_in(of_class, "anatomy", "modality"):
+    if rival := topic.rival_in(of_class, "modality", *["anatomy"] * own.isdisjoint(topic.conditions)):
         return Judgement(False, f"its product code, {code}, is for {rival}")
     subject = topic.subject_in(own) or (None if topic.conditions or topic.devices else topic.subject_in(own | of_class))
     # Under a scanner's class, a product that is named for a finding is software, though nothing says so.

@@ -85,7 +85,7 @@ def concepts() -> dict[str, Concept]:
             row["kind"],
             tuple(name for item in row.items_of("within") for name in item.split("+")),
             tuple(frozenset(item.split("+")) for item in row.items_of("within") if "+" in item),
-            tuple(row.items_of("phrases")),
+            tuple(dict.fromkeys([*row.items_of("phrases"), *[row["name"]] * (row["kind"] in ("condition", "device"))])),
             tuple(row.items_of("signs")),
         )
         for row in table("scout/concepts", "kind", "name", "within", "phrases", "signs")
