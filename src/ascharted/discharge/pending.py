@@ -41,8 +41,9 @@ NAMES_ANY = {"culture": ("culture", "swab"), "swab": ("swab",), "sensitivities":
 
 
 def pending(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[SetAside], list[Flag]]:
-    awaited = [fact for fact in facts if isinstance(fact, AwaitedTest)]
-    results = [fact for fact in facts if isinstance(fact, Result) and fact.assertion != "possible"]
+    once = {(type(fact), fact.text, fact.context): fact for fact in facts}.values()
+    awaited = [fact for fact in once if isinstance(fact, AwaitedTest)]
+    results = [fact for fact in once if isinstance(fact, Result) and fact.assertion != "possible"]
     end = last_day(facts)
     aside: dict[tuple[str, str], SetAside] = {}
     still: list[AwaitedTest] = []

@@ -137,7 +137,7 @@ def _dangerous(series: Series, facts: Sequence[AnyFact]) -> Iterator[Flag]:
         text = f"{name} worsened from {start.charted}{start.when} to a last value of {last.charted}{last.when}."
         yield flag("critical_result", "warning", text, *start.evidence, *last.evidence, rule="result_worsening")
     elif last.value is not None and not limits_in(series.rule, "review").holds(last.value) and last.abnormal:
-        if not expected and not _improved(before, last):
+        if not expected and not last.spoiled and not _improved(before, last):
             text = f"{said} is markedly abnormal, and no later value is charted.{was}"
             yield flag("critical_result", "warning", text, *evidence, rule="last_result_abnormal")
     elif critical and not expected:

@@ -66,7 +66,9 @@ class Reading(NamedTuple):
 
     @property
     def spoiled(self) -> bool:
-        said = meanings("result_remarks", self.evidence[0].quote)
+        """Does what follows the value, up to the next one, say that the sample was unfit?"""
+        after = self.evidence[0].quote.partition(self.number)[2][:80]
+        said = meanings("result_remarks", re.split(r"\d\.?\d", after)[0])
         return "spoiled" in said and "sound" not in said
 
     @property

@@ -12,6 +12,7 @@ from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import words
 from ascharted.observe.mentions import OUTCOMES, Mention, is_report, mentions
 from ascharted.observe.passage import Passage
+from ascharted.observe.reports import study
 
 A_REPORT = re.compile(r"(?i)\b(?:reports?|results?|read|reported|interpretation)\b")
 SENSITIVITIES = re.compile(
@@ -40,6 +41,7 @@ def _awaited(mention: Mention) -> AwaitedTest | None:
             r"[ :]*(?:was |of )?\d+(?:\.\d+)?(?![\d/.-]| \w{3}\b)", passage.text[mention.end :]
         )
         listed = not measured and (not mention.cue(*OUTCOMES) or bool(mention.cue("early", "planned")))
+        listed = listed and not (kind == "imaging" and mention.cue("planned"))
     cue = mention.waiting
     of_report = bool(A_REPORT.search(passage.text[max(0, mention.start - 30) : mention.limit]))
     if not cue and not listed:
@@ -76,18 +78,19 @@ def _as_of(mention: Mention) -> datetime.date | None:
 def _wording(mention: Mention, said: str) -> str:
     """The whole sentence if it is about this test alone, or else the test's name, date and status."""
     text = mention.passage.text
-    alone = all(hit.value == mention.test for hit in find_tests(text, loose=True)) and mention.name in text
-    plain = "|" not in text and "   " not in text and said in text and len(words(text)) <= LONGEST
-    opens = len(words(text[: mention.start])) <= 2 and not re.search(r"[\d#]", text[: mention.start])
-    if alone and plain and opens and not mention.cue("back", "final"):
+    plain = "|" not in text and "   " not in text and said in text and len(text.split(maxsplit=LONGEST)) <= LONGEST
+    alone = plain and mention.name in text and all(hit.value == mention.test for hit in find_tests(text, loose=True))
+    opens = alone and len(words(text[: mention.start])) <= 2 and not re.search(r"[\d#]", text[: mention.start])
+    if opens and not mention.cue("back", "final"):
         return text[0].upper() + text[1:].rstrip(" .;,")
     date = f" ({mention.specimen[0]})" if mention.specimen else ""
     own = " ".join([text[mention.end : mention.limit], *(passage.text for passage in mention.rest)])
     part = SENSITIVITIES.search(own) if mention.test.kind == "culture" and mention.cue("organism", "positive") else None
     leads = cues("result_status").get(said) in ("awaiting", "chase") or bool(re.search(r"expected|will |should ", said))
     said = said.split()[0] if cues("result_status").get(said) == "sent for" else said
-    said = " ".join(filter(None, [part and part[0].lower(), "" if leads else said.lower()]))
-    return f"{mention.name[0].upper()}{mention.name[1:]}{date}{': ' * bool(said)}{said}"
+    said = " ".join(filter(None, [part and part[0].lower(), "" if leads else said if said == "NGTD" else said.lower()]))
+    name = study(mention) if mention.test.kind == "imaging" else mention.name
+    return f"{name[0].upper()}{name[1:]}{date}{': ' * bool(said)}{said}"
 
 
 def _unknown(passage: Passage, opens_line: bool) -> Iterator[AwaitedTest]:

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.dates import find_dates
@@ -82,6 +83,11 @@ class Mention:
 
 
 def mentions(passages: Sequence[Passage]) -> list[Mention]:
+    return _mentions(tuple(passages))
+
+
+@lru_cache(maxsize=1)  # two observers read the same chart in turn
+def _mentions(passages: tuple[Passage, ...]) -> list[Mention]:
     found: list[Mention] = []
     last: list[Mention] = []  # the tests that following sentences may go on about
     for at, passage in enumerate(passages):

@@ -16,6 +16,7 @@ from ascharted.observe.mentions import OUTCOMES, Mention, is_report, mentions
 from ascharted.observe.passage import Passage
 
 MOST_WORDS = 40
+LONGEST = 400  # characters that are read after the name of a scan
 LABEL = re.compile(r"(?i)^\W*(?:\d[.)] |(?:impression|conclusions?|in summary|result|findings|report)\b\W*)")
 
 
@@ -34,7 +35,7 @@ def worded_results(passages: Sequence[Passage]) -> Iterator[Result]:
                 yield from _report(mention, body)
             else:
                 remarks = list(_remark(mention))
-                if remarks and "nodule" in meanings("imaging", mention.passage.text):
+                if remarks and "nodule" in meanings("imaging", remarks[0].text):
                     remarked.add(mention.passage)
                 yield from remarks
     for passage in passages:
@@ -100,6 +101,8 @@ def _laboratory(mention: Mention) -> Iterator[Result]:
 def _is_title(mention: Mention) -> bool:
     """Does this line head a report, and say nothing of what was found?"""
     passage, text = mention.passage, mention.passage.text
+    if len(text) > LONGEST:
+        return False
     if not (is_report(passage) or passage.context.kind == "imaging" or passage.context.section == "imaging"):
         return False
     if mention.cue(*OUTCOMES, "planned", "pending", "none") or re.search(r"[:|] *[^\W\d]+ \w", text[mention.end :]):
@@ -153,11 +156,13 @@ def _report(title: Mention, body: Sequence[Passage]) -> Iterator[Result]:
     said = [passage for passage in body[start or 0 :] if "advice" not in meanings("imaging", passage.text)]
     if start is None and sum(len(passage.text.split()) for passage in said) > MOST_WORDS:
         said = [passage for passage in said if _findings(passage.text) and not passage.text.startswith("No ")] or said
-    if wording := _joined([passage.text for passage in said]):
+    opening = title.passage.text[title.start + len(study(title)) :]  # "X-ray chest Mild congestion."
+    opening = opening if start is None and re.fullmatch(r"\W*[A-Z][a-z]+(?: [a-z]+)+\.", opening) else ""
+    if wording := _joined([opening, *(passage.text for passage in said)]):
         used = [passage.span for passage in said if _plain(passage.text).rstrip(".") in wording]
         date = f" ({title.specimen[0]})" if title.specimen else ""
         yield Result(
-            text=f"{_study(title)}{date}: {wording}",
+            text=f"{study(title)}{date}: {wording}",
             evidence=(title.passage.span, *used),
             context=replace(_of_specimen(title), section="imaging"),
             assertion="possible" if title.waiting else "present",
@@ -165,7 +170,7 @@ def _report(title: Mention, body: Sequence[Passage]) -> Iterator[Result]:
         )
 
 
-def _study(title: Mention) -> str:
+def study(title: Mention) -> str:
     """The name of a scan, with the parts of the body that follow it."""
     text, end = title.passage.text, title.end
     for hit in cues("imaging").find(text):
@@ -176,7 +181,7 @@ def _study(title: Mention) -> str:
 
 def _remark(mention: Mention) -> Iterator[Result]:
     """A scan that one sentence reports: "CT showed a 3 cm abscess"."""
-    passage, own = mention.passage, mention.passage.text[mention.end :]
+    passage, own = mention.passage, mention.passage.text[mention.end : mention.end + LONGEST]
     later = [hit for hit in find_tests(own) if hit.value.kind != "measured" and re.search(r"[,;]", own[: hit.start])]
     own = re.split(r"[,;](?=[^,;]*$)", own[: later[0].start])[0] if later else own
     if mention.cue("planned", "undone", "past", "none", "pending", "awaiting", "chase"):
