@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -63,12 +64,11 @@ def assertion(text: str, start: int, end: int) -> Assertion:
 
 def cue(text: str, start: int, end: int) -> Cue | None:
     """The cue that decides the assertion. A thing that is plainly present has none."""
-    return min(cues_of(text, start, end), key=lambda found: list(ASSERTIONS).index(found.kind), default=None)
+    return min(cues_of(find_cues(text), start, end), key=lambda found: list(ASSERTIONS).index(found.kind), default=None)
 
 
-def cues_of(text: str, start: int, end: int) -> list[Cue]:
+def cues_of(found: Sequence[Cue], start: int, end: int) -> list[Cue]:
     """Every cue that reaches the thing. One inside its name, as in "fever without source", does not."""
-    found = find_cues(text)
     near = found[bisect_left(found, (start - 2 * REACH,)) : bisect_left(found, (end + 2 * REACH,))]
     return [
         it

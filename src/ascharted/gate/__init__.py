@@ -1,1 +1,104 @@
-"""Does this evidence say that?"""
+"""Does this evidence say that? `check` is the gate through which every statement of every job goes."""
+
+from collections.abc import Iterator, Sequence
+
+from ascharted.clinical.assertion import find_cues
+from ascharted.core.source import Ledger, Span
+from ascharted.core.statement import Flag, Statement
+from ascharted.gate.attachment import check_attachment
+from ascharted.gate.case import Case
+from ascharted.gate.content import check_content
+from ascharted.gate.corrections import check_corrections
+from ascharted.gate.excerpt import Excerpt, excerpt
+from ascharted.gate.opposites import check_opposites
+from ascharted.gate.qualifiers import check_qualifiers
+from ascharted.gate.quotes import Place, locate, places, plain
+from ascharted.gate.relations import check_relations
+from ascharted.gate.stance import FAMILY_HEADING, check_certainty, check_negation, check_subject, check_timing
+from ascharted.gate.values import check_values
+from ascharted.gate.verdict import Objection, Verdict
+
+__all__ = ["Verdict", "check", "compare", "locate"]
+
+CHECKS = (
+    check_values, check_attachment, check_opposites, check_relations, check_negation, check_certainty, check_subject,
+    check_timing, check_qualifiers, check_content,
+)  # fmt: skip
+LONGEST = 5000  # characters of a claim, and of its quotes together
+
+
+def check(statement: Statement, ledger: Ledger) -> Verdict:
+    """Whether the statement may stand, given the sources that it cites."""
+    if not plain(statement.text):
+        return Verdict("rejected", ("The claim is blank.",))
+    if statement.basis == "clinician":
+        return Verdict.of([] if statement.author else [Objection("A clinician's statement needs an author.", True)])
+    derived = statement.basis == "derived"
+    if derived and not statement.rule:
+        return Verdict("rejected", ("A derived statement must name its rule.",))
+    if not statement.evidence and not (
+        derived and isinstance(statement, Flag) and statement.kind in ("missing", "unreadable")
+    ):
+        return Verdict("rejected", ("The claim cites no evidence.",))
+    found = [places(span, ledger, struck=derived) for span in statement.evidence]
+    lost = [
+        Objection(_why_lost(span, ledger), True)
+        for span, where in zip(statement.evidence, found, strict=True)
+        if not where
+    ]
+    if lost or derived:
+        return Verdict.of(lost)
+    # A quote that stands in several places is read at each, and one place that supports the claim is enough.
+    verdicts = []
+    for turn in range(max(map(len, found))):
+        verdicts.append(Verdict.of(_objections(statement.text, [where[min(turn, len(where) - 1)] for where in found])))
+        if verdicts[-1].passed:
+            return verdicts[-1]
+    return verdicts[0]
+
+
+def compare(claim: str, evidence: str) -> Verdict:
+    """Whether one text says what another does. `rejected` is a contradiction; `doubtful` is content unaccounted for."""
+    return Verdict.of(_compare(claim, [Excerpt(evidence, 0, len(evidence))]))
+
+
+def _objections(claim: str, cited: Sequence[Place]) -> Iterator[Objection]:
+    excerpts = [excerpt(place) for place in cited]
+    if not any(_is_verbatim(claim, it) for it in excerpts):
+        yield from _compare(claim, excerpts)
+    yield from check_corrections(claim, max(cited, key=lambda place: (place.page.number or 0, place.start)))
+
+
+def _compare(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[Objection]:
+    if max(len(claim), sum(len(it.quote) for it in excerpts)) > LONGEST:
+        yield Objection(f"The claim or its quotes are over {LONGEST:,} characters. Check a sentence at a time.")
+        return
+    case = Case(claim, excerpts)
+    for run in CHECKS:
+        yield from run(case)
+
+
+def _is_verbatim(claim: str, it: Excerpt) -> bool:
+    """The claim is the quote, and nothing round the quote bears on it."""
+    if it.spoken or FAMILY_HEADING.search(it.heading) or (claim != it.quote and plain(claim) != plain(it.quote)):
+        return False
+    before, after = it.text[: it.start].rstrip(), it.text[it.end :].lstrip(" ")
+    if any(char.isdigit() for char in claim) and (
+        before[-1:].isalnum() or before[-1:] in set("<>≤≥-") or after[:1].isalnum() or after[:1] in set("/-")
+    ):
+        return False
+    return not any(
+        cue.kind != "past"
+        and not (it.start <= cue.start and cue.end <= it.end)
+        and cue.scope_start < it.end
+        and it.start < cue.scope_end
+        for cue in (find_cues(it.text) if before or after else ())
+    )
+
+
+def _why_lost(span: Span, ledger: Ledger) -> str:
+    if span.source not in ledger:
+        return f"There is no source '{span.source}'."
+    if not plain(span.quote):
+        return "The quote is blank."
+    return f"The quote is {'struck out' if places(span, ledger, struck=True) else 'not'} in {span.place}."

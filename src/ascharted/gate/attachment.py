@@ -1,0 +1,152 @@
+"""Each value, side and direction belongs to the same thing in the claim as in the evidence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from ascharted.gate.case import Case
+from ascharted.gate.values import comparable, supporters
+from ascharted.gate.verdict import Objection
+from ascharted.gate.vocabulary import vocabulary
+from ascharted.gate.wording import Value, Word, Wording
+
+BREAK = re.compile(
+    r"(?P<hard>[;\n]|\.\s)|,\s|\b(?:and|but|while|whereas|versus|vs\b\.?|compared|than|against|then)|\bto(?= \d)",
+    re.IGNORECASE,
+)
+ASIDE = re.compile(r"\([^()]{0,200}\)")
+ENDPOINT = re.compile(r"\b(from|to|by) (?:an? |the )?$", re.IGNORECASE)
+OPPOSED_ENDPOINTS = [{"from", "to"}, {"by", "to"}, {"by", "from"}]
+Item = Value | Word
+
+
+def check_attachment(case: Case) -> Iterator[Objection]:
+    for value in case.claim.values:
+        support = supporters(case, value)
+        peers = [it for it in case.claim.values if comparable(value, it)]
+        rivals = [it for it in case.evidence.values if comparable(value, it) and it not in support]
+        if support:
+            yield from _owners(case, value, peers, support, rivals)
+            yield from _endpoints(case, value, support)
+    contrast = vocabulary().contrast
+    for word in case.claim.content:
+        for name in {contrast.get(sense) for sense in word.senses} & {"side", "direction", "change", "act", "result"}:
+            sides = {sense for sense, its in contrast.items() if its == name}
+            found = [said for said in case.evidence.content if said.senses & sides]
+            same = [said for said in found if said.senses & word.senses & sides]
+            if same and len(same) < len(found):
+                others = [it for it in case.claim.content if it.senses & sides]
+                yield from _owners(case, word, others, same, [said for said in found if said not in same])
+
+
+def _owners(
+    case: Case, item: Item, peers: Sequence[Item], support: Sequence[Item], rivals: Sequence[Item]
+) -> Iterator[Objection]:
+    """Object when the words round a value fit another value of the evidence better than its own."""
+    if not rivals:
+        return
+    mine = _labels(case.claim, peers)[item.start]
+    theirs = _labels(case.evidence, [*support, *rivals])
+
+    def fit(said: Item) -> float:
+        near = theirs[said.start]
+        return sum(
+            max((min(weight, near[it]) for it in case.matches[word] if it in near), default=0)
+            for word, weight in mine.items()
+        )
+
+    unit = getattr(getattr(support[0], "value", None), "unit", None)
+    alike = [
+        it
+        for it in rivals
+        if isinstance(it, Word) or getattr(it.value, "unit", None) == unit or not _is_counted(it, support[0])
+    ]
+    best = max(alike, key=fit, default=None)
+    if best and fit(best) > max(map(fit, support)) + 0.3:
+        label = " ".join(word.text for word in mine if any(it in theirs[best.start] for it in case.matches[word]))
+        yield Objection(f"In the evidence, '{label}' goes with '{best.text}', not '{item.text}'.", True)
+
+
+def _is_counted(one: Value, other: Item) -> bool:
+    """One is a count or an ordinal and the other a span of time or a share, so neither is mistaken for the other."""
+    measures = {getattr(getattr(getattr(it, "value", None), "unit", None), "measures", "") for it in (one, other)}
+    return bool(measures & {"time", "share"}) and len(measures) > 1
+
+
+def _labels(wording: Wording, items: Sequence[Item]) -> dict[int, dict[Word, float]]:
+    """The words that say what each item is of, by the item's offset. Those of its own clause weigh most."""
+    items = sorted(items, key=lambda item: item.start)
+    found: dict[int, dict[Word, float]] = {item.start: {} for item in items}
+    text = ASIDE.sub(
+        lambda aside: aside[0] if re.search(r"v(?:ersu)?s", aside[0]) else "_" * len(aside[0]), wording.text
+    )
+    breaks = [it for it in BREAK.finditer(text) if not any(item.start < it.start() < item.end for item in items)]
+    edges = [(0, True), *((it.end(), bool(it["hard"])) for it in breaks), (len(text) + 1, True)]
+    waiting: list[list[Word]] = []
+    topic: list[Word] = []
+    sentence: list[Item] = []
+    for (start, _), (end, closes) in pairwise(edges):
+        inside = [item for item in items if start <= item.start < end]
+        clause = [word for word in wording.between(start, end) if word not in inside]
+        if inside:
+            lead = [word for word in clause if word.start < inside[0].start]
+            shared = [word for part in waiting for word in part] + ([] if lead else topic)
+            found[inside[0].start] |= dict.fromkeys(shared, 0.6)
+            topic, waiting = shared + lead, []
+            _share_out(text, clause, inside, found)
+            sentence += inside
+        elif clause:
+            waiting.append(clause)
+        if closes:
+            if sentence:
+                found[sentence[-1].start] = dict.fromkeys(sum(waiting, []), 0.3) | found[sentence[-1].start]
+                _respectively(wording, text, sentence, end, found)
+            waiting, topic, sentence = [], [], []
+    return found
+
+
+def _share_out(text: str, clause: list[Word], items: list[Item], found: dict[int, dict[Word, float]]) -> None:
+    """Within a clause, a word goes with the next item, unless it is the noun that the last one counts."""
+    for word in clause:
+        last = next((item for item in reversed(items) if item.start < word.start), None)
+        following = next((item for item in items if item.start > word.start), None)
+        counted = last and word.start - last.end <= 1 and word.kind not in ("test", "drug")
+        owner = last if last and (counted or not following) else following
+        for item in items:
+            aside = text[item.start] == "_" and item is not items[0]
+            if item is owner or (owner and text[owner.start] == "_" != text[word.start] and not aside):
+                found[item.start][word] = 1
+            else:
+                found[item.start].setdefault(word, 0.6)
+
+
+def _respectively(
+    wording: Wording, text: str, items: list[Item], end: int, found: dict[int, dict[Word, float]]
+) -> None:
+    """ "A and B were 1 and 2", with or without "respectively", pairs its lists in order."""
+    listed = [item for item in items if text[item.start] != "_"][-2:]
+    if len(listed) < 2 or not re.fullmatch(r"[\s_,]*and ", text[listed[0].end : listed[1].start]):
+        return
+    low = max(text.rfind(mark, 0, listed[0].start) for mark in (";", "\n", ". ")) + 1
+    joins = [
+        it
+        for it in re.finditer(r" and ", text[:end])
+        if low < it.start() and not listed[0].start < it.start() < listed[1].start
+    ]
+    if joins:
+        join = min(joins, key=lambda it: abs(it.start() - listed[0].start))
+        first, second = wording.between(low, join.start())[-1:], wording.between(join.end(), end)[:1]
+        common = dict.fromkeys([it for it in wording.between(low, end) if it not in first + second], 0.6)
+        for item, own in zip(listed, (first, second), strict=True):
+            found[item.start] = common | dict.fromkeys(own, 1)
+
+
+def _endpoints(case: Case, value: Value, support: list[Value]) -> Iterator[Objection]:
+    def marker(text: str, at: int) -> str:
+        found = ENDPOINT.search(text, max(0, at - 12), at)
+        return found[1].lower() if found else ""
+
+    mine = marker(case.claim.text, value.start)
+    theirs = [marker(case.evidence.text, said.start) for said in support]
+    if all({mine, it} in OPPOSED_ENDPOINTS for it in theirs):
+        yield Objection(f"The evidence says '{theirs[0]} {value.text}', not '{mine} {value.text}'.", True)

@@ -1,0 +1,103 @@
+"""Who did what to whom: the two sides of a comparison, a cause, a sequence or a replacement are not swapped."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ascharted.clinical.cues import cues
+from ascharted.gate.case import Case
+from ascharted.gate.verdict import Objection
+from ascharted.gate.wording import Word, Wording
+
+SENTENCE_END = re.compile(r"[;\n]|\.\s|$")
+UPWARD, DOWNWARD = {"UP", "BETTER"}, {"DOWN", "WORSE"}
+
+
+class Relation(NamedTuple):
+    kind: str
+    text: str
+    first: list[Word]
+    second: list[Word]
+
+
+def check_relations(case: Case) -> Iterator[Objection]:
+    theirs = relations(case.evidence)
+    for mine in relations(case.claim):
+        alike = [said for said in theirs if said.kind == mine.kind]
+        if (
+            alike
+            and all(_is_swapped(case, mine, said) for said in alike)
+            and not (mine.kind == "comparison" and _is_flipped(case))
+        ):
+            yield Objection(f"The evidence has the two sides of '{mine.text}' the other way round.", True)
+        elif mine.kind == "cause" and not alike and not _gives_a_reason(case):
+            yield Objection(f"The evidence names no cause, and the claim says '{mine.text}'.")
+    associated = "ASSOCIATED" in case.evidence.senses - case.claim.senses
+    if associated and case.claim.uses("effect") and not case.evidence.uses("effect"):
+        yield Objection("The evidence gives an association, and the claim an effect.")
+
+
+def is_mirrored(case: Case) -> bool:
+    """The claim makes the evidence's comparison from the other end, so its direction should be the opposite."""
+    return any(
+        _is_swapped(case, mine, said)
+        for mine in relations(case.claim)
+        for said in relations(case.evidence)
+        if mine.kind == said.kind == "comparison"
+    )
+
+
+def relations(wording: Wording) -> list[Relation]:
+    """Each with its sides in a fixed order: the cause, the earlier thing or the thing replaced comes first."""
+    found, text = [], wording.text
+    for hit in cues("gate_relations").find(text):
+        kind, _, order = hit.value.partition(" ")
+        start = max((stop.end() for stop in SENTENCE_END.finditer(text, 0, hit.start) if stop[0]), default=0)
+        end = next(SENTENCE_END.finditer(text, hit.end)).start()
+        before, after = wording.between(start, hit.start), wording.between(hit.end, end)
+        if not before and (comma := text.find(",", hit.end, end)) > 0:  # "After A, B"
+            before, after = wording.between(comma, end), wording.between(hit.end, comma)
+        sides = (after, before) if order == "backward" else (before, after)
+        found.append(Relation(kind, text[hit.start : hit.end], *sides))
+    change = re.search(r"\bfrom\b(.{1,80}?)\bto\b[^,;.]{1,40}", text)
+    if change:
+        found.append(
+            Relation(
+                "replacement", "from", wording.between(*change.span(1)), wording.between(change.end(1), change.end())
+            )
+        )
+    return found
+
+
+def _is_swapped(case: Case, mine: Relation, said: Relation) -> bool:
+    def shared(words: list[Word], here: list[Word], there: list[Word]) -> int:
+        return sum(
+            any(it in here for it in case.matches[word]) and not any(it in there for it in case.matches[word])
+            for word in words
+        )
+
+    crossed = shared(mine.first, said.second, said.first) and shared(mine.second, said.first, said.second)
+    return (
+        bool(crossed)
+        and shared(mine.second, said.second, said.first) < shared(mine.second, said.first, said.second)
+        and (
+            mine.kind == "comparison"
+            or shared(mine.first, said.first, said.second) <= shared(mine.first, said.second, said.first)
+        )
+    )
+
+
+def _is_flipped(case: Case) -> bool:
+    mine, theirs = case.claim.senses, case.evidence.senses
+    return any(
+        mine & one and theirs & other and not mine & other for one, other in ((UPWARD, DOWNWARD), (DOWNWARD, UPWARD))
+    )
+
+
+def _gives_a_reason(case: Case) -> bool:
+    """Charts give reasons tersely: "held for AKI", "stopped (rash)". A mere sequence or association gives none."""
+    if "ASSOCIATED" in case.evidence.senses and not case.evidence.uses("effect"):
+        return False
+    decided = case.evidence.senses & {"STOP", "HOLD", "START", "CHANGE", "ADMIT", "EXCLUDE", "RECALL", "CANCEL"}
+    terse = decided and re.search(r"[(:,–—-]|\b(?:for|with|after|on)\b", case.evidence.text)
+    return bool(terse) or case.evidence.uses("reason") or "CAUSE" in case.evidence.senses | case.headings.senses

@@ -1,0 +1,172 @@
+"""Every number, unit, frequency, date and time in a claim is in its evidence."""
+
+import datetime
+import math
+from collections.abc import Iterator
+
+from ascharted.clinical.dates import ORDERS, DateOrder, Written, find_dates
+from ascharted.clinical.quantities import Quantity, Unit, find_quantities
+from ascharted.gate.case import Case
+from ascharted.gate.verdict import Objection
+from ascharted.gate.wording import Frequency, Value
+
+BOUNDS = {"<": -1, "≤": -1, ">": 1, "≥": 1}
+ROUGHLY = 0.06
+DOSES = ("mass", "volume", "activity", "time", "length")  # a bare number does not show which of these units it has
+CHART_SPANS = {7: 86400, 52: 604800, 12: 2629800, 24: 3600}  # 3/7 is three days, and 2/52 two weeks
+
+
+def check_values(case: Case) -> Iterator[Objection]:
+    for value in case.claim.values:
+        if supporters(case, value) or _is_told_otherwise(case, value):
+            continue
+        others = [said.text for said in case.evidence.values if comparable(value, said) and case.is_quoted(said)]
+        if others:
+            yield Objection(f"The claim says '{value.text}', and the evidence '{', '.join(others[:4])}'.", True)
+        else:
+            yield Objection(f"'{value.text}' is not in the evidence.")
+
+
+def supporters(case: Case, value: Value) -> list[Value]:
+    return [said for said in case.evidence.values if _agrees(case, value, said)]
+
+
+def comparable(one: Value, other: Value) -> bool:
+    """Either could be put in the other's place."""
+    if isinstance(one.value, Quantity) and isinstance(other.value, Quantity):
+        return len({one.value.unit.measures, other.value.unit.measures} - {""}) < 2
+    return type(one.value) is type(other.value)
+
+
+def _agrees(case: Case, claimed: Value, said: Value) -> bool:
+    match claimed.value, said.value:
+        case Quantity() as mine, Quantity() as theirs:
+            if mine.unit.name and not theirs.unit.name and not _may_add_unit(case, mine, said):
+                return False
+            return same_amount(mine, theirs)
+        case Written() as date, Written() as other:
+            return claimed.text == said.text or _same_date(date, other, case.date_order)
+        case Quantity(value=number, high=None), Written(year=year):
+            return year is not None and number in (year, year + 2000)
+        case Quantity(value=number, unit=Unit(measures="time", size=size)), Frequency(per_day):
+            return math.isclose(number * size * per_day, 86400)
+        case Frequency(per_day), Frequency(other_per_day):
+            return math.isclose(per_day, other_per_day, rel_tol=0.03)
+        case Frequency(per_day), Quantity(unit=measure):
+            return per_day == 1 and measure.name.endswith("/days")
+    return isinstance(said.value, datetime.time) and claimed.value == said.value
+
+
+def same_amount(mine: Quantity, theirs: Quantity) -> bool:
+    """The claim may be vaguer than the evidence ("about 90%", "over 1,000"), and never more exact."""
+    scale = _scale(mine, theirs)
+    if scale is None:
+        return False
+    ends = [theirs.value * scale] + ([] if theirs.high is None else [theirs.high * scale])
+    converted = not math.isclose(math.log10(scale), round(math.log10(scale)))
+    tolerance = ROUGHLY if mine.comparator == "~" else 0.015 if converted else 1e-9
+    if mine.high is not None:
+        wanted = [mine.value, mine.high]
+        return len(ends) == 2 and all(math.isclose(a, b, rel_tol=tolerance) for a, b in zip(wanted, ends, strict=True))
+    bound, their_bound = BOUNDS.get(mine.comparator, 0), BOUNDS.get(theirs.comparator, 0)
+    if len(ends) == 2:
+        return bool(bound) and math.isclose(mine.value, ends[bound < 0])
+    if math.isclose(mine.value, ends[0], rel_tol=tolerance):
+        return bound == their_bound or (not their_bound and mine.comparator in ("≤", "≥"))
+    if bound and not their_bound and not mine.unit.measures.startswith("mass"):
+        return 0 < (ends[0] - mine.value) * bound <= 0.25 * abs(mine.value)
+    return mine.unit.name == "%" and bound == their_bound and mine.value == round(ends[0]) and ends[0] >= 10
+
+
+def _scale(mine: Quantity, theirs: Quantity) -> float | None:
+    """What turns the evidence's number into the claim's unit."""
+    measures = (mine.unit.measures, theirs.unit.measures)
+    if measures == ("share", "") and theirs.value < 1:
+        return 100
+    if measures == ("", "share") and mine.value < 1 <= theirs.value:
+        return 0.01
+    if "" in measures:
+        return 1
+    same = measures[0] == measures[1] or f"{measures[0]}/time" == measures[1] == "mass/time"
+    daily = 86400 if measures[0] != measures[1] and theirs.unit.name.endswith("/days") else 1
+    return theirs.unit.size * daily / mine.unit.size if same else None
+
+
+def _may_add_unit(case: Case, mine: Quantity, said: Value) -> bool:
+    """A unit that the evidence leaves out must be the usual one, or be written close by, as in a column heading."""
+    if mine.unit.measures not in DOSES or mine.unit.name in ("years", "kg"):
+        return True
+    spelt = case.evidence.text + case.headings.text
+    names = {
+        hit.value.unit.name
+        for word in spelt.replace("_", " ").split()
+        for hit in find_quantities(f"1 {word.strip('(')}")
+    }
+    names |= {hit.value.unit.name for hit in find_quantities(spelt) if 0 < hit.start - said.end < 24}
+    return mine.unit.name in names
+
+
+def _same_date(mine: Written, theirs: Written, order: DateOrder | None) -> bool:
+    def readings(date: Written) -> set[tuple[int, int]]:
+        found = [date.read(it, datetime.date(2024, 7, 1)) for it in ([order] if order else ORDERS)]
+        found = found if any(found) else [date.read(it, datetime.date(2024, 7, 1)) for it in ORDERS]
+        return {(day.month, day.day) for day in found if day}
+
+    same_year = mine.year is None or theirs.year is None or mine.year % 100 == theirs.year % 100
+    return same_year and not readings(mine).isdisjoint(readings(theirs))
+
+
+def _is_told_otherwise(case: Case, value: Value) -> bool:
+    """The evidence has it in another form, or the value only identifies the record: its year, the patient's age."""
+    short = [date.value for date in find_dates(case.evidence.text) if date.value.year is None]
+    mine = value.value
+    if isinstance(mine, Written):
+        dated = any(isinstance(said.value, Written) for said in case.evidence.values)
+        around = [] if dated or short else [it.value for it in case.background.values if isinstance(it.value, Written)]
+        known = short + (around if len(set(around)) == 1 else [])
+        return any(_same_date(mine, date, case.date_order) for date in known)
+    if isinstance(mine, datetime.time):
+        return f"{mine:%H%M}" in case.evidence.text or f"{mine:%H.%M}" in case.evidence.text
+    if not isinstance(mine, Quantity):
+        return False
+    numbers = [said.value for said in case.evidence.values if isinstance(said.value, Quantity)]
+    if mine.high is not None:
+        ends = (mine._replace(high=None), mine._replace(value=mine.high, high=None))
+        return all(any(same_amount(end, number) for number in numbers) for end in ends)
+    if any(number.high and mine.value in (number.value, number.high) for number in numbers):
+        return sum(
+            isinstance(other.value, Quantity) and other.value.value != mine.value for other in case.claim.values
+        ) > 0 and any(
+            number.high
+            and {number.value, number.high} <= {getattr(it.value, "value", None) for it in case.claim.values}
+            for number in numbers
+        )
+    if mine.unit.measures == "time" and any(
+        f"{mine.value * mine.unit.size / size:g}/{per}" in case.evidence.text for per, size in CHART_SPANS.items()
+    ):
+        return True
+    if value.text.lower() in ("one", "a day", "half") or mine.ordinal:
+        return value.text.lower() == "one" and not any(not number.unit.name for number in numbers)
+    rivals = [said for said in case.evidence.values if comparable(value, said) and case.is_quoted(said)]
+    unused = [said for said in rivals if not any(said in supporters(case, other) for other in case.claim.values)]
+    is_year = not mine.unit.name and 1900 < mine.value < 2100
+    identifies = is_year or "old" in value.text or case.claim.text[value.end : value.end + 3] == "(k)"
+    identifies |= not mine.unit.name and _follows_name(case, value)
+    if not identifies or any(
+        isinstance(said.value, Quantity) and said.value.unit == mine.unit and abs(said.value.value - mine.value) < 30
+        for said in unused
+        if is_year or mine.unit.name
+    ):
+        return False
+    if is_year and any(isinstance(said.value, Written) and said.value.year for said in case.evidence.values):
+        return False
+    return any(_agrees(case, value, said) for said in case.background.values)
+
+
+def _follows_name(case: Case, value: Value) -> bool:
+    """The number is part of a name that the source has too: "Model 300", "type 2"."""
+    name = case.claim.text[: value.end].split()[-2:]
+    whole = name[-1] if not name[-1][0].isdigit() else " ".join(name)
+    return (whole[0].isupper() or whole.startswith(("type", "phase", "version"))) and f"{whole} ".lower() in " ".join(
+        case.background.text.lower().replace(",", " ").replace(". ", " ").split()
+    ) + " "

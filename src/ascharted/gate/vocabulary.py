@@ -1,0 +1,72 @@
+"""General wording: stems, synonyms, opposites, and the words that carry no content."""
+
+import re
+from collections import defaultdict
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ascharted.clinical.lexicon import words
+from ascharted.clinical.tables import table
+
+SPELLING = re.compile(r"[ao](?=e[a-z]{3}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|ed|al|able)?$)|(?<=l)l|(?<=[a-z]{2}m)me$")
+INFLECTION = re.compile(r"(?<=[a-z]{2})(?:ies|ied)$|(?<=[a-z]{3})(?:ing|ings|ed|(?<![su])(?<!si)(?<!ti)s)$")
+DERIVATION = re.compile(
+    r"(?<=[a-z]{4})(?:i[sz]ation|i[sz]e|i[sz]|ation|ately|ate|at|ion|ively|ive|ment|ness|ally|al|ly|ity|[ae]nc[ey]"
+    r"|[ae]ntly|[ae]nt|ure|y)$"
+)
+LONGEST_PHRASE = 5
+Phrase = tuple[str, ...]
+
+
+class Sense(NamedTuple):
+    """`negated` is for wording that holds its own "not": "afebrile" is fever, negated."""
+
+    name: str
+    negated: bool = False
+
+
+class Vocabulary(NamedTuple):
+    senses: dict[Phrase, set[Sense]]
+    implied: dict[str, set[str]]  # what a sense also amounts to: a radiologist is a doctor
+    rivals: dict[str, set[str]]
+    contrast: dict[str, str]  # the name of the contrast in which a sense takes a side
+    weights: dict[str, str]
+    openers: set[str]
+
+
+@lru_cache(maxsize=16384)
+def stem(word: str) -> str:
+    word = INFLECTION.sub(lambda ending: "y" if ending[0] in ("ies", "ied") else "", SPELLING.sub("", word))
+    word = DERIVATION.sub("", word)
+    return re.sub(r"(?<=[a-z]{3})e$|(?<=([a-z]{2}[bdgmnprt]))(?<=(.))\2$", "", word)
+
+
+@cache
+def listed(meaning: str) -> frozenset[str]:
+    """The single words that data/cues/gate_words.csv lists under a meaning."""
+    rows = table("cues/gate_words", "meaning", "phrases")
+    return frozenset(word for row in rows if row["meaning"] == meaning for word in row.items_of("phrases"))
+
+
+@cache
+def light_stems() -> frozenset[str]:
+    return frozenset(map(stem, listed("light")))
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    found = Vocabulary(defaultdict(set), {}, defaultdict(set), {}, {}, set())
+    for row in table("synonyms", "meaning", "weight", "implies", "phrases"):
+        name = row["meaning"].upper()
+        found.weights[name] = row["weight"]
+        found.implied[name] = {item.upper() for item in row.items_of("implies")}
+        for phrase in row.items_of("phrases"):
+            key = tuple(map(stem, words(phrase)))
+            found.senses[key].add(Sense(name, phrase.startswith("!")))
+            found.openers.update(key[:1] if len(key) > 1 else ())
+    for row in table("opposites", "contrast", "meanings"):
+        names = {item.upper() for item in row.items_of("meanings")}
+        for name in names:
+            found.rivals[name] |= names - {name}
+            found.contrast.setdefault(name, row["contrast"])
+    return found

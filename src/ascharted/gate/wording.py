@@ -1,0 +1,193 @@
+"""A text as the checks read it: words with their senses, and values, each with the cues that qualify it."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from ascharted.clinical.assertion import Cue, cues_of, find_cues
+from ascharted.clinical.dates import MONTHS, Written, find_dates, time_at
+from ascharted.clinical.dosing import find_frequencies
+from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
+from ascharted.clinical.labs import find_tests
+from ascharted.clinical.lexicon import Hit, tokens, words
+from ascharted.clinical.quantities import Quantity, find_quantities
+from ascharted.clinical.terms import find_terms
+from ascharted.gate.dialogue import spoken_cues
+from ascharted.gate.vocabulary import LONGEST_PHRASE, light_stems, listed, stem, vocabulary
+
+CODE = re.compile(r"\b(?![xq]\d)[^\W\d_]{1,8}\d\w*|\b\d+[A-Z]\d\w*")
+CLOCK = re.compile(r"(?<![\d:.])\d\d?(?::\d\d(?!\d)|(?:\.\d\d)? ?[ap]\.?m\b)", re.IGNORECASE)
+COMPACT_DATE = re.compile(r"(?<!\w)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\w)")
+PREFIX = re.compile(r"non|un(?!der|i[tfvlo]|til|less)")
+NEGATIONS = frozenset({"denied", "undone", "negative"})
+
+
+class Frequency(NamedTuple):
+    per_day: float
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    text: str
+    value: Quantity | Written | Frequency | datetime.time
+
+
+@dataclass(slots=True, eq=False)
+class Word:
+    start: int
+    end: int
+    text: str
+    senses: set[str]  # its stem, and in capitals what the tables say that it, or a phrase that holds it, means
+    implied: set[str] = field(default_factory=set)  # what it is evidence for besides: furosemide is a diuretic
+    kind: str = ""  # drug, test, code, or a kind of term
+    light: bool = False  # needs no evidence
+    inverted: set[str] = field(default_factory=set)  # the senses that it denies: "afebrile"
+    cues: list[Cue] = field(default_factory=list)
+
+    def has(self, *kinds: str) -> bool:
+        return any(cue.kind in kinds for cue in self.cues)
+
+    def supports(self, other: "Word") -> bool:
+        return not (self.senses.isdisjoint(other.senses) and self.implied.isdisjoint(other.senses))
+
+
+class Wording(NamedTuple):
+    text: str
+    words: list[Word]
+    values: list[Value]
+    cues: list[Cue]
+    senses: frozenset[str]
+
+    @property
+    def content(self) -> list[Word]:
+        return [word for word in self.words if not word.light]
+
+    def between(self, start: int, end: int) -> list[Word]:
+        return [word for word in self.words if start <= word.start < end and not word.light]
+
+    def uses(self, meaning: str) -> bool:
+        return not listed(meaning).isdisjoint(words(self.text))
+
+
+@lru_cache(maxsize=512)
+def read(text: str, spoken: bool = False) -> Wording:
+    values = list(_values(text))
+    codes = [Hit(*code.span(), code[0].lower()) for code in CODE.finditer(text)]
+    coded = {at for code in codes for at in range(code.start, code.end)}
+    parts = sorted([token for token in tokens(text) if token.start not in coded] + codes)
+    found = [
+        Word(start, end, text[start:end], {stem(word)}, kind="code" * (start in coded), light=_is_light(word))
+        for start, end, word in parts
+    ]
+    _add_synonyms(found, text)
+    named = _add_names(found, text)
+    values = [value for value in values if value.start not in coded and not {value.start, value.end - 1} <= named]
+    cues = spoken_cues(text) if spoken else list(find_cues(text))
+    counted = {at for value in values for at in range(value.start, value.end)}
+    qualifying = {at for cue in cues for at in range(cue.start, cue.end)}
+    implied = vocabulary().implied
+    for word in found:
+        word.light |= word.start in counted or (word.start in qualifying and not word.inverted and not _is_kin(word))
+        word.implied.update(*(implied.get(sense, ()) for sense in word.senses))
+        word.cues = cues_of(cues, word.start, word.end)
+        if word.start in qualifying and not word.cues:
+            word.cues = [cue for cue in cues if cue.start < word.start < cue.end and cue.kind in NEGATIONS]
+    senses = frozenset().union(*(word.senses | word.implied for word in found))
+    return Wording(text, found, values, cues, senses)
+
+
+def _is_light(word: str) -> bool:
+    return word in listed("function") or stem(word) in light_stems() or not word[0].isalpha()
+
+
+def _is_kin(word: Word) -> bool:
+    return any(vocabulary().contrast.get(sense) == "relative" for sense in word.senses)
+
+
+def _values(text: str) -> Iterator[Value]:
+    dates = [Hit(*it.span(), Written(int(it[1]), int(it[2]), int(it[3]))) for it in COMPACT_DATE.finditer(text)]
+    dates += find_dates(text)
+    certain = [date for date in dates if date.value.year or not date.value.swappable]  # 3/7 may be two numbers
+    times = [time for clock in CLOCK.finditer(text) if (time := time_at(text, clock.start()))]
+    frequencies = [Hit(start, end, Frequency(per_day)) for start, end, per_day in find_frequencies(text)]
+    taken: set[int] = set()
+    for hits in (certain, times, frequencies, find_quantities(text)):
+        for start, end, value in hits:
+            if start not in taken:
+                taken.update(range(start, end))
+                yield Value(start, end, text[start:end].strip(), value)
+
+
+def _add_synonyms(found: list[Word], text: str) -> None:
+    known = vocabulary()
+    stems = [next(iter(word.senses)) for word in found]
+    resume = 0
+    for at, word in enumerate(found):
+        if at < resume:
+            continue
+        for length in range(min(LONGEST_PHRASE, len(found) - at) if stems[at] in known.openers else 1, 0, -1):
+            senses = known.senses.get(tuple(stems[at : at + length]))
+            if senses and not re.search(r"[,;:|]|\. ", text[word.start : found[at + length - 1].end]):
+                for part in found[at : at + length]:
+                    part.senses |= {sense.name for sense in senses}
+                    part.inverted |= {sense.name for sense in senses if sense.negated}
+                    part.light |= all(known.weights[sense.name] == "light" for sense in senses)
+                if length > 1 and all(part.light for part in found[at : at + length]):
+                    word.light = all(known.weights[sense.name] in ("light", "") for sense in senses)
+                resume = at + length
+                break
+        _add_negative_prefix(word, found[at - 1] if at else None)
+    for first, second in pairwise(found):
+        if text[first.end : second.start] == "-":  # "post-operative" is "postoperative"
+            for part in (first, second):
+                part.senses.add(stem((first.text + second.text).lower()))
+
+
+def _add_negative_prefix(word: Word, previous: Word | None) -> None:
+    lower = word.text.lower()
+    if previous and previous.text.lower() == "non":
+        word.inverted = word.senses - word.inverted
+    elif (prefix := PREFIX.match(lower)) and len(lower) - prefix.end() > 3 and not word.inverted:
+        root = stem(lower[prefix.end() :])
+        word.inverted = {root, *(sense.name for sense in vocabulary().senses.get((root,), ()) if not sense.negated)}
+        word.senses |= word.inverted
+
+
+def _add_names(found: list[Word], text: str) -> set[int]:
+    """Give drugs, tests and terms their senses. Returns the offsets that terms cover, whose digits are no values."""
+    starts: dict[int, Word] = {word.start: word for word in found}
+    covered: set[int] = set()
+
+    def name(start: int, end: int, kind: str, sense: str, implied: set[str]) -> None:
+        inside = [starts[at] for at in range(start, end) if at in starts]
+        spelt = {stem(word) for phrase in implied for word in words(phrase)}
+        synonyms = {it.name for word in spelt for it in vocabulary().senses.get((word,), ()) if not it.negated}
+        for word in inside:
+            word.senses.add(f"{kind[0]}:{sense}".lower())
+            word.implied |= spelt | synonyms | {f"{kind[0]}:{phrase}".lower() for phrase in implied}
+            word.kind = kind
+        if inside and all(word.light for word in inside) and kind != "service":
+            inside[0].light = False
+
+    for start, end, test in find_tests(text):
+        name(start, end, "test", test.name, {test.name})
+    for start, end, drug in find_drugs(text):
+        if not (is_ambiguous(drug) and starts.get(start, found[0]).kind):
+            name(
+                start, end, "drug", "+".join(sorted(drug.ingredients)) or drug.name, {*drug.ingredients, *drug.classes}
+            )
+    for start, end, drug in find_classes(text):
+        name(start, end, "drugs", min(drug.classes), set(drug.classes))
+    for start, end, term in find_terms(text):
+        kind = "condition" if term.kind == "symptom" else term.kind
+        name(start, end, kind, term.name, {term.name, *term.broader})
+        covered.update(range(start, end))
+    for word in found:
+        if word.text.lower()[:3] in MONTHS and word.text[0].isupper() and word.text.lower() in listed("month"):
+            word.senses.add(f"month:{MONTHS.index(word.text.lower()[:3]) + 1}")
+    return covered
