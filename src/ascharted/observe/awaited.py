@@ -81,7 +81,8 @@ def _wording(mention: Mention, said: str) -> str:
     plain = "|" not in text and "   " not in text and said in text and len(text.split(maxsplit=LONGEST)) <= LONGEST
     alone = plain and mention.name in text and all(hit.value == mention.test for hit in find_tests(text, loose=True))
     opens = alone and len(words(text[: mention.start])) <= 2 and not re.search(r"[\d#]", text[: mention.start])
-    if opens and not mention.cue("back", "final"):
+    awaits = alone and mention.cue("awaiting") and len(words(text)) <= 12
+    if (opens or awaits) and not mention.cue("back", "final"):
         return text[0].upper() + text[1:].rstrip(" .;,")
     date = f" ({mention.specimen[0]})" if mention.specimen else ""
     own = " ".join([text[mention.end : mention.limit], *(passage.text for passage in mention.rest)])
