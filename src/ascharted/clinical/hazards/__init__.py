@@ -1,0 +1,31 @@
+"""Hazards in a list of drugs to take: interactions, allergies, duplicates, doses, results and conditions."""
+
+from collections.abc import Sequence
+
+from ascharted.clinical.facts import Order
+from ascharted.clinical.hazards import allergies, conditions, doses, duplicates, interactions, results
+from ascharted.clinical.hazards.patient import Patient
+from ascharted.clinical.hazards.taken import Taken
+from ascharted.core.statement import SEVERITIES, Flag
+
+__all__ = ["Patient", "check", "unchecked"]
+
+
+def check(orders: Sequence[Order], patient: Patient) -> list[Flag]:
+    """One flag a hazard, the gravest first. Stopped, held and cancelled orders are passed over."""
+    drugs = [Taken.of(order) for order in orders if order.act not in ("stop", "hold", "cancel")]
+    systemic = [item for item in drugs if not item.local]
+    flags = [
+        *allergies.check(drugs, patient),
+        *interactions.check(systemic),
+        *duplicates.check(systemic),
+        *doses.check(systemic, patient),
+        *results.check(systemic, patient),
+        *conditions.check(systemic, patient),
+    ]
+    return sorted({item.text: item for item in flags}.values(), key=lambda item: SEVERITIES.index(item.severity))
+
+
+def unchecked(orders: Sequence[Order]) -> list[str]:
+    """The drugs whose ingredients or classes are not all known, so that a hazard could be missed."""
+    return list(dict.fromkeys(order.drug.name for order in orders if not Taken.of(order).known))

@@ -1,0 +1,121 @@
+"""Doses outside sane limits, and weekly drugs written daily."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import permutations
+from typing import NamedTuple
+
+from ascharted.clinical.cues import meanings
+from ascharted.clinical.drugs import is_high_risk
+from ascharted.clinical.hazards.patient import Patient
+from ascharted.clinical.hazards.rules import NO_SOURCE, groups, number, reference, rules, terms
+from ascharted.clinical.hazards.taken import Taken, figure, quotes
+from ascharted.core.statement import Flag, flag
+
+ADULT_KG = 40
+ROUNDING = 1.1  # a child's dose is rounded to what can be measured
+SLIP = 10  # this many times under the least dose suggests the wrong unit
+AMOUNT = re.compile(r"(?<![\d.])\d[\d.]{0,7}(?= ?(?:m?c?g|units?)\b)", re.IGNORECASE)
+COLUMNS = ("least", "most", "most_a_day", "per_kg", "per_kg_a_day", "weekly_from")
+
+
+class Limit(NamedTuple):
+    unit: str
+    least: float | None
+    most: float | None
+    most_a_day: float | None
+    per_kg: float | None
+    per_kg_a_day: float | None
+    weekly_from: float | None  # a dose of this size or more is never taken daily
+    reference: str
+
+
+class Fault(NamedTuple):
+    text: str
+    grave: bool
+    by_weight: bool = False
+
+
+def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
+    weight = patient.lowest_weight()
+    kg = weight[0] if weight and weight[0] < ADULT_KG and (patient.age_years or 0) < 18 else None
+    child = kg is not None or (patient.age_years is not None and patient.age_years < 16)
+    for item in drugs:
+        if fault := _fault(item, kg, child):
+            dosing = item.order.dosing
+            written = " ".join(" ".join(filter(None, (item.label, dosing.dose, dosing.timing))).split()[:20])
+            evidence = [*quotes([item]), *(weight[1].evidence if weight and fault.by_weight else ())]
+            limit = _limits().get(item.ingredients[0])
+            yield flag(
+                "dose",
+                "critical" if fault.grave or is_high_risk(item.order.drug) else "warning",
+                f"{written}: {fault.text}. Confirm the dose with the prescriber.",
+                *evidence,
+                reference=limit.reference if limit else NO_SOURCE,
+            )
+
+
+def _fault(item: Taken, kg: float | None, child: bool) -> Fault | None:
+    """A combination's strengths are written in any order, so it passes if any order is within limits."""
+    amounts: tuple[float | None, ...] = item.order.dosing.amounts
+    if len(amounts) != len(item.ingredients) or len(amounts) > 4:
+        amounts = (None,) * len(item.ingredients)
+    faults = []
+    for arrangement in dict.fromkeys(permutations(amounts[:4])):
+        found = (_against(item, *pair, kg, child) for pair in zip(item.ingredients, arrangement, strict=False))
+        faults.append(next(filter(None, found), None))
+    return faults[0] if all(faults) else None
+
+
+def _against(item: Taken, ingredient: str, amount: float | None, kg: float | None, child: bool) -> Fault | None:
+    limit, dosing = _limits().get(ingredient), item.order.dosing
+    if limit is None:
+        return None
+    dose = amount if dosing.unit == limit.unit else None
+    times = dosing.most_per_day or 0
+    if limit.weekly_from is not None and times >= 0.4 and (dose or 0) >= limit.weekly_from:
+        if ingredient in ("cholecalciferol", "ergocalciferol") and dosing.duration:  # a loading course
+            return None
+        return Fault("this is taken weekly or less often, but is written more often, which can be toxic", True)
+    if not dose:
+        return None
+    daily, unit = dose * (1 if dosing.taper else max(times, 1)), limit.unit
+    if kg and limit.per_kg and dose / kg > limit.per_kg * ROUNDING:
+        text = f"{figure(dose / kg)} mg/kg a dose at {figure(kg)} kg, above the usual {figure(limit.per_kg)} mg/kg"
+        return Fault(text, dose / kg >= 1.3 * limit.per_kg, by_weight=True)
+    if kg and limit.per_kg_a_day and daily / kg > limit.per_kg_a_day * ROUNDING:
+        text = (
+            f"{figure(daily / kg)} mg/kg a day at {figure(kg)} kg, above the usual {figure(limit.per_kg_a_day)} mg/kg"
+        )
+        return Fault(text, daily / kg >= 1.3 * limit.per_kg_a_day, by_weight=True)
+    injected = "injected" in meanings("routes_of_harm", dosing.route or item.order.text)
+    if injected and item.terms & groups()["larger by injection"]:
+        return None
+    if limit.most and dose > limit.most:
+        return Fault(f"above the usual largest dose of {_amount(limit.most, unit)}", dose >= 2 * limit.most)
+    if limit.most_a_day and daily > limit.most_a_day and not _uneven(item):
+        text = f"up to {_amount(daily, unit)} a day, above the usual maximum of {_amount(limit.most_a_day, unit)}"
+        return Fault(text, daily >= 1.5 * limit.most_a_day)
+    if limit.least and not child and dose * SLIP <= limit.least:
+        return Fault(f"far below the usual smallest dose of {_amount(limit.least, unit)}; the unit may be wrong", False)
+    return None
+
+
+def _uneven(item: Taken) -> bool:
+    """Only the largest of several different doses is known, so the day's total is not."""
+    return len(set(AMOUNT.findall(item.order.dosing.dose or ""))) > len(item.ingredients)
+
+
+def _amount(value: float, unit: str) -> str:
+    return f"{figure(value * 1000)} mcg" if unit == "mg" and value < 0.5 else f"{figure(value)} {unit}"
+
+
+@cache
+def _limits() -> dict[str, Limit]:
+    found = {}
+    for row in rules("doses", "ingredient", "most", "most_a_day"):
+        least, most, most_a_day, per_kg, per_kg_a_day, weekly = (number(row, column) for column in COLUMNS)
+        limit = Limit(row.get("unit") or "mg", least, most, most_a_day, per_kg, per_kg_a_day, weekly, reference(row))
+        found.update(dict.fromkeys(terms(row, "ingredient"), limit))
+    return found

@@ -1,0 +1,70 @@
+"""Drugs that do harm together."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import permutations
+from typing import NamedTuple
+
+from ascharted.clinical.hazards.rules import number, reference, rules, severity, terms
+from ascharted.clinical.hazards.taken import Taken, listed, quotes
+from ascharted.core.statement import SEVERITIES, Flag, Severity, flag
+
+
+class Rule(NamedTuple):
+    first: frozenset[str]
+    second: frozenset[str]
+    third: frozenset[str]
+    over_mg: float | None  # the first drug is safe up to this daily dose
+    severity: Severity
+    harm: str
+    action: str
+    reference: str
+
+
+def check(drugs: Sequence[Taken]) -> Iterator[Flag]:
+    """A pair is reported under its gravest rule, and pairs that share a drug and a harm make one flag."""
+    hazards: list[tuple[Rule, set[int]]] = []
+    for rule in _rules():
+        for members in _matches(rule, drugs):
+            if any(members <= others for _, others in hazards):
+                continue
+            same = (others for known, others in hazards if known.harm == rule.harm and others & members)
+            if (others := next(same, None)) and rule.severity != "info":
+                others |= members
+            else:
+                hazards.append((rule, members))
+    for rule, members in hazards:
+        involved = [drugs[at] for at in sorted(members)]
+        text = f"{listed(involved)} together: {rule.harm}. {rule.action}."
+        yield flag("interaction", rule.severity, text, *quotes(involved), reference=rule.reference)
+
+
+def _matches(rule: Rule, drugs: Sequence[Taken]) -> Iterator[set[int]]:
+    concerned = [at for at, item in enumerate(drugs) if item.terms & rule.first or item.terms & rule.second]
+    for one, other in permutations(concerned, 2):
+        first, second = drugs[one], drugs[other]
+        if not (first.terms & rule.first and second.terms & rule.second) or first.within(rule.over_mg):
+            continue
+        if first.terms == second.terms:  # the same drug twice is a duplicate
+            continue
+        thirds = {at for at, item in enumerate(drugs) if item.terms & rule.third}
+        if thirds or not rule.third:
+            yield {one, other, *thirds}
+
+
+@cache
+def _rules() -> list[Rule]:
+    found = [
+        Rule(
+            terms(row, "drug"),
+            terms(row, "with"),
+            terms(row, "and_with", optional=True),
+            number(row, "over_mg_a_day"),
+            severity(row),
+            row["harm"].rstrip("."),
+            row["action"].rstrip("."),
+            reference(row),
+        )
+        for row in rules("interactions", "drug", "with", "severity", "harm", "action")
+    ]
+    return sorted(found, key=lambda rule: SEVERITIES.index(rule.severity))

@@ -1,0 +1,99 @@
+"""Drugs that the latest result makes unsafe."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from ascharted.clinical.facts import Result
+from ascharted.clinical.hazards.patient import Patient
+from ascharted.clinical.hazards.rules import number, reference, rules, severity, terms
+from ascharted.clinical.hazards.taken import Taken, figure, listed, quotes
+from ascharted.clinical.labs import known_test, standard_value
+from ascharted.core.errors import InputError
+from ascharted.core.statement import SEVERITIES, Flag, Severity, flag
+
+KIDNEY = "egfr"
+KIDNEY_TESTS = ("egfr", "creatinine clearance", "creatinine")
+UMOL_PER_MG_DL = 88.4
+
+
+class Rule(NamedTuple):
+    drugs: frozenset[str]
+    test: str
+    below: float | None
+    above: float | None
+    over_mg: float | None
+    severity: Severity
+    advice: str
+    reference: str
+
+
+class Reading(NamedTuple):
+    value: float
+    words: str
+    results: tuple[Result, ...]
+
+
+def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
+    """A drug is flagged once for each test, and the drugs under one rule share a flag."""
+    readings = _readings(patient)
+    seen: set[tuple[str, Taken]] = set()
+    for rule in _rules():
+        reading = readings.get(rule.test)
+        if reading is None or (rule.below or float("inf")) <= reading.value or reading.value <= (rule.above or 0):
+            continue
+        found = [
+            item
+            for item in drugs
+            if item.terms & rule.drugs and (rule.test, item) not in seen and _exceeds(item, rule.over_mg)
+        ]
+        if found:
+            seen.update((rule.test, item) for item in found)
+            evidence = [*quotes(found), *(span for result in reading.results for span in result.evidence)]
+            text = f"{listed(found)} with latest {reading.words}: {rule.advice}."
+            yield flag("dose", rule.severity, text, *evidence, reference=rule.reference)
+
+
+def _exceeds(item: Taken, limit: float | None) -> bool:
+    return limit is None or (item.daily_milligrams() or item.milligrams() or 0) > limit
+
+
+def _readings(patient: Patient) -> dict[str, Reading]:
+    latest = {}
+    for result in sorted(patient.results, key=lambda result: result.context.moment):
+        if result.assertion == "present" and (value := standard_value(result)) is not None:
+            name = {"egfr": "eGFR", "inr": "INR", "qtc": "QTc", "alt": "ALT"}.get(result.test, result.test)
+            latest[result.test] = Reading(value, f"{name} {result.value:g} {result.unit or ''}".strip(), (result,))
+    if kidney := _kidney([latest[test] for test in KIDNEY_TESTS if test in latest], patient):
+        latest[KIDNEY] = kidney
+    return latest
+
+
+def _kidney(readings: list[Reading], patient: Patient) -> Reading | None:
+    """The last day's eGFR or clearance, or else an adult's eGFR from creatinine by CKD-EPI 2021."""
+    if not readings:
+        return None
+    day = max(reading.results[0].context.moment.date() for reading in readings)
+    first, *others = [reading for reading in readings if reading.results[0].context.moment.date() == day]
+    if first.results[0].test != "creatinine":
+        results = tuple(reading.results[0] for reading in (first, *others))
+        return Reading(first.value, ", ".join(reading.words for reading in (first, *others)), results)
+    age = patient.age_years
+    if age is None or age < 18 or first.value <= 0:
+        return None
+    knee, slope, factor = (0.7, -0.241, 1.012) if (patient.sex or "").lower().startswith("f") else (0.9, -0.302, 1.0)
+    ratio = first.value / UMOL_PER_MG_DL / knee
+    value = 142 * ratio ** (slope if ratio < 1 else -1.2) * 0.9938**age * factor
+    return Reading(value, f"{first.words} (calculated eGFR {figure(round(value))})", first.results)
+
+
+@cache
+def _rules() -> list[Rule]:
+    found = []
+    for row in rules("results", "drug", "test", "severity", "advice"):
+        below, above, test = number(row, "below"), number(row, "above"), row["test"].lower()
+        if not known_test(test) or not (below or above):
+            raise InputError(f"{row.where}: give a test from the table of tests, and a value for 'below' or 'above'.")
+        limit, advice = number(row, "over_mg_a_day"), row["advice"].rstrip(".")
+        found.append(Rule(terms(row, "drug"), test, below, above, limit, severity(row), advice, reference(row)))
+    return sorted(found, key=lambda rule: SEVERITIES.index(rule.severity))

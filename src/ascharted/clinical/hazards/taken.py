@@ -1,0 +1,67 @@
+"""An order as the checks see it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ascharted.clinical.cues import meanings
+from ascharted.clinical.drugs import classes_of, known_ingredients
+from ascharted.clinical.facts import Order
+from ascharted.core.source import Span
+
+# These reach the blood through skin or mucosa.
+ABSORBED = frozenset({"opioid", "nitrate", "estrogen", "clonidine", "selegiline", "miconazole"})
+
+
+class Taken(NamedTuple):
+    order: Order
+    ingredients: tuple[str, ...]
+    terms: frozenset[str]  # ingredients and classes
+    local: bool  # for the skin, eye, ear or nose
+
+    @classmethod
+    def of(cls, order: Order) -> "Taken":
+        ingredients = known_ingredients(order.drug)
+        terms = order.drug.classes.union(ingredients)
+        routes = meanings("routes_of_harm", order.dosing.route or "") or meanings("routes_of_harm", order.text)
+        local = ("local" in routes or "topical" in terms) and "systemic" not in routes
+        return cls(order, ingredients, terms, local and not terms & ABSORBED)
+
+    @property
+    def known(self) -> bool:
+        return bool(self.order.drug.ingredients) and all(classes_of((item,)) for item in self.ingredients)
+
+    @property
+    def label(self) -> str:
+        """The name as charted, with any ingredient that it does not show."""
+        name = self.order.drug.name
+        hidden = any(item not in name.lower() for item in self.ingredients)
+        return f"{name} ({'/'.join(self.ingredients)})" if hidden else name
+
+    def milligrams(self, ingredient: str | None = None) -> float | None:
+        """One dose. In a combination only paracetamol can be told apart, as its amount is the largest."""
+        dosing = self.order.dosing
+        if dosing.unit != "mg" or len(dosing.amounts) < max(len(self.ingredients), 1):
+            return None
+        return max(dosing.amounts) if len(self.ingredients) == 1 or ingredient == "paracetamol" else None
+
+    def daily_milligrams(self, ingredient: str | None = None) -> float | None:
+        dose, times = self.milligrams(ingredient), self.order.dosing.most_per_day
+        return dose * times if dose and times else None
+
+    def within(self, limit: float | None) -> bool:
+        """The daily dose is known to be at most this many milligrams."""
+        daily = self.daily_milligrams() or self.milligrams()
+        return limit is not None and daily is not None and daily <= limit
+
+
+def listed(drugs: Iterable[Taken]) -> str:
+    *most, last = dict.fromkeys(item.label for item in drugs)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def quotes(drugs: Iterable[Taken]) -> list[Span]:
+    return [span for item in drugs for span in item.order.evidence]
+
+
+def figure(value: float) -> str:
+    return f"{round(value, 4 if value < 1 else 1):.10g}"
