@@ -52,14 +52,14 @@ def find_phrases(text: str) -> tuple[Phrase, ...]:
         following = heads[number + 1] if number + 1 < len(heads) else None
         if found and head.end <= found[-1].end:
             continue
-        if following and head.end + 1 == following.start and words.leads(head) and head.value.kind == "symptom":
-            continue  # "bleeding ulcer"
+        if following and head.end + 1 == following.start and following.value.kind != "symptom" and words.leads(head):
+            continue  # "bleeding ulcer", "hypertensive retinopathy"
         start = words.back(head, found[-1].end if found else 0)
         completes = following and following.value.nature == "vague" and following.start == head.end + 1
         limit = following.start if following and not completes else len(text)
         end = words.on(head.end, limit)
         after = words.starting.get(head.end + 1) if text[head.end : head.end + 1] in " -" else None
-        topic = after is not None and after.value == "about" and end == head.end
+        topic = (after is not None and after.value == "about" and end == head.end) or _is_something_else(text, head)
         found.append(Phrase(start, end, head, _concept(text, start, end, head), topic))
     return tuple(found)
 
@@ -85,6 +85,21 @@ def only_qualifies(text: str) -> bool:
     covered = {at for hit in words.starting.values() if hit.value != "about" for at in range(hit.start, hit.end)}
     covered.update(at for grade in re.finditer(GRADE, text, re.IGNORECASE) for at in range(*grade.span()))
     return all(word.start in covered or len(word.value) < 3 or word.value[0].isdigit() for word in tokens(text))
+
+
+def _is_something_else(text: str, head: Hit[Term]) -> bool:
+    """A short form with another meaning: "CAP Omez 20 mg", "TB 1.2", "96% OA", "PE: chest clear", "(HCC)"."""
+    short = text[head.start : head.end]
+    if len(short) > 3 or not short.isupper() or head.value.kind != "condition":
+        return False
+    before, after = text[max(0, head.start - 12) : head.start], text[head.end : head.end + 30]
+    return bool(
+        re.match(r"[ :=#-]+(?:\d+\.\d|\d{5})|-7\b| (?:flat|open|bulging|sunken)", after)
+        or (short == "CAP" and re.match(r"\.? ?[A-Z][\w-]+ (?:[A-Z]+ )?(?:\d|OD|BD|TDS)|\b(?:OD|BD|TDS|PO)\b", after))
+        or (short in ("PE", "PID") and after.startswith(":") and not before.strip())
+        or (short in ("OA", "CAP") and re.search(r"(?:%|\b\d) ?$", before))
+        or (short == "HCC" and after.startswith(")") and "carcinoma" not in before.lower())
+    )
 
 
 def _concept(text: str, start: int, end: int, head: Hit[Term]) -> str:
@@ -114,7 +129,12 @@ class _Words:
         self.ending = {hit.end: hit for hit in hits}
 
     def leads(self, head: Hit[Term]) -> bool:
-        return head.end in self.ending and self.ending[head.end].value in LEADS
+        return (
+            head.end in self.ending
+            and self.ending[head.end].value in (*LEADS, "adjective")
+            and self.ending[head.end].start == head.start
+            and self.text[head.end] == " "
+        )
 
     def back(self, head: Hit[Term], limit: int) -> int:
         text, start = self.text, head.start

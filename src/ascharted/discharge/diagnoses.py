@@ -242,7 +242,11 @@ def _strength(group: Sequence[Diagnosis], diagnoses: Sequence[Diagnosis]) -> int
     if kind.nature == "minor":
         return int(len({fact.context.note for fact in clinical}) > 1)
     if clinical:
-        return 2 if len(notes) > 1 or over else int(not doubted or kind.known)
+        return (
+            2
+            if len(notes) > 1 or over or (kind.nature == "chronic" and not doubted)
+            else int(not doubted or kind.known)
+        )
     seen = any(it.context.kind == "imaging" or it.context.section in ("imaging", "results") for it in group)
     return int(kind.known and not doubted and (seen or len(notes) > 1))
 

@@ -3,48 +3,27 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Literal
 
 from msgspec.structs import replace
 
-from ascharted.clinical.assertion import assertion, cue
+from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
-from ascharted.clinical.facts import Assertion, Diagnosis, Fact, Section
+from ascharted.clinical.facts import Diagnosis, Fact, Section
 from ascharted.clinical.phrases import Phrase, find_phrases, is_active, only_qualifies
 from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis, items, unticked, without_plan
+from ascharted.observe.diagnosis_prose import LISTS, Role, cue_before, diagnosis, in_prose, is_diagnosis
 from ascharted.observe.passage import Passage
+from ascharted.observe.procedures import follows_heading
 
-Role = Literal["principal", "listed", "provisional", "history", "mentioned"]
-
-LISTS: dict[Section, Role] = {
-    "principal_diagnosis": "listed",
-    "diagnoses": "listed",
-    "secondary_diagnoses": "listed",
-    "provisional_diagnosis": "provisional",
-    "past_history": "history",
-}
 PROSE: tuple[Section, ...] = (
     "", "complaint", "history", "assessment", "plan", "course", "imaging", "indication", "procedures", "social",
     "past_surgery", "results", "microbiology", "examination", "condition",
 )  # fmt: skip
-ROLES: dict[str, Role] = {
-    "principal": "principal", "listed": "listed", "provisional": "provisional", "history": "history",
-    "presenting": "mentioned", "complication": "mentioned",
-}  # fmt: skip
 SENTENCE = re.compile(r"\b(?:he|she|they|we|you|patient|pt) (?:is|was|has|had|have|were|also|[a-z]+(?:s|ed))\b", re.I)
-INTRODUCTION = re.compile(
-    r"\b(?:\d\d? ?(?:y/?o|y\.o\.|yrs?|years?)?[ -]?(?-i:[MF])|male|female|man|woman|lady|gentleman|boy|girl|child|old)"
-    r",? (?:with|w/)", re.IGNORECASE,
-)  # fmt: skip
-NOTHING_YET = re.compile(
-    r"[\W\d_]*(?:(?:an?|likely|probable|possible|suspected|presumed|query|problem \d)\b\W*)*", re.I
-)
-BETWEEN = re.compile(r"(?i)(?:\W|\b(?:is|was|are|of|an?|the|that|therefore|now|remains|likely|probable|most|one)\b)*")
+SIGNATURE = re.compile(r"\W*(?:Dr|Prof)\b.{,60}\b(?:MD|MBBS|MS|DNB|MRCP|FRCP|FRCS)\b")
 DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
-ADMITTED = re.compile(r"(?i)\b(?:admitted|presented|hospitali[sz]ed)\b[^.;]{,90} (?:with|for|because of) (?:an? )?$")
-YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
@@ -56,12 +35,17 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
     return found
 
 
-def _read(passage: Passage) -> Iterator[Diagnosis]:
-    section = passage.context.section
-    if section in LISTS and not SENTENCE.search(passage.text):
-        yield from _listed(passage, LISTS[section])
-    elif section in LISTS or (section in PROSE and passage.context.kind != "administration"):
-        yield from _prose(passage)
+def _read(passage: Passage) -> list[Diagnosis]:
+    context = passage.context
+    if SIGNATURE.match(passage.text) or context.kind == "administration":
+        return []
+    if context.section in LISTS and not SENTENCE.search(passage.text):
+        return list(_listed(passage, LISTS[context.section]))
+    found = list(in_prose(passage)) if context.section in LISTS or context.section in PROSE else []
+    impression = context.section == "assessment" and context.kind in ("admission", "consult", "emergency")
+    if not found and impression and follows_heading(passage):
+        return list(_listed(passage, "provisional"))[:1]
+    return found
 
 
 def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]:
@@ -94,7 +78,7 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
             continue  # "last seizure in May" says more of the item before it
         stop = without_plan(text, start, end)
         inside = [it for it in find_phrases(text) if start <= it.head.start < end and not it.topic]
-        named = [it for it in inside if _is_diagnosis(it) or (role == "history" and it.term.nature == "lasting")]
+        named = [it for it in inside if is_diagnosis(it) or (role == "history" and it.term.nature == "lasting")]
         facts = [fact for phrase in named if (fact := _entry(passage, role, phrase, named[0], (start, stop)))]
         if (not named or named[0].head.end > stop) and not (number and (passage.columns or role == "provisional")):
             facts[:0] = _unknown_entry(passage, role, inside, (start, stop))
@@ -104,7 +88,7 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
 def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Range) -> Diagnosis | None:
     """The first name of an item stands for all of it."""
     text, (start, stop) = passage.text, item
-    label = _cue_before(text, phrase)
+    label = cue_before(text, phrase)
     problem_list = passage.heading is not None and "list" in passage.heading.quote.lower()
     lasting = phrase.term.nature in ("chronic", "minor") and not is_active(text[start:stop])
     if label == "taught":
@@ -117,7 +101,7 @@ def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Ra
         role = "mentioned"
     if phrase is not first or phrase.head.end > stop:
         start, stop = phrase.start, phrase.end
-    return _fact(passage, start, stop, phrase.concept, role, assertion(text, phrase.head.start, phrase.head.end))
+    return diagnosis(passage, start, stop, phrase.concept, role, assertion(text, phrase.head.start, phrase.head.end))
 
 
 def _unknown_entry(passage: Passage, role: Role, inside: Sequence[Phrase], item: Range) -> list[Diagnosis]:
@@ -131,120 +115,4 @@ def _unknown_entry(passage: Passage, role: Role, inside: Sequence[Phrase], item:
         return []
     stated = assertion(passage.text, *((hint.head.start, hint.head.end) if hint else item))
     alone = hint and hint.concept and only_qualifies(passage.text[item[0] : hint.start])
-    return [_fact(passage, *item, hint.concept if hint and alone else text.lower(), role, stated)]
-
-
-def _prose(passage: Passage) -> Iterator[Diagnosis]:
-    text, context = passage.text, passage.context
-    phrases = [it for it in find_phrases(text) if not it.topic]
-    named = [it for it in phrases if _is_diagnosis(it)]
-    if context.section == "social":
-        named = [it for it in named if it.term.system == "mind"]
-    judged = context.section == "assessment" or text.startswith("#")
-    if not named and judged and phrases and phrases[0].term.kind == "symptom":
-        if NOTHING_YET.fullmatch(text, 0, phrases[0].start):
-            named = phrases[:1]
-    for number, phrase in enumerate(named):
-        stated = assertion(text, phrase.head.start, phrase.head.end)
-        role = _role(passage, phrase, number, judged)
-        if role is None or (stated == "absent" and "gone" in meanings("diagnosis_links", text)):
-            continue
-        start, end = phrase.start, phrase.end
-        if role in ("principal", "listed", "provisional"):
-            end = _chain(text, phrase, phrases)
-        reason = cue(text, phrase.head.start, phrase.head.end) if stated in ("past", "possible") else None
-        if reason and stated == "past":
-            over = (
-                "resol" in text[reason.start : reason.end].lower() or text[reason.start : reason.end].lower() == "s/p"
-            )
-            role = role if over else "history"
-        if (
-            reason
-            and text[reason.end : start].strip() in ("", "a", "an")
-            and reason.end <= start
-            and (stated == "possible" or phrase.term.nature != "chronic")
-        ):
-            start = reason.start
-        if earlier := re.search(r"(?i)\b(?:previous|prior|old|remote) $", text[max(0, start - 10) : start]):
-            start -= len(earlier[0])
-        if year := YEAR.match(text, end):
-            past = passage.calendar.near is not None and str(passage.calendar.near.year) not in year[0]
-            end, role = (year.end(), "history") if past else (end, role)
-        yield _fact(passage, start, end, phrase.concept, role, stated)
-
-
-def _role(passage: Passage, phrase: Phrase, number: int, judged: bool) -> Role | None:
-    """None for an illness that is only spoken of."""
-    text, section = passage.text, passage.context.section
-    label = _cue_before(text, phrase)
-    later = {hit.value for hit in cues("diagnoses").find(text) if hit.start >= phrase.end}
-    if label == "taught" or ("explained" in later and not label and not judged):
-        return None
-    if section == "indication":
-        return "provisional" if passage.context.kind == "procedure" else None
-    if label in (None, "presenting") and ADMITTED.search(text[max(0, phrase.start - 130) : phrase.start]):
-        return "listed"
-    if label:
-        return ROLES[label]
-    introduced = INTRODUCTION.search(text, 0, phrase.start)
-    if introduced and (later & {"presenting", "listed"} or phrase.term.nature == "chronic"):
-        return "listed" if is_active(text[phrase.start : phrase.end]) and judged else "history"
-    if section in ("past_history", "past_surgery", "social"):
-        return "history"
-    opens = not number and (introduced or NOTHING_YET.fullmatch(text, 0, phrase.start))
-    if section in LISTS or (opens and (judged or section == "complaint")):
-        return "provisional" if section == "complaint" else LISTS.get(section, "listed")
-    return "mentioned"
-
-
-def _cue_before(text: str, phrase: Phrase) -> str | None:
-    """A history runs on through its list. A judgement must stand next to the name."""
-    for hit in reversed(cues("diagnoses").find(text)):
-        if hit.end > phrase.start or hit.value not in (*ROLES, "taught"):
-            continue
-        if BETWEEN.fullmatch(text, hit.end, phrase.start):
-            return (
-                "listed"
-                if hit.value == "presenting" and text[hit.start : hit.end].endswith(("with", "w"))
-                else hit.value
-            )
-        if hit.value in ("presenting", "complication"):
-            return hit.value
-        between = [it for it in find_phrases(text) if hit.end <= it.start < phrase.start]
-        if hit.value in ("history", "taught") and (between or phrase.start - hit.end < 16):
-            return (
-                hit.value if phrase.term.nature != "acute" or not is_active(text[phrase.start : phrase.end]) else None
-            )
-        if hit.value in ("principal", "provisional") and not between and phrase.start - hit.end < 50:
-            return hit.value
-        return "presenting" if hit.value == "listed" else None
-    return None
-
-
-def _chain(text: str, first: Phrase, phrases: Sequence[Phrase]) -> int:
-    """The end of "sepsis due to pyelonephritis"."""
-    end = first.end
-    for phrase in phrases[phrases.index(first) + 1 :]:
-        gap = text[end : phrase.start].strip(" ,").removesuffix(" a").removesuffix(" an")
-        joined = cues("diagnosis_links").get(gap) == "link" or text[end : phrase.start] in (" ", " - ")
-        if not joined or not phrase.concept or assertion(text, phrase.head.start, phrase.head.end) != "present":
-            break
-        end = phrase.end
-    return end
-
-
-def _is_diagnosis(phrase: Phrase) -> bool:
-    return phrase.term.kind == "condition" and bool(phrase.concept)
-
-
-def _fact(passage: Passage, start: int, end: int, concept: str, role: Role, stated: Assertion) -> Diagnosis:
-    text = passage.text[start:end]
-    known = term(text)
-    return Diagnosis(
-        text=text,
-        evidence=(passage.span,),
-        context=passage.context,
-        assertion=stated,
-        concept=known.name if known and known.nature != "vague" else concept,
-        role=role,
-    )
+    return [diagnosis(passage, *item, hint.concept if hint and alone else text.lower(), role, stated)]

@@ -19,6 +19,7 @@ OPENING = re.compile(
     r"|and\b|also\b|a known case of|known case of|k/c/o|kco\b|known\b|an?\b(?= ))*",
     re.IGNORECASE,
 )
+BILLING = re.compile(r"\((?:CMS[/-])?HCC[^)]*\)|\bPOA\b")
 BREAK = re.compile(r":| [-–—=]+>? |[–—]|->|\(")
 DANGLING = re.compile(
     r"(?:[\s,.:;(/+&–—-]|\b(?:on|and|with|for|to|tab|inj|cap|is|was|by|in|of|home|oral|iv)\b)+$", re.I
@@ -64,7 +65,7 @@ def without_plan(text: str, start: int, end: int) -> int:
     end = min(end, start + MOST_CHARACTERS)
     named = [phrase for phrase in find_phrases(text) if start <= phrase.head.start < end]
     first = named[0].head.end if named else start + 1
-    cuts = [end]
+    cuts = [end, *(tag.start() for tag in BILLING.finditer(text, start, end))]
     cuts += [start + hit.start for hit in cues("diagnosis_lists").find(text[start:end]) if hit.value == "plan"]
     cuts += [
         start + hit.start

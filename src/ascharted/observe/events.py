@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.drugs import find_drugs
@@ -18,7 +20,8 @@ TOLD = (
     "examination", "condition",
 )  # fmt: skip
 FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.O\.[AB])\b")
-MOST_WORDS = 60
+PAST = re.compile(r"\b(?:was|were|had|came|went|became|underwent|showed|developed|presented|received|improved)\b")
+MOST_WORDS = 80
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
@@ -37,6 +40,15 @@ def _event(passage: Passage) -> Event | None:
     cells = [cell.quote for cell in passage.cells if cell.quote]
     if len(cells) > 2 or len(text.split()) > MOST_WORDS or FORM_FIELD.search(text[:300]):
         return None
+    if context.kind == "discharge" and "diagnos" in context.section:
+        return None
+    if (
+        context.kind == "discharge"
+        and context.section in ("", "history")
+        and len(text.split()) > 6
+        and PAST.search(text)
+    ):
+        context = replace(context, section="course")  # a letter has no headings
     told = context.section in ("course", "complaint") or meanings("story", text) or find_terms(text) or find_drugs(text)
     if not (told or meanings("departure", text) or "organism" in meanings("modifiers", text)):
         return None

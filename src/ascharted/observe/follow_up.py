@@ -17,14 +17,14 @@ from ascharted.observe.procedures import follows_heading
 
 UNREAD = (
     "identity", "complaint", "past_history", "past_surgery", "family", "social", "allergies", "home_medications",
-    "ward_medications", "examination", "indication",
+    "ward_medications", "examination", "indication", "procedures", "principal_diagnosis", "provisional_diagnosis",
 )  # fmt: skip
 COUNT = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fourteen|a few|a couple of)"
 INTERVAL = re.compile(
     rf"(?<![\w/.])(?P<lead>(?:in|after|within|at|every|for|x|next|past|last|over|of) (?:about |around |approx\w*\.? |the next )?)?"
     rf"(?:{COUNT} ?(?:-|–|to|or) ?)?(?:(?P<count>{COUNT})[ -]?(?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)"
     r"|\d\d?/(?P<per>7|52|12)(?![/\d]))\b(?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|of(?! discharge)|course|total|more))?"
-    r"|\b(?P<soon>next (?:week|month|(?:mon|tues|wednes|thurs|fri|satur)day)|(?:a )?fortnight(?:ly)?|annually|yearly|interval(?= [a-z]+(?:omy|opy)))\b",
+    r"|\b(?P<soon>next (?:week|month|(?:mon|tues|wednes|thurs|fri|satur)day)|(?:a )?fortnight(?:ly)?|annually|yearly|monthly|(?<=visit )weekly|interval(?= [a-z]+(?:omy|opy)))\b",
     re.IGNORECASE,
 )
 DAY = re.compile(r"(?i)\b(?:on|this|by) (?:(?:mon|tues|wednes|thurs|fri|satur)day|(?:post.?op )?(?:day|POD) ?\d+)\b")
@@ -42,6 +42,9 @@ ARRANGED = re.compile(
     r"|\bto (?:see|be|have|review|return)\b"
 )
 COMMUNITY = ("primary care", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
+REQUESTED = re.compile(
+    r"(?i)\b(?:been|be|is) (?:requested|arranged|booked|ordered|scheduled|repeated|rechecked)|\b(?:needs?|should have)\b"
+)
 WEEK = 7
 
 
@@ -54,6 +57,7 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         if context.section in UNREAD or (context.section == "history" and context.kind in ("admission", "emergency")):
             continue
         text = " ".join(", ".join(cell.strip() for cell in span.quote.split("|") if cell.strip()) for span in spans)
+        text = text.removeprefix("[ ]").strip()
         leaving = context.kind in ("discharge", "addendum") or (context.day is not None and context.day == last_day)
         leaving = leaving or context.section in ("follow_up", "advice", "disposition", "discharge_medications")
         if _is_follow_up(passage, text, leaving):
@@ -128,7 +132,12 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
     if listed:
         if FORM_FIELD.match(text) and not (when or acts - {"task"}):
             return False
-        return bool(subject or acts or (not drugs and (when or "outside" in said)))
+        told = (
+            "living" not in said
+            and "waiting" not in said
+            and any(it.value.kind == "condition" for it in find_terms(text))
+        )
+        return bool(subject or acts or (not drugs and (when or "outside" in said or told)))
     an_order = drugs and (drugs[0].start < 12 or "until" in text or passage.columns) and "outside" not in said
     if said & {"over", "needless"} or (an_order and not ("visit" in said and when)) or _is_denied(text):
         return False
@@ -147,8 +156,11 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
         return False
     if when and (subject or acts - {"task"} or re.search(r"(?i)sutur|stapl|stitch|clips|dressing", text)):
         return bool(acts) or short
-    asked = context.kind == "discharge" and "task" in said and ASKED.search(text) and context.section != "advice"
-    return bool(asked) or ("service" in subject and bool(acts - {"task"}))
+    if when >= WEEK and not drugs and "living" not in said and context.section in ("advice", "plan"):
+        return True
+    asked = context.kind == "discharge" and "task" in said and context.section not in ("advice", "pending")
+    asked = asked and bool(ASKED.search(text) or (subject and REQUESTED.search(text)))
+    return asked or ("service" in subject and bool(acts - {"task"}))
 
 
 def _is_denied(text: str) -> bool:
@@ -163,7 +175,8 @@ def _label(passage: Passage, text: str) -> Span | None:
         return None
     named = any(hit.value.kind == "service" for hit in find_terms(heading.quote))
     refers = any(hit.value == "referral" for hit in cues("follow_up").find(heading.quote))
-    return heading if named or refers or not _subject(text) else None
+    reviews = not _subject(text) and not passage.columns and follows_heading(passage) and len(text.split()) < 8
+    return heading if named or refers or reviews else None
 
 
 def _is_advice(passage: Passage, text: str) -> bool:

@@ -12,6 +12,7 @@ from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.facts import Assertion, Fact, Procedure
 from ascharted.clinical.phrases import Phrase, find_phrases, sites
 from ascharted.clinical.terms import find_terms, term
+from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis
 from ascharted.observe.passage import Passage
 
@@ -27,6 +28,12 @@ TOLD_OF = re.compile(r"\b(?:had|has|underwent|undergone|with an?)\b", re.IGNOREC
 NOW = re.compile(r"\b(?:today|this morning|in (?:the )?(?:ED|ER|resus)|on arrival|here)\b", re.IGNORECASE)
 LATER = re.compile(r"[\w ]{,20}? (?:in|after|within) \S+ ?(?:days?|w(?:ee)?ks?|months?|/52|/12)", re.IGNORECASE)
 STATE = re.compile(r" (?:is|are|would|can|site|wound|scar|clips|functioning|working)\b", re.IGNORECASE)
+OF = re.compile(r" of (?:an? |the )?", re.IGNORECASE)
+COUNT = r"(?:\d|one|two|three|four|five|six) ?"
+AMOUNT_BEFORE = re.compile(rf"\b{COUNT}(?:(?:u|units?|pints?|pools?|bags?)\b[a-z ]{{,22}})?$", re.IGNORECASE)
+AMOUNT_AFTER = re.compile(
+    rf" (?:with |of )?{COUNT}(?:u|units?|pints?|pools?)\b(?: (?:of )?(?:PRBCs?|RBCs?|blood|platelets))?", re.I
+)
 NEAR = 40  # characters
 MOST_WORDS = 30
 
@@ -72,6 +79,10 @@ def _mentions(passage: Passage) -> Iterator[Mention]:
     text, context = passage.text, passage.context
     named = [it for it in find_phrases(text) if it.term.kind == "procedure" and it.concept and not it.topic]
     listed = context.section == "procedures" and len(text.split()) <= MOST_WORDS
+    if listed and ";" in text:
+        for part in re.finditer(r"[^;\s][^;]*", text):
+            yield from _mentions(replace(passage, span=passage.span.part(*part.span()), item=True))
+        return
     if listed and (whole := _entry(passage, named)):
         yield whole
         return
@@ -79,10 +90,10 @@ def _mentions(passage: Passage) -> Iterator[Mention]:
         if phrase.term.nature == "routine":
             continue
         reading = _reading(passage, phrase, named[0])
-        end = _end(text, phrase)
+        start, end = _extent(text, phrase)
         day = _day(passage, phrase)
         fact = Procedure(
-            text=text[phrase.start : end],
+            text=text[start:end],
             evidence=(passage.span,),
             context=replace(context, day=day) if reading == "present" else context,
             assertion="present" if reading == "bare" or reading == "since" else reading,
@@ -189,15 +200,16 @@ def _lead(text: str, phrase: Phrase) -> str | None:
     return None
 
 
-def _end(text: str, phrase: Phrase) -> int:
-    """Takes in what was treated: "drainage of a left forearm abscess"."""
+def _extent(text: str, phrase: Phrase) -> Range:
+    """Takes in what was treated ("drainage of an abscess"), and how much was transfused."""
+    start, end = phrase.start, phrase.end
     for other in find_phrases(text):
-        joined = other.start >= phrase.head.end and re.fullmatch(
-            r" of (?:an? |the )?", text[phrase.head.end : other.start]
-        )
-        if joined and other.term.kind == "condition":
-            return other.end
-    return phrase.end
+        joined = other.start > phrase.head.end and OF.fullmatch(text, phrase.head.end, other.start)
+        end = other.end if joined and other.term.kind == "condition" else end
+    if "transfusion" in (phrase.concept, *phrase.term.broader):
+        start = amount.start() if (amount := AMOUNT_BEFORE.search(text, max(0, start - NEAR), start)) else start
+        end = amount.end() if (amount := AMOUNT_AFTER.match(text, end)) else end
+    return start, end
 
 
 def _day(passage: Passage, phrase: Phrase) -> datetime.date | None:

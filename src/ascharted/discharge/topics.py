@@ -1,0 +1,126 @@
+"""What a sentence tells of the stay, and how much each thing matters to the doctor who reads the story."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ascharted.clinical.assertion import assertion
+from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.drugs import find_drugs, is_ambiguous
+from ascharted.clinical.facts import AnyFact, Diagnosis, Drug, Event, Order
+from ascharted.clinical.labs import find_tests
+from ascharted.clinical.phrases import find_phrases, is_active
+from ascharted.clinical.terms import find_terms
+from ascharted.core.source import Span
+from ascharted.discharge.diagnoses import principal, related, secondary
+from ascharted.discharge.procedures import done
+
+Topic = tuple[str, float]
+
+VITALS = re.compile(r"\b(?:BP|HR|RR|SpO2|sats?|Temp|Tmax|T|P|PR|pulse|NEWS|Wt)\b:? ?\d", re.IGNORECASE)
+EJECTION_FRACTION = re.compile(r"\b(?:LV)?EF\b|ejection fraction")
+NOTE_WEIGHTS = {"nursing": 0.45, "laboratory": 0.6, "imaging": 0.7, "administration": 0.6, "pharmacy": 0.4}
+SECTION_WEIGHTS = {"course": 2.0, "plan": 0.8, "examination": 0.4, "ward_medications": 0.7, "medications": 0.5}
+CERTAINTY = {"present": 1.0, "past": 0.8, "planned": 0.5, "possible": 0.4}
+TELLING = {"action", "finding", "change", "response"}
+
+
+def drug_worth(drug: Drug) -> float:
+    ranks = {cues("story").get(name) for name in drug.classes}
+    return 3.5 if "key drug" in ranks else 0.5 if "minor drug" in ranks else 2.2
+
+
+class Topics:
+    """Weighs sentences by what the rest of the draft has found."""
+
+    def __init__(self, facts: Sequence[AnyFact], events: Sequence[Event]) -> None:
+        foremost, _ = principal(facts)
+        self.illnesses: dict[str, float] = {}
+        for worth, statements in ((3.0, secondary(facts, foremost)), (4.5, foremost.values)):
+            for statement in statements:
+                for phrase in find_phrases(statement.text):
+                    lasting = phrase.term.nature in ("chronic", "minor") and not is_active(statement.text)
+                    if phrase.concept and phrase.term.kind == "condition":
+                        self.illnesses[phrase.concept] = 0.5 if lasting and worth < 4 else worth
+        self.stated: defaultdict[Span, list[Topic]] = defaultdict(list)
+        for fact in facts:
+            if isinstance(fact, Diagnosis) and fact.role != "history" and fact.assertion in CERTAINTY:
+                name = next((it for it in self.illnesses if related(it, fact.concept)), fact.concept)
+                self.stated[fact.evidence[0]].append((name, CERTAINTY[fact.assertion] * self.illnesses.get(name, 0.6)))
+        operations = done(facts)
+        for operation in operations:
+            name = next(it.concept for it in operations if related(it.concept, operation.concept))
+            self.stated[operation.evidence[0]].append((name, 5.0 if operation.context.day else 4.0))
+        orders = [fact for fact in facts if isinstance(fact, Order)]
+        self.home_drugs = {name for order in orders if order.stage == "home" for name in order.drug.ingredients}
+        self.written = sum(len(it.text.split()) for it in events if it.context.section == "course") > 50
+
+    def of(self, event: Event) -> dict[str, float]:
+        text, said = event.text, meanings("story", event.text)
+        found: dict[str, float] = {}
+        for name, worth in (*self.diagnosed(event, said), *self.treated(text, said), *_found(text, said)):
+            found[name] = max(worth, found.get(name, 0))
+        if event.context.section == "course" or event.observer == "model":
+            found[text] = 1.0
+        elif said & TELLING and len(text.split()) > 3:
+            found[text] = 0.3
+        weight = self.weight(event, said)
+        return {name: weight * worth for name, worth in found.items() if worth}
+
+    def weight(self, event: Event, said: set[str]) -> float:
+        """Who wrote it and where, and whether it reads as a thing that happened."""
+        text, context = event.text, event.context
+        weight = NOTE_WEIGHTS.get(context.kind, 1.0) * SECTION_WEIGHTS.get(context.section, 1.0)
+        weight *= 1.25 if said & TELLING else 1
+        if context.section == "course":
+            return weight
+        before = context.section == "history" and context.kind in ("admission", "emergency")
+        for applies, factor in (
+            (self.written, 0.5),
+            ("chatter" in said, 0.35),
+            (len(VITALS.findall(text)) > 1 or "?" in text, 0.4),
+            (re.match(r"(?i)cont(?:inue|\b)", text), 0.6),
+            (before or context.kind == "discharge", 0.45),
+        ):
+            weight *= factor if applies else 1
+        return weight
+
+    def diagnosed(self, event: Event, said: set[str]) -> Iterator[Topic]:
+        """An illness is worth telling twice: when it began, and when it ended."""
+        for name, worth in self.stated[event.evidence[0]]:
+            yield name, worth
+            if name in self.illnesses and worth >= 2:
+                yield (f"end of {name}", 1.5) if "response" in said else (f"start of {name}", worth / 2)
+        for hit in find_terms(event.text):
+            if hit.value.kind == "investigation" and len(event.text.split()) > 3 and _real(event.text, hit) == 1:
+                yield hit.value.name, 2.5 if self.stated[event.evidence[0]] else 1.2 if "finding" in said else 0.3
+
+    def treated(self, text: str, said: set[str]) -> Iterator[Topic]:
+        for hit in find_terms(text):
+            if hit.value.kind == "therapy" or hit.value.name == "intensive care":
+                yield hit.value.name, 1.8 * _real(text, hit)
+            elif hit.value.kind == "procedure" and _real(text, hit) == 1:
+                yield f"word of {hit.value.name}", 0.8
+        for named in find_drugs(text):
+            drug = named.value
+            if "action" in said or not is_ambiguous(drug):
+                usual = bool(drug.ingredients) and self.home_drugs.issuperset(drug.ingredients)
+                novelty = (0.6 if "action" in said else 0.1) if usual else 1
+                yield "+".join(drug.ingredients) or drug.name, drug_worth(drug) * _real(text, named) * novelty
+
+
+def _found(text: str, said: set[str]) -> Iterator[Topic]:
+    for mark in cues("modifiers").find(text):
+        if mark.value == "organism":
+            yield text[mark.start : mark.end].lower()[-4:], 3.5 * _real(text, mark)  # E. coli is Escherichia coli
+    if EJECTION_FRACTION.search(text):
+        yield "ejection fraction", 3.0
+    if said & {"finding", "change"}:
+        yield from ((test.value.name, 1.2) for test in find_tests(text)[:2])
+    for mark in cues("story").find(text):
+        if mark.value in ("response", "change"):
+            yield text[mark.start : mark.end].lower(), 1.3 * _real(text, mark)
+
+
+def _real(text: str, hit: tuple[int, int, object]) -> float:
+    return CERTAINTY.get(assertion(text, hit[0], hit[1]), 0.0)

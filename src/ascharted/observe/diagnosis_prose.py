@@ -1,0 +1,159 @@
+"""Reads diagnoses in running text, where the words around a name say what part it plays."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from ascharted.clinical.assertion import assertion, cue
+from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.drugs import find_drugs
+from ascharted.clinical.facts import Assertion, Diagnosis, Section
+from ascharted.clinical.phrases import Phrase, find_phrases, is_active
+from ascharted.clinical.terms import term
+from ascharted.observe.passage import Passage
+from ascharted.observe.procedures import follows_heading
+
+Role = Literal["principal", "listed", "provisional", "history", "mentioned"]
+
+LISTS: dict[Section, Role] = {
+    "principal_diagnosis": "listed",
+    "diagnoses": "listed",
+    "secondary_diagnoses": "listed",
+    "provisional_diagnosis": "provisional",
+    "past_history": "history",
+}
+ROLES: dict[str, Role] = {
+    "principal": "principal", "listed": "listed", "provisional": "provisional", "history": "history",
+    "presenting": "mentioned", "complication": "mentioned",
+}  # fmt: skip
+INTRODUCTION = re.compile(
+    r"\b(?:\d\d? ?(?:y/?o|y\.o\.|yrs?|years?)?[ -]?(?-i:[MF])|male|female|man|woman|lady|gentleman|boy|girl|child|old)"
+    r",? (?:with|w/)",
+    re.IGNORECASE,
+)
+ADMISSION = re.compile(r"\b(?:admitted|presented|presents|hospitali[sz]ed|readmitted|transferred)\b", re.IGNORECASE)
+ADMITTED_WITH = re.compile(rf"{ADMISSION.pattern}[^.;]{{,90}} (?:with|for|w/|because of) (?:an? )?$", re.IGNORECASE)
+NOTHING_YET = re.compile(
+    r"(?:[A-Z/]{2,6}: ?(?=#))?[\W\d_Δ]*(?:(?:an?|likely|probable|possible|suspected|presumed|query|problem \d)\b\W*)*",
+    re.IGNORECASE,
+)
+BETWEEN = re.compile(
+    r"(?:\W|\b(?:is|was|are|of|an?|the|that|therefore|now|remains|likely|probable|most|one|[A-Z]\d\d(?:\.\d+)?)\b)*",
+    re.I,
+)
+NOT_A_NAME = re.compile(r"[:;]|\b(?:is|was|has|had|no|not|he|she|[a-z]{3,}(?:ed|ing))\b", re.IGNORECASE)
+EARLIER = re.compile(r"\b(?:previous|prior|old|remote) $", re.IGNORECASE)
+YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
+
+
+def in_prose(passage: Passage) -> Iterator[Diagnosis]:
+    text, section = passage.text, passage.context.section
+    phrases = [it for it in find_phrases(text) if not it.topic]
+    named = [it for it in phrases if is_diagnosis(it) and (section != "social" or it.term.system == "mind")]
+    judged = section == "assessment" or text.startswith(("#", "Δ"))
+    if judged and not named:
+        named = [it for it in phrases[:1] if it.term.kind == "symptom" and NOTHING_YET.fullmatch(text, 0, it.start)]
+    for phrase in named:
+        stated = assertion(text, phrase.head.start, phrase.head.end)
+        role = _role(passage, phrase, judged, phrase is named[0])
+        if role is None or (stated == "absent" and "gone" in meanings("diagnosis_links", text)):
+            continue
+        start = phrase.start
+        end = _chain(text, phrase, phrases) if role in ("principal", "listed", "provisional") else phrase.end
+        if role == "mentioned" and judged and phrase is named[0] and _is_all_a_name(passage, phrase):
+            role, start, end = "listed", 0, _chain(text, phrase, phrases)
+        if stated in ("past", "possible") and (reason := cue(text, phrase.head.start, phrase.head.end)):
+            wording = text[reason.start : reason.end].lower()
+            role = "history" if stated == "past" and "resol" not in wording and wording != "s/p" else role
+            next_to = reason.end <= start and text[reason.end : start].strip() in ("", "a", "an")
+            start = reason.start if next_to and (stated == "possible" or phrase.term.nature != "chronic") else start
+        if earlier := EARLIER.search(text, max(0, start - 10), start):
+            start = earlier.start()
+        if (year := YEAR.match(text, end)) and passage.calendar.near and str(passage.calendar.near.year) not in year[0]:
+            end, role = year.end(), "history"
+        yield diagnosis(passage, start, end, phrase.concept, role, stated)
+
+
+def cue_before(text: str, phrase: Phrase) -> str | None:
+    """A history runs on through its list. A judgement must stand next to the name."""
+    for hit in reversed(cues("diagnoses").find(text)):
+        if hit.end > phrase.start or hit.value == "explained":
+            continue
+        if BETWEEN.fullmatch(text, hit.end, phrase.start) or hit.value in ("presenting", "complication"):
+            return hit.value
+        if ADMISSION.search(text, hit.end, phrase.start):
+            return "presenting"
+        between = any(hit.end <= it.start < phrase.start for it in find_phrases(text))
+        if hit.value in ("history", "taught") and (between or phrase.start - hit.end < 16):
+            return None if phrase.term.nature == "acute" and is_active(text[phrase.start : phrase.end]) else hit.value
+        if hit.value in ("principal", "provisional") and not between and phrase.start - hit.end < 50:
+            return hit.value
+        return "presenting" if hit.value == "listed" else None
+    return None
+
+
+def is_diagnosis(phrase: Phrase) -> bool:
+    return phrase.term.kind == "condition" and bool(phrase.concept)
+
+
+def diagnosis(passage: Passage, start: int, end: int, concept: str, role: Role, stated: Assertion) -> Diagnosis:
+    text = passage.text[start:end]
+    known = term(text)
+    return Diagnosis(
+        text=text,
+        evidence=(passage.span,),
+        context=passage.context,
+        assertion=stated,
+        concept=known.name if known and known.nature != "vague" else concept,
+        role=role,
+    )
+
+
+def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role | None:
+    """None for an illness that is only spoken of."""
+    text, section = passage.text, passage.context.section
+    label = cue_before(text, phrase)
+    later = {hit.value for hit in cues("diagnoses").find(text) if hit.start >= phrase.end}
+    if label == "taught" or ("explained" in later and not label and not judged):
+        return None
+    if section == "indication":
+        return "provisional" if passage.context.kind == "procedure" else None
+    before = text[max(0, phrase.start - 130) : phrase.start]
+    if label in (None, "presenting") and (ADMITTED_WITH.search(before) or before.endswith("p/w ")):
+        return "listed"
+    if label:
+        return ROLES[label]
+    introduced = INTRODUCTION.search(text, 0, phrase.start)
+    if introduced and (later & {"presenting", "listed"} or ADMISSION.search(text, phrase.end)):
+        return "history"
+    if introduced and phrase.term.nature == "chronic" and not (judged and is_active(text[phrase.start : phrase.end])):
+        return "history"
+    if section in ("past_surgery", "social"):
+        return "history"
+    opens = (introduced and phrase.term.nature != "chronic") or (
+        first and (introduced or NOTHING_YET.fullmatch(before))
+    )
+    if section in LISTS or (opens and (judged or section == "complaint")):
+        return "provisional" if section == "complaint" else LISTS.get(section, "listed")
+    return "mentioned"
+
+
+def _is_all_a_name(passage: Passage, phrase: Phrase) -> bool:
+    """An impression such as "G2P1 at 36 weeks with pre-eclampsia" is a diagnosis from its first word."""
+    before = passage.text[: phrase.start]
+    return (
+        follows_heading(passage) and len(before.split()) <= 12 and not (NOT_A_NAME.search(before) or find_drugs(before))
+    )
+
+
+def _chain(text: str, first: Phrase, phrases: Sequence[Phrase]) -> int:
+    """The end of "sepsis due to pyelonephritis"."""
+    end = first.end
+    for phrase in phrases[phrases.index(first) + 1 :]:
+        gap = re.sub(r"^[ ,]*(?:likely |probably )?|(?: an?)? *$", "", text[end : phrase.start])
+        joined = cues("diagnosis_links").get(gap) == "link" or text[end : phrase.start] in (" ", " - ")
+        doubted = assertion(text, phrase.head.start, phrase.head.end) != "present"
+        if not joined or not phrase.concept or (doubted and not re.search("likely|probably", text[end : phrase.start])):
+            break
+        end = phrase.end
+    return end
