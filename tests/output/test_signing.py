@@ -121,6 +121,14 @@ def test_hand_edits_are_in_every_signed_form_and_kept_as_typed(cli, run):
     assert not verify(run).problems
 
 
+def test_a_drug_typed_by_hand_is_checked_before_signing(cli, run):
+    edit(run, "New:\n", "New:\n- Amoxicillin 500 mg three times daily\n")
+    edit(run, "Penicillin (hives)", "Penicillin (anaphylaxis)")
+    status, _, error = cli("approve", run, *BY, "--acknowledge", f"{INTERACTION.id}=INR booked")
+    assert (status, "Raised by these" in error) == (1, True)
+    assert "allergy" in {flag.kind for flag in propose(run, "Dr Lind").critical}
+
+
 def test_a_draft_changed_after_it_was_shown_is_not_signed(run):
     seen = propose(run, "Dr Lind")
     edit(run, "Osteoarthritis", "Gout")

@@ -83,6 +83,7 @@ def propose(run: Path, by: str) -> Proposal:
         from ascharted.discharge.render.readback import cannot_go
 
         edits = changes(now.state.draft, now.draft)
+        edits += [f"Raised by these: {clean(f.text)}" for f in now.draft.flags if f not in now.state.draft.flags]
         kept = cannot_go(now.by_hand, build(now.state.draft, now.state.look), now.draft, now.look)
     needs_reason = now.draft.amendment is not None and not now.draft.amendment.reason
     return Proposal(folder, now.hash, tuple(edits), tuple(kept), unacknowledged(now.draft), needs_reason)

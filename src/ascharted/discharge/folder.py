@@ -129,13 +129,15 @@ def with_edits(folder: Path, state: State, author: str) -> Current:
         raise StaleError(f"{folder} was saved while it was being read. Try again.")
     if not is_edited(folder, state, DRAFT_TEXT):
         return Current(state.draft, state.look, state, hashed)
+    from ascharted.discharge.recheck import recheck
     from ascharted.discharge.render.readback import read_back
 
     text = read_text(folder / DRAFT_TEXT)
     try:
-        return Current(*read_back(text, state.draft, state.look, author), state, hashed, text)
+        draft, look = read_back(text, state.draft, state.look, author)
     except InputError as error:
         raise InputError(f"{folder / DRAFT_TEXT}: {error}") from error
+    return Current(recheck(draft, state.draft, read(folder / CHART, Chart).facts), look, state, hashed, text)
 
 
 def update(
