@@ -35,7 +35,8 @@ def drawn(tmp_path):
 
     def call(draw, **options):
         path = tmp_path / "drawn.pdf"
-        canvas = Canvas(str(path), pagesize=(612, 792), initialFontSize=10, **options)
+        canvas = Canvas(str(path), pagesize=(612, 792), **options)
+        canvas.setFont("Helvetica", 10)
         draw(canvas)
         canvas.showPage()
         canvas.save()

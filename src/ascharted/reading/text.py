@@ -21,6 +21,7 @@ from ascharted.reading.layout.sheet import arranged
 
 WIDTH, HEIGHT = 6.0, 12.0  # of a character, in type of size 10
 NARROWEST, WIDEST = 56, 135  # characters: text is not hard-wrapped at a measure outside these
+PART = 200  # lines
 UNSUPPORTED = "unsupported: not a PDF, DOCX, picture or text file. Save it as one of those."
 CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 BOXED_WORD = re.compile(r"[^\s|]+")
@@ -89,8 +90,19 @@ def _rows(text: str, markdown: bool) -> list[Row]:
         if kind:
             rows += [row for line in block if not _is_rule(line) for row in _delimited(line, kind)]
         else:
-            rows += [[]] * (not block[0].strip()) + _printed(block, measure) + [[]] * (not block[-1].strip())
+            for part in _parts(block):
+                rows += [[]] * (not part[0].strip()) + _printed(part, measure) + [[]] * (not part[-1].strip())
     return [_unmarked(row) for row in rows] if markdown else rows
+
+
+def _parts(lines: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Long text is laid out a part at a time, cut at a blank line if there is one, to keep the work linear."""
+    start = 0
+    for index, line in enumerate(lines):
+        if index - start >= (3 * PART if line else PART):
+            yield lines[start:index]
+            start = index
+    yield lines[start:]
 
 
 def _is_rule(line: str) -> bool:

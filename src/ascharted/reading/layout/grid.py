@@ -71,7 +71,7 @@ class Grid:
         line, pitch, start = self.cells[index], self.pitches[index - 1], self.starts[-1]
         if self.ruled[index - 1]:
             return False
-        if pitch < 0.9 or (self.by_cell and not self.turns[index - 1] and pitch < 2):
+        if pitch < 0.72 or (self.by_cell and not self.turns[index - 1] and pitch < 2):
             return True
         if self.by_cell and line[0] and any(above[1:]):
             return False
@@ -105,6 +105,8 @@ class Grid:
         if not all(above[column] for column in filled) or any(is_item(line[column]) for column in filled):
             return False
         word = line[filled[0]][0]
+        if line[0] and len(filled) < sum(map(bool, above)) and not word.bold and _led_in_bold(first):
+            return True
         if above[filled[0]][-1].bold != word.bold and word.confidence == 1:
             return False
         running = [_runs_on(above[column], line[column], self.margins[column]) for column in filled]
@@ -119,13 +121,27 @@ class Grid:
         bound = dangles(above[0][-1]) or leans(word) or word.text[0] == "("
         lower = word.text[0].islower() and not opening.text[0].islower()
         if len(filled) == 1:
-            return bound or (running[0] and (lower or indented or word.text[0].isdigit())) or (indented and lower)
+            tail = (
+                len(above[0]) > 2
+                and len(line[0]) == 1
+                and word.text.isupper() == above[0][-1].text.isupper()
+                and word.text[-1] != ":"
+            )
+            return (
+                bound or (running[0] and (lower or indented or word.text[0].isdigit() or tail)) or (indented and lower)
+            )
         partial = len(filled) < sum(map(bool, above))
         if not all(running[1:]):
             return False
         return (partial and (indented or lower)) or (
             running[0] and (bound or lower or (partial and word.text[0].isdigit()))
         )
+
+
+def _led_in_bold(row: Cells) -> bool:
+    """Whether a row names its subject in bold, so that plain lines under the name are its details."""
+    rest = [cell for cell in row[1:] if cell]
+    return bool(row[0] and rest) and all(word.bold for word in row[0]) and not rest[0][0].bold
 
 
 def _runs_on(upper: Sequence[Token], lower: Sequence[Token], margin: float, loosely: bool = False) -> bool:

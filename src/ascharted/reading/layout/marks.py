@@ -94,12 +94,18 @@ def line_of(words: list[Token]) -> Line:
         gap = word.left - before.right
         size = word.size if word.size > before.size else before.size
         # Typists leave two spaces after a sentence.
-        wide = (1.5 if before.text[-1] in ".?!" else 0.9) if word.fixed and before.fixed else 0.68
+        wide = (
+            (1.5 if before.text[-1] in ".?!" else 0.9)
+            if word.fixed and before.fixed
+            else 0.56
+            if word.confidence == 1
+            else 0.62
+        )
         if gap > wide * size:
             runs.append([word])
         else:
             runs[-1].append(word)
-    if len(runs) > 3 and _justified(words):
+    if len(runs) > 1 and len(words) > 4 and _justified(words):
         runs = [words]
     typical = sorted(words, key=lambda word: word.size)[len(words) // 2]
     return Line(words, runs, typical.y, typical.size, words[0].left, words[-1].right)
@@ -107,7 +113,7 @@ def line_of(words: list[Token]) -> Line:
 
 def _justified(words: Sequence[Token]) -> bool:
     gaps = [word.left - before.right for before, word in pairwise(words)]
-    even = max(gaps) - min(gaps) < 0.05 * words[0].size and gaps[0] < 2 * words[0].size
+    even = max(gaps) - min(gaps) < 0.2 * words[0].size and gaps[0] < 2 * words[0].size
     return even and 2 * sum(word.text[0].islower() for word in words) > len(words)
 
 
@@ -121,8 +127,10 @@ def _mended(tokens: list[Token]) -> list[Token]:
             if token.text == before.text and token.left - before.left < min(0.2 * token.size, -gap):
                 before.bold = True
                 continue
-            if token.size < 0.9 * before.size and token.y < before.y - 0.2 * before.size:
-                token.text, token.lead = token.text.translate(SUPERSCRIPT), ""
+            if token.confidence == 1 and token.size < 0.9 * before.size and token.y < before.y - 0.2 * before.size:
+                raised = token.text.translate(SUPERSCRIPT)
+                if not raised.isascii() or raised in ("st", "nd", "rd", "th"):  # a raised H or L is a flag of its own
+                    token.text, token.lead = raised, ""
             elif -0.3 * token.size < gap < 0.08 * token.size and token.confidence == 1:
                 token.lead = ""
         words.append(token)

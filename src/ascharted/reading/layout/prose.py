@@ -77,7 +77,7 @@ class Flow:
         pitches = sorted(
             pitch
             for upper, lower in pairwise(lines)
-            if (pitch := (lower.y - upper.y) / max(upper.size, lower.size)) > 0.9
+            if (pitch := (lower.y - upper.y) / max(upper.size, lower.size)) > 0.75
         )
         self.pitch = measure.pitch or (min(pitches[len(pitches) // 8], 2.6) if pitches else 1.2)
         self.exact = all(line.words[0].confidence == 1 for line in lines)
@@ -151,7 +151,7 @@ class Flow:
         if text.isupper() and len(line.words) < 5 and text[-1] != "." and not upper.text.isupper():
             return False
         if text[0].islower() and len(paragraph) == 1:  # a list typed without capitals, or the rest of a paragraph
-            return sentences or "." in text or line.right > 0.9 * self.margin
+            return sentences or "." in text or line.right > 0.9 * self.margin or bool(ORDER.match(head.text))
         if last.text[-1] == ".":
             sentences = (sentences or ". " in text) and (self.exact or self.spaced)
             return (len(paragraph) > 1 or sentences) and ("." in text or len(line.words) > 6)
@@ -188,10 +188,11 @@ def _margin(lines: Sequence[Line], least: float) -> float:
         and (dangles(upper.words[-1]) or "." in lower.text or "," in lower.text)
     ]
     widest = max(line.right for line in lines)
-    alike = [right for right in wrapped if right > 0.88 * max(wrapped)]
-    if len(alike) < 2 or max(wrapped) < 0.6 * widest or least == math.inf:
+    furthest = max(wrapped, default=0.0)
+    alike = [right for right in wrapped if right > 0.88 * furthest]
+    if len(alike) < 2 or furthest < 0.6 * widest or least == math.inf:
         return max(widest, least)
-    return max(line.right for line in lines if line.right <= max(wrapped) + 4 * line.size)
+    return max(line.right for line in lines if line.right <= furthest + 4 * line.size)
 
 
 def unwrapped(lines: Sequence[Line]) -> Cell:
@@ -200,7 +201,7 @@ def unwrapped(lines: Sequence[Line]) -> Cell:
     for line in lines:
         for before, run in pairwise(line.runs):
             bare = len(before) == 1 and before is line.runs[0] and MARKER.fullmatch(before[0].text)
-            if not bare and before[-1].text[-1] != ":" and run[0].text[0] != ":":
+            if not bare and before[-1].text[-1] not in ":☐☒✓✔✗✘☑" and run[0].text[0] != ":":
                 run[0].lead = WIDE_GAP
         if words:
             _close_up(words[-1], line.words[0])

@@ -35,7 +35,7 @@ def written(cells: Sequence[Sequence[Cell]]) -> list[Row]:
     counts = {len(paragraphs) for paragraphs in filled}
     if len(filled) > 2 and len(counts) == 1 and min(counts) > 2:
         return [[cell or [] for cell in row] for row in zip_longest(*cells)]
-    if len(filled) == 2 == len(cells) and _is_note(*filled):
+    if (len(filled) == 2 == len(cells) and _is_note(*filled)) or (filled and all(map(_is_headed, filled))):
         return [[paragraph] for paragraphs in filled for paragraph in paragraphs]
     row: Row = []
     for paragraphs in cells:
@@ -44,6 +44,13 @@ def written(cells: Sequence[Sequence[Cell]]) -> list[Row]:
                 paragraph[0].lead = WIDE_GAP
         row.append([word for paragraph in paragraphs for word in paragraph])
     return [_labelled(row)]
+
+
+def _is_headed(box: Sequence[Cell]) -> bool:
+    """Whether a cell has a heading of its own, as the boxes of a form do."""
+    if len(box) < 2 or any(character.isdigit() for word in box[0] for character in word.text):
+        return False
+    return box[0][-1].text[-1] == ":" or (all(word.bold for word in box[0]) and not box[1][0].bold)
 
 
 def _is_note(first: Sequence[Cell], second: Sequence[Cell]) -> bool:
@@ -59,15 +66,14 @@ def _labelled(row: Row) -> Row:
             cells[-1] = cells[-1] + cell
         else:
             cells.append(cell)
-    filled = [cell for cell in cells if cell]
-    labels = [cell[-1].text[-1] == ":" for cell in filled]
-    if (
-        filled
-        and labels == [True, False] * (len(filled) // 2)
-        and (len(cells) == 2 or len(filled) > 2 or not all(cells[2:3]) and len(cells) == 4)
+    labels = [bool(cell) and cell[-1].text[-1] == ":" for cell in cells]
+    if len(cells) % 2 or any(labels[1::2]) or not any(labels):
+        return cells
+    if not all(
+        label or not (name or value) for label, name, value in zip(labels[::2], cells[::2], cells[1::2], strict=True)
     ):
-        return [label + value for label, value in zip(filled[::2], filled[1::2], strict=True)]
-    return cells
+        return cells
+    return [name + value for name, value in zip(cells[::2], cells[1::2], strict=True) if name]
 
 
 def page_of(

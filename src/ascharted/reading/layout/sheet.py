@@ -26,7 +26,7 @@ class Sheet(Struct):
         size = sorted(token.size for token in self.tokens)[len(self.tokens) // 2] if self.tokens else 10.0
         _strike(self.tokens, self.rules)
         rules = Rules(joined(self.rules.across, 0.2 * size), joined(self.rules.down, 0.3 * size))
-        rules.down = [rule for rule in rules.down if rule.end - rule.start > 1.25 * size]
+        rules.down = [rule for rule in rules.down if rule.end - rule.start > size]
         rows = arranged(self.tokens, rules, Measure(0.7 * self.width))
         return page_of(
             [*rows, [], *([[aside]] for aside in self.asides)],

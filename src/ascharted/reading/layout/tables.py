@@ -8,6 +8,8 @@ from ascharted.reading.layout.grid import Cells, Grid
 from ascharted.reading.layout.marks import MARKER, Extent, Line, Row, Rules, Token, merged
 from ascharted.reading.layout.prose import LABEL
 
+MAX_COLUMNS = 100
+
 
 def find_tables(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int, list[Row]]]:
     """Each table: the lines at which it starts and ends, and its rows."""
@@ -17,6 +19,7 @@ def find_tables(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int,
         [at for at in found if left < at < right and _divides(at, found, line)]
         for found, line in zip(bars, lines, strict=True)
     ]
+    walled = [*(index for index, found in enumerate(inner) if found), len(lines)]
     index = floor = 0
     while index < len(lines):
         start, end = index, index
@@ -24,13 +27,13 @@ def find_tables(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int,
         if inner[index]:
             end, rows = _ruled(lines, index, bars, rules)
         if not rows and len(lines[index].runs) > 1:
-            stop = next((at for at in range(index + 1, len(lines)) if inner[at] and not inner[index]), len(lines))
+            stop = len(lines) if inner[index] else walled[bisect(walled, index)]
             start, end, rows = _unruled(lines, floor, index, stop, rules)
         if rows:
             yield start, end, rows
             index = floor = end
         else:
-            index += 1
+            index += 1 + (end - index) // 8  # a long stretch that is no table is not tried from each of its lines
 
 
 def _divides(at: float, bars: Sequence[float], line: Line) -> bool:
@@ -61,10 +64,11 @@ def _ruled(lines: Sequence[Line], start: int, bars: Sequence[Sequence[float]], r
     grid = []
     for line, found in zip(body, bars[start:end], strict=True):
         cells: Cells = [[] for _ in edges[1:]]
-        for word in line.words:
-            wall = bisect(found, (word.left + word.right) / 2)
-            column = bisect(edges, found[wall - 1] + 0.01) - 1 if wall else 0
-            cells[min(max(column, 0), len(cells) - 1)].append(word)
+        for run in line.runs:
+            for word in run:
+                wall = bisect(found, (word.left + word.right) / 2)
+                anchor = max(found[wall - 1] + 0.01 if wall else left, (run[0].left + run[0].right) / 2)
+                cells[min(max(bisect(edges, anchor) - 1, 0), len(cells) - 1)].append(word)
         grid.append(cells)
     margins = [edge - 0.6 * size for edge in edges[1:]]
     return end, Grid(body, grid, margins, rules, boxed=True).rows(len(body))
@@ -87,6 +91,8 @@ def _unruled(lines: Sequence[Line], floor: int, start: int, stop: int, rules: Ru
     alone = 0
     for index in range(start, stop):
         line = lines[index]
+        if len(line.runs) > MAX_COLUMNS:
+            break
         runs = _split(line, columns)
         if taken and _new_table(lines[index - 1], line, runs, taken, columns):
             break
@@ -103,11 +109,13 @@ def _unruled(lines: Sequence[Line], floor: int, start: int, stop: int, rules: Ru
         taken.append(runs)
     full = [runs for runs in taken if len(runs) > 1]
     if len(columns) < 2 or len(full) < 2:
-        return start, start, []
-    columns = _settled(columns, full)
+        return start, start + len(taken), []
+    columns = _subdivided(columns, full, lines[start].size)
+    taken = [_cut(runs, columns) if len(runs) > 1 else runs for runs in taken]
+    columns = _settled(columns, [runs for runs in taken if len(runs) > 1])
     grid = [_placed(runs, columns) for runs in taken]
     if len(columns) < 2 or not _tabular(grid, columns):
-        return start, start, []
+        return start, start + len(taken), []
     if start > floor and (header := _header(lines[start - 1], lines[start], columns)):
         start, grid, taken = start - 1, [header, *grid], [header, *taken]
     size = lines[start].size
@@ -141,7 +149,7 @@ def _new_table(upper: Line, line: Line, runs: Cells, taken: Sequence[Cells], col
     )
     paused = gap > 2.2 or len(taken[-1]) == 1
     crowded = len(runs) - sum(map(bool, _placed(runs, columns)))
-    if crowded and sum(len(found) > 1 for found in taken) < 3 and (paused or crowded > 1):
+    if crowded and sum(len(found) > 1 for found in taken[-12:]) < 3 and (paused or crowded > 1):
         return True
     worded = not any(map(str.isdigit, line.text)) and any(map(str.isdigit, upper.text))
     if gap > 2.2 and worded and len(runs) != len(columns) and aligned < len(runs) - 1 + (len(runs) == 2):
@@ -208,6 +216,37 @@ def _tolerated(runs: Cells, bridges: Cells, columns: Sequence[Extent], following
 
 def _crossed(run: Sequence[Token], columns: Sequence[Extent]) -> int:
     return sum(run[0].left < right and left < run[-1].right for left, right in columns)
+
+
+def _subdivided(columns: Sequence[Extent], full: Sequence[Cells], size: float) -> list[Extent]:
+    """Part columns that one crowded line ran together, where other lines show a gutter and no word crosses it."""
+    parted: list[Extent] = []
+    for left, right in columns:
+        cells = [[run for run in runs if left <= run[0].left and run[-1].right <= right] for runs in full]
+        gaps = [(before[-1].right, after[0].left) for runs in cells for before, after in pairwise(runs)]
+        inked = (
+            merged(((word.left, word.right) for runs in cells for run in runs for word in run), 0.35 * size)
+            if gaps
+            else []
+        )
+        start = left
+        for (_, end), (following, _) in pairwise(inked):
+            if 3 * sum(low <= end and following <= high for low, high in gaps) >= max(4, len(full)):
+                parted.append((start, end))
+                start = following
+        parted.append((start, right))
+    return parted
+
+
+def _cut(runs: Cells, columns: Sequence[Extent]) -> Cells:
+    """Runs parted at the gutters. A cell that overran into a gutter stays whole."""
+    parts: Cells = []
+    for run in runs:
+        if all(_crossed([word], columns) == 1 for word in run):
+            parts += filter(None, _placed([[word] for word in run], columns))
+        else:
+            parts.append(run)
+    return parts
 
 
 def _settled(columns: list[Extent], full: Sequence[Cells]) -> list[Extent]:

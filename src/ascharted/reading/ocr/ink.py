@@ -21,9 +21,10 @@ class Ruling(NamedTuple):
 
 
 def ruling(image: Grey, size: float) -> Ruling:
-    faint = (image < 205).astype(np.uint8)
+    reach = int(0.4 * size) | 1  # thin and darker than its surroundings, so also on a shaded row
+    faint = (cv2.morphologyEx(image, cv2.MORPH_BLACKHAT, np.ones((reach, reach), np.uint8)) > 40).astype(np.uint8)
     across, across_mask = _long_runs(faint, size, 3.0)
-    down, down_mask = _long_runs(np.ascontiguousarray(faint.T), size, 1.6)
+    down, down_mask = _long_runs(np.ascontiguousarray(faint.T), size, 1.15)
     return Ruling(across, [(x0, y0, x1, y1) for y0, x0, y1, x1 in down], across_mask, np.ascontiguousarray(down_mask.T))
 
 

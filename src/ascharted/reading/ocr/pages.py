@@ -104,7 +104,7 @@ def _page(scan: Scan, threads: int, lines: Executor) -> Page:
     return page
 
 
-def _inked(image: models.Grey) -> bool:
+def _inked(image: models.Grey, share: float = 0.001) -> bool:
     """Whether there is more on the page than speckle, punched holes and dark edges."""
     height, width = image.shape
     return bool(
@@ -119,6 +119,8 @@ def _mixed(scan: Scan, typed: Sheet, threads: int, lines: Executor) -> Page:
         image[
             max(0, int(top * height)) : int(bottom * height) + 2, max(0, int(left * width) - 2) : int(right * width) + 2
         ] = 255
+    if not _inked(image[height // 12 :], 0.0001):  # a letterhead
+        return replace(typed.page(scan.number, "text"), rotation=scan.rotation, problem=scan.problem)
     seen = recognise(Upright(image, lines_in(image, threads), 0.0), lines)
     scale = typed.width / width
     words = [word for word in seen.tokens if word.text != ILLEGIBLE]  # a photograph or a graph is not lost text

@@ -26,6 +26,8 @@ class Reading(NamedTuple):
 def read_words(image: Grey, quad: Quad) -> list[Reading]:
     picture = strip(image, quad)
     height, width = picture.shape
+    if np.median(picture) < 110:  # white letters on a dark band
+        picture = 255 - picture
     ink = picture < INK
     if ink.sum() < 12:
         return []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING
 
 import pypdfium2 as pdfium
@@ -29,8 +30,9 @@ if TYPE_CHECKING:
 DPI = 200
 LONGEST_SIDE = 2800
 GARBLE = re.compile("[\0-\x01\x03-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
-PICTURE_SHARE = 0.08  # of the page: a smaller picture is a logo or a signature
-FEW_WORDS = 60  # a fax header, a stamp or a footer
+PICTURE_SHARE = 0.025  # of the page: a smaller picture is a logo or a signature
+FEW_WORDS = 8  # a stamp
+MARGIN = 0.12  # of the page's height: where letterheads, fax headers and footers stand
 
 
 def pages(data: bytes, job: Job, tick: Tick) -> Iterator[Page]:
@@ -90,21 +92,22 @@ def _page(page: pdfium.PdfPage, number: int, force_ocr: bool) -> "Page | Scan":
         return _scan(page, number)
     recognised = len(layer.hidden) > len(layer.tokens)
     words = layer.tokens + layer.hidden if recognised else layer.tokens
-    unread = _unread_share(drawing, words)
-    outlined = drawing.curves > 40 + len(words)
-    if ((unread > PICTURE_SHARE or outlined) and len(words) < FEW_WORDS) or (
-        not words and (drawing.pictures or drawing.curves or layer.askew)
-    ):
+    pictured = _unread_share(drawing, layer.hidden if recognised else []) > PICTURE_SHARE or drawing.curves > 40 + len(
+        words
+    )
+    body = sum(MARGIN < word.y / frame.height < 1 - MARGIN for word in layer.tokens)
+    if (pictured and body < FEW_WORDS) or (not words and (drawing.pictures or drawing.curves or layer.askew)):
         return _scan(page, number)
-    for word in layer.hidden:
-        word.confidence, word.fixed = 0.99, False
+    usual = median(word.size for word in layer.hidden) if recognised else 0
+    for word in layer.hidden:  # OCR programs stretch a stand-in font over each word
+        word.confidence, word.fixed, word.size = 0.99, False, usual
     sheet = Sheet(_filled(words), drawing.rules, frame.width)
-    sheet.tokens += list(drawing.tick_boxes(words))
+    sheet.tokens += drawing.signs(words)
     if layer.askew:
         sheet.asides.append(Token(" ".join(word.text for word in layer.askew)))
     problem = annotate(sheet, page, frame)
     rotation = float((page.get_rotation() - 90 * frame.turns) % 360)
-    if unread > PICTURE_SHARE or outlined:
+    if pictured:
         return replace(_scan(page, number), typed=sheet, rotation=rotation, problem=problem)
     return replace(sheet.page(number, "ocr" if recognised else "text"), rotation=rotation, problem=problem)
 
@@ -138,10 +141,15 @@ def _garbled(text: str) -> bool:
 
 
 def _unread_share(drawing: Drawing, words: list[Token]) -> float:
-    """How much of the page is pictures with little or no text on them, unlike a letterhead or an OCR layer."""
+    """How much of the page is pictures, outside its margins, that the words of an OCR layer do not account for."""
     area = 0.0
-    for left, top, right, bottom in drawing.pictures[:500]:
+    for left, top, right, bottom in drawing.pictures[:2000]:
         size = (right - left) * (bottom - top)
-        if size > 2000 and sum(left < word.left < right and top < word.y < bottom for word in words) < size / 8000:
+        central = bottom > 1.5 * MARGIN * drawing.frame.height and top < (1 - MARGIN) * drawing.frame.height
+        if (
+            central
+            and size > 500
+            and sum(left < word.left < right and top < word.y < bottom for word in words) < size / 8000
+        ):
             area += size
     return area / (drawing.frame.width * drawing.frame.height)

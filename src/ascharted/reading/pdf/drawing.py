@@ -16,7 +16,8 @@ from ascharted.reading.pdf.frame import Frame
 THIN = 2.6  # points: anything thicker is a shape, not a rule
 MAX_SEGMENTS = 4000
 MAX_DEPTH = 12
-MAX_BOXES = 500
+MAX_SHAPES = 1500
+TICKS = frozenset("xX✓✔✗✘√")
 
 
 class Drawing:
@@ -25,7 +26,8 @@ class Drawing:
         self.rules = Rules()
         self.pictures: list[Box] = []
         self.squares: list[Box] = []
-        self.marks: list[Box] = []  # small shapes: ticks, bullets, or letters turned to outlines
+        self.tiles: list[Box] = []  # squares and discs with no outline
+        self.marks: list[Box] = []  # other small shapes: ticks, bullets, or letters turned to outlines
         self.curves = 0
         self._edges = [ctypes.c_float() for _ in range(4)]
         self._walk(
@@ -74,8 +76,10 @@ class Drawing:
         fill, stroke = ctypes.c_int(), ctypes.c_int()
         raw.FPDFPath_GetDrawMode(item, fill, stroke)
         if max(right - left, bottom - top) < 17:
-            square = stroke.value and count >= 4 and right - left > 5 and abs(right - left - bottom + top) < 1.5
-            (self.squares if square else self.marks).append(box)
+            square = count > 4 and abs(right - left - bottom + top) < 0.12 * (right - left)
+            (self.marks if not square else self.squares if stroke.value and right - left > 6 else self.tiles).append(
+                box
+            )
             self.curves += count > 8
         elif count <= 5 and not stroke.value:  # shading parts rows as a rule does, unless it is white on white
             colour = [ctypes.c_uint() for _ in range(4)]
@@ -89,34 +93,44 @@ class Drawing:
                 if straight:
                     self._rule(self.frame.place(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))
 
-    def tick_boxes(self, words: Sequence[Token]) -> Iterator[Token]:
-        """A box is ticked by whatever lies in it. A letter that ticks one becomes the box."""
-        marks = [*self.marks, *self.squares]
-        for square in self.squares[:MAX_BOXES]:
-            left, top, right, bottom = square
-            if any(
-                other != square and _within(square, other) and other[2] - other[0] > right - left + 0.5
-                for other in self.squares
-            ):
+    def signs(self, words: Sequence[Token]) -> list[Token]:
+        """Tick boxes and bullets that are drawn as shapes. A letter that ticks a box becomes the box."""
+        shapes = [*self.squares, *self.tiles, *self.marks]
+        if len(shapes) > MAX_SHAPES:
+            return []
+        signs: list[Token] = []
+        done: list[Box] = []
+        for box in sorted([*self.squares, *self.tiles], key=lambda box: box[0] - box[2]):
+            left, top, right, bottom = box
+            if any(_within(box, other) for other in done):
                 continue
-            inside = [word for word in words if left < (word.left + word.right) / 2 < right and top < word.y < bottom]
-            if not inside:
-                ticked = any(
-                    mark is not square
-                    and _within(mark, square)
-                    and (mark in self.marks or mark[2] - mark[0] < right - left - 0.5)
-                    for mark in marks
+            done.append(box)
+            level = [word for word in words if top - 2 < word.y < bottom + 2]
+            inside = [word for word in level if left < (word.left + word.right) / 2 < right]
+            within = [shape for shape in shapes if _within(shape, box)]
+            ticked = any(shape in self.marks or shape[2] - shape[0] < 0.8 * (right - left) for shape in within)
+            if inside:
+                inside[0].text = "☒" if inside[0].text in TICKS else inside[0].text
+            elif right - left > 6 and (ticked or any(shape in self.squares for shape in within)):
+                signs.append(
+                    Token(
+                        "☒" if ticked else "☐",
+                        left,
+                        right,
+                        (top + bottom) / 2,
+                        bottom - top,
+                        box=self.frame.fractions(*box),
+                    )
                 )
-                yield Token(
-                    "☒" if ticked else "☐",
-                    left,
-                    right,
-                    (top + bottom) / 2,
-                    bottom - top,
-                    box=self.frame.fractions(*square),
+            elif (
+                2 < right - left <= 6
+                and (item := min(level, key=lambda word: abs(word.left - right), default=None))
+                and 0 < item.left - right < 2 * item.size
+            ):
+                signs.append(
+                    Token("•", left, right, item.y, item.size, order=item.order, box=self.frame.fractions(*box))
                 )
-            elif inside[0].text in ("x", "X", "✓", "✔", "✗", "✘", "√"):
-                inside[0].text = "☒"
+        return signs
 
 
 def _within(inner: Box, outer: Box) -> bool:
