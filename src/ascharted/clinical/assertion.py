@@ -86,7 +86,9 @@ def find_cues(text: str) -> tuple[Cue, ...]:
         hits = sorted(hits + [Hit(*sign.span(), _meaning_of_sign(sign)) for sign in SIGN.finditer(text)])
     if all(hit.value == "end" for hit in hits):
         return ()
-    ends = sorted([stop.start() for stop in STOP.finditer(text)] + [hit.start for hit in hits if hit.value == "end"])
+    leading = {hit.end + 1 for hit in hits if hit.value.endswith("before")}  # "not because of", "possibly due to"
+    turns = [hit.start for hit in hits if hit.value == "end" and hit.start not in leading]
+    ends = sorted([stop.start() for stop in STOP.finditer(text)] + turns)
     found = []
     for hit in hits:
         before, after = bisect_left(ends, hit.start), bisect_left(ends, hit.end)
@@ -193,6 +195,8 @@ def _backward(text: str, limit: int, hit: Hit[str], kind: str) -> int:
         if not set(words(text[pause.end() : hit.start])) - _group("filler"):
             listed = mark == ":"
             continue
+        if mark == "(" and ")" not in text[pause.end() : hit.start]:
+            return pause.end()
         if mark in "()" or (mark in ("and", "with") and kind == "undone" and not item.strip().count(" ")):
             continue
         listed = listed or mark == "and" or bool(JOINED.search(item))

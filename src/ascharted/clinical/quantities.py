@@ -23,8 +23,9 @@ SIGNS = {"<": "<", ">": ">", "<=": "≤", ">=": "≥", "≤": "≤", "≥": "≥
 _WORD = rf"(?:{'|'.join(NUMBERS)})\b"
 _SCALE = rf"(?:{'|'.join(SCALES)})\b"
 NUMBER = re.compile(
-    rf"""(?P<mixed>(?<![\w./])(?:\d\ )?(?:1/[24]|3/4)(?=\ ?(?:tab|cap|tsp|tea|hour|hr|inch|pack|ppd|of\b))|\d?\ ?[¼½¾⅓⅔])
-    | (?:(?<![^\W_])|(?<=\b[x×q])|(?<=\dx))(?<!\d\.)
+    rf"""(?P<mixed>(?<![\w./])(?:\d\ )?(?:1/[24]|3/4)(?=\ ?(?:tab|cap|tsp|tea|hour|hr|inch|pack|ppd|of\b))
+               |\d?\ ?[¼½¾⅓⅔])
+    | (?:(?<![^\W_])|(?<=\b[x×q])|(?<=\dx)|(?<=\bpod))(?<!\d\.)
       (?P<digits>(?:(?<![^\s(=:])[-−](?=\d))?(?:[1-9]\d{{0,2}}(?:,\d\d){{0,3}}(?:,\d{{3}}){{1,4}}(?!\d)(?:\.\d+)?
                  |\d{{1,30}}(?:[.·]\d+|,\d\d?(?=\ ?(?:mg|mcg|g|ml|mmol|%)(?![a-z])))?|(?<![\w.])\.\d+))
       (?:(?P<th>st|nd|rd|th)\b|\ (?P<scale>{_SCALE}|lakhs|lacs?\b))?

@@ -15,6 +15,7 @@ BREAK = re.compile(
     re.IGNORECASE,
 )
 ASIDE = re.compile(r"\([^()]{0,200}\)")
+PAIRED = re.compile(r"[\s_,]*(?:(?P<and>and)|vs\.?|versus|v\.?) ")
 ENDPOINT = re.compile(r"\b(from|to|by) (?:an? |the )?$", re.IGNORECASE)
 OPPOSED_ENDPOINTS = [{"from", "to"}, {"by", "to"}, {"by", "from"}]
 Item = Value | Word
@@ -25,7 +26,7 @@ def check_attachment(case: Case) -> Iterator[Objection]:
         support = supporters(case, value)
         peers = [it for it in case.claim.values if comparable(value, it)]
         rivals = [it for it in case.evidence.values if comparable(value, it) and it not in support]
-        if support:
+        if support and not (_is_whole(case.claim, value) and any(_is_whole(case.evidence, it) for it in support)):
             yield from _owners(case, value, peers, support, rivals)
             yield from _endpoints(case, value, support)
     contrast = vocabulary().contrast
@@ -37,6 +38,13 @@ def check_attachment(case: Case) -> Iterator[Objection]:
             if same and len(same) < len(found):
                 others = [it for it in case.claim.content if it.senses & sides]
                 yield from _owners(case, word, others, same, [said for said in found if said not in same])
+
+
+def _is_whole(wording: Wording, value: Value) -> bool:
+    """The 32 of "11 of 32"."""
+    return wording.text[: value.start].lower().endswith(("of ", "of the ", "among ", "/")) and bool(
+        re.match(r" [a-z]+s\b", wording.text[value.end :])
+    )
 
 
 def _owners(
@@ -91,15 +99,15 @@ def _labels(wording: Wording, items: Sequence[Item]) -> dict[int, dict[Word, flo
         if inside:
             lead = [word for word in clause if word.start < inside[0].start]
             shared = [word for part in waiting for word in part] + ([] if lead else topic)
-            found[inside[0].start] |= dict.fromkeys(shared, 0.6)
-            topic, waiting = shared + lead, []
+            found[inside[0].start] |= dict.fromkeys(shared, 0.6) | dict.fromkeys([] if lead else topic, 1)
+            topic, waiting = lead or topic, []
             _share_out(text, clause, inside, found)
             sentence += inside
         elif clause:
             waiting.append(clause)
         if closes:
             if sentence:
-                found[sentence[-1].start] = dict.fromkeys(sum(waiting, []), 0.3) | found[sentence[-1].start]
+                found[sentence[-1].start] = {word: 0.3 for part in waiting for word in part} | found[sentence[-1].start]
                 _respectively(wording, text, sentence, end, found)
             waiting, topic, sentence = [], [], []
     return found
@@ -114,7 +122,19 @@ def _share_out(text: str, clause: list[Word], items: list[Item], found: dict[int
         owner = last if last and (counted or not following) else following
         for item in items:
             aside = text[item.start] == "_" and item is not items[0]
-            if item is owner or (owner and text[owner.start] == "_" != text[word.start] and not aside):
+            outside = text[word.start] != "_" and word.start < item.start
+            if (
+                item is owner
+                or (
+                    aside
+                    and outside
+                    and getattr(getattr(item, "value", None), "unit", 0)
+                    == getattr(getattr(items[0], "value", None), "unit", 0)
+                    and item is items[1]
+                    and not item.text.startswith("95")
+                )
+                or (owner and text[owner.start] == "_" != text[word.start] and not aside)
+            ):
                 found[item.start][word] = 1
             else:
                 found[item.start].setdefault(word, 0.6)
@@ -123,22 +143,28 @@ def _share_out(text: str, clause: list[Word], items: list[Item], found: dict[int
 def _respectively(
     wording: Wording, text: str, items: list[Item], end: int, found: dict[int, dict[Word, float]]
 ) -> None:
-    """ "A and B were 1 and 2", with or without "respectively", pairs its lists in order."""
-    listed = [item for item in items if text[item.start] != "_"][-2:]
-    if len(listed) < 2 or not re.fullmatch(r"[\s_,]*and ", text[listed[0].end : listed[1].start]):
-        return
-    low = max(text.rfind(mark, 0, listed[0].start) for mark in (";", "\n", ". ")) + 1
-    joins = [
-        it
-        for it in re.finditer(r" and ", text[:end])
-        if low < it.start() and not listed[0].start < it.start() < listed[1].start
-    ]
-    if joins:
-        join = min(joins, key=lambda it: abs(it.start() - listed[0].start))
-        first, second = wording.between(low, join.start())[-1:], wording.between(join.end(), end)[:1]
-        common = dict.fromkeys([it for it in wording.between(low, end) if it not in first + second], 0.6)
-        for item, own in zip(listed, (first, second), strict=True):
-            found[item.start] = common | dict.fromkeys(own, 1)
+    """Two lists pair up in order: "A and B were 1 and 2", "lower with A than B (1 vs 2)"."""
+    low = max(text.rfind(mark, 0, items[0].start) for mark in (";", "\n", ". ")) + 1
+    for one, other in pairwise(item for item in items if text[item.start] != "_"):
+        if not (pair := PAIRED.fullmatch(text, one.end, other.start)):
+            continue
+        joiner = r" and " if pair["and"] else r" (?:than|compared|versus|vs|and)\b"
+        joins = [
+            it
+            for it in re.finditer(joiner, text[:end])
+            if low < it.start() and not one.start < it.start() < other.start
+        ]
+        joins = [it for it in joins if pair["and"] or it.start() < one.start]
+        if not joins:
+            continue
+        join = min(joins, key=lambda it: abs(it.start() - one.start))
+        first, second = wording.between(low, join.start()), wording.between(join.end(), end)
+        if "and" in join[0]:
+            first, second = first[-1:], second[:1]
+        else:
+            second = [word for word in second if word.start < one.start]
+        common = dict.fromkeys([it for it in wording.between(low, end) if it not in first[-1:] + second], 0.6)
+        found[one.start], found[other.start] = common | dict.fromkeys(first, 1), common | dict.fromkeys(second, 1)
 
 
 def _endpoints(case: Case, value: Value, support: list[Value]) -> Iterator[Objection]:

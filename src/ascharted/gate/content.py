@@ -1,13 +1,17 @@
 """The evidence accounts for every name and every word of substance in the claim."""
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ascharted.clinical.dates import Written
 from ascharted.gate.case import Case
+from ascharted.gate.relations import implied_directions
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import listed, vocabulary
 from ascharted.gate.wording import NEGATIONS, Word, Wording
 
+CLAUSE = re.compile(r"^|$|[,;]|\b(?:and|but|because|due to|which|despite)\b")
 WORDS_FOR_ONE_FREE = 4  # accounted words that earn a paraphrase one everyday word of its own
 
 
@@ -16,6 +20,7 @@ def check_content(case: Case) -> Iterator[Objection]:
     known = case.headings.senses | {
         f"month:{it.value.month}" for it in case.evidence.values if isinstance(it.value, Written)
     }
+    known |= implied_directions(case)
     initials = _initialled(case.claim, case.evidence)
     missing = [word for word in content if not (case.matches[word] or word.senses & known or word in initials)]
     accounted = len(content) - len(missing) + len(case.claim.values)
@@ -37,8 +42,9 @@ def check_content(case: Case) -> Iterator[Objection]:
             borrowed += not word.text[0].isupper()
         else:
             absent.append(word)
-    everyday = [word for word in absent if _is_everyday(word)]
-    if len(everyday) <= min(2, accounted // WORDS_FOR_ONE_FREE):
+    everyday = [word for word in absent if _is_everyday(case, word, unused)]
+    phrase = any(second.start - first.end < 2 for first, second in pairwise(absent))
+    if len(everyday) <= min(2, (accounted + 2) // WORDS_FOR_ONE_FREE) and not phrase:
         absent = [word for word in absent if word not in everyday]
     if absent:
         yield Objection(f"The evidence does not account for: {', '.join(dict.fromkeys(word.text for word in absent))}.")
@@ -50,15 +56,27 @@ def _weight(word: Word, weight: str) -> bool:
     return any(vocabulary().weights.get(sense) == weight for sense in word.senses)
 
 
-def _is_everyday(word: Word) -> bool:
-    """A plain word of the tables, which names nothing and takes no side."""
-    senses = word.senses & vocabulary().weights.keys()
-    return bool(senses) and not word.kind and all(vocabulary().weights[sense] in ("", "light") for sense in senses)
+def _is_everyday(case: Case, word: Word, unused: list[Word]) -> bool:
+    """A plain word that names nothing and takes no side. One that no table has must reword something, not replace it."""
+    weights = {vocabulary().weights[sense] for sense in word.senses & vocabulary().weights.keys()}
+    if word.kind or weights - {"", "light"} or _is_added(case, word):
+        return False
+    dosed = any(0 <= value.start - word.end < 2 for value in case.claim.values)
+    swapped = any(_neighbours(case, word, said) == 2 for said in unused)
+    return bool(weights) or (word.text.islower() and bool(unused) and not dosed and not swapped)
+
+
+def _is_added(case: Case, word: Word) -> bool:
+    """Nothing else in the word's clause comes from the evidence: "... and loss of funding"."""
+    edges = [found.start() for found in CLAUSE.finditer(case.claim.text)]
+    start, end = max(at for at in edges if at <= word.start), min(at for at in edges if at > word.start)
+    valued = any(start <= value.start < end for value in case.claim.values)
+    return not valued and not any(case.matches[other] for other in case.claim.between(start, end))
 
 
 def _reads_alike(word: Word, said: Word) -> bool:
     """A finding that the source denies, doubts or gives to a relative cannot be borrowed as a fact."""
-    return not word.kind or all(
+    return word.kind in ("", "code", "test", "service") or all(
         word.has(*kinds) == said.has(*kinds) for kinds in (NEGATIONS, ["family"], ["possible"], ["conditional"])
     )
 
@@ -75,14 +93,15 @@ def _same_slot(case: Case, word: Word, said: Word) -> bool:
     """Nothing else of its kind is carried over, or the two have the same neighbour."""
     if word.kind and not any(it.kind == word.kind and case.matches[it] for it in case.claim.content):
         return True
-    mine, theirs = case.claim.words, case.evidence.words
+    return _neighbours(case, word, said) > 0
+
+
+def _neighbours(case: Case, word: Word, said: Word) -> int:
+    """On how many sides the two words have the same neighbour, or both have none."""
+    mine, theirs = [None, *case.claim.words, None], [None, *case.evidence.words, None]
     at, there = mine.index(word), theirs.index(said)
-    return any(
-        0 <= at + step < len(mine)
-        and 0 <= there + step < len(theirs)
-        and theirs[there + step].supports(mine[at + step])
-        for step in (-1, 1)
-    )
+    pairs = [(mine[at + step], theirs[there + step]) for step in (-1, 1)]
+    return sum(other.supports(one) if one and other else one is other for one, other in pairs)
 
 
 def _initialled(claim: Wording, evidence: Wording) -> set[Word]:

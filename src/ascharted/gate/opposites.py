@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ascharted.clinical.quantities import Quantity
 from ascharted.gate.case import Case
 from ascharted.gate.relations import is_mirrored
 from ascharted.gate.verdict import Objection
@@ -18,7 +19,7 @@ def check_opposites(case: Case) -> Iterator[Objection]:
         for said in case.evidence.words:
             same_name = any(":" in sense for sense in word.senses & said.senses) and word.kind != "drug"
             denied = word.has("denied", "undone") != said.has("denied", "undone")
-            counted = any(it.start <= word.start < it.end for it in case.claim.values)
+            counted = any(it.start <= word.start < it.end for it in case.claim.values if isinstance(it.value, Quantity))
             if (said.senses - said.inverted) & rivals and case.is_quoted(said) and not (same_name or denied or counted):
                 if not (sides & {"UP", "DOWN", "BETTER", "WORSE"} and is_mirrored(case)):
                     yield Objection(f"The claim says '{word.text}', and the evidence '{said.text}'.", True)

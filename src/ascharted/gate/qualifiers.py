@@ -21,7 +21,8 @@ def check_qualifiers(case: Case) -> Iterator[Objection]:
             opens = not case.evidence.text[:start].strip() and said.senses & limits != {"SOME"}
             kept = [word for word in clause if case.echoes(word)]
             dosed = any(start < value.start < said.start for value in case.evidence.values) and case.claim.values
-            if "AS NEEDED" in said.senses and not case.claim.values:
+            drugs = [word for word in case.evidence.between(0, said.start) if word.kind == "drug"]
+            if "AS NEEDED" in said.senses and (not case.claim.values or (drugs and not case.echoes(drugs[-1]))):
                 continue
             if opens or dosed or 2 * len(kept) >= len(clause) > 0:
                 yield Objection(f"The claim leaves out a limit that the evidence sets: '{said.text}'.")

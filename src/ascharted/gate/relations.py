@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ascharted.clinical.cues import cues
+from ascharted.clinical.quantities import Quantity
 from ascharted.gate.case import Case
 from ascharted.gate.verdict import Objection
 from ascharted.gate.wording import Word, Wording
@@ -47,13 +49,34 @@ def is_mirrored(case: Case) -> bool:
     )
 
 
+def implied_directions(case: Case) -> set[str]:
+    """Directions that the evidence gives without the word: from the other end of a comparison, or by its figures."""
+    if is_mirrored(case):
+        return {mine for mine, theirs in (("UP", "DOWN"), ("DOWN", "UP")) if theirs in case.evidence.senses}
+    for wording in (case.claim, case.evidence):
+        amounts = [(it, it.value) for it in wording.values if isinstance(it.value, Quantity)]
+        for (first, (one, unit, *_)), (second, (other, other_unit, *_)) in pairwise(amounts):
+            lead, gap = wording.text[: first.start].lower(), wording.text[first.end : second.start].lower()
+            if unit.name and other_unit.name and unit != other_unit:
+                continue
+            if lead.endswith("from ") and re.search(r"\bto $", gap):
+                return {"UP" if other > one else "DOWN"}
+            if wording is case.claim and re.search(r"\b(?:from|vs|versus|than|compared)\b", gap):
+                return {"UP" if one > other else "DOWN"}
+    return set()
+
+
 def relations(wording: Wording) -> list[Relation]:
     """Each with its sides in a fixed order: the cause, the earlier thing or the thing replaced comes first."""
     found, text = [], wording.text
-    for hit in cues("gate_relations").find(text):
+    hits = cues("gate_relations").find(text)
+    for at, hit in enumerate(hits):
         kind, _, order = hit.value.partition(" ")
+        if kind == "ignore":
+            continue
         start = max((stop.end() for stop in SENTENCE_END.finditer(text, 0, hit.start) if stop[0]), default=0)
         end = next(SENTENCE_END.finditer(text, hit.end)).start()
+        end = min([end, *(later.start for later in hits[at + 1 : at + 2])])
         before, after = wording.between(start, hit.start), wording.between(hit.end, end)
         if not before and (comma := text.find(",", hit.end, end)) > 0:  # "After A, B"
             before, after = wording.between(comma, end), wording.between(hit.end, comma)

@@ -12,6 +12,10 @@ from ascharted.gate.wording import NEGATIONS, Word, Wording
 
 THINGS = ("drug", "drugs", "condition", "procedure", "investigation", "therapy")
 FAMILY_HEADING = re.compile(r"\bfamily h|^f/?hx?$", re.IGNORECASE | re.MULTILINE)
+CLAUSE_END = re.compile(r"[,;:(\n]|\.\s|\b(?:and|but|with|that|which|who)\b")
+ENDINGS = {"STOP", "HOLD", "CANCEL", "EXCLUDE", "REFUSE", "AWAITED"}
+VERBAL = re.compile(r"(?:not|n't|never|failed to)$")
+FORECAST = re.compile(r"[(:] ?(?:estimated|anticipated|planned|target|expected)(?:\)| ?;|$)", re.IGNORECASE)
 LATER = re.compile(r"\b(?:in|after|within) (?:about )?[\w/-]+ (?:day|week|month|year)s?\b|\bto be\b", re.IGNORECASE)
 
 
@@ -24,6 +28,13 @@ def check_negation(case: Case) -> Iterator[Objection]:
         if not support or any(_denies(word, said) == _denies(said, word) for said in support):
             continue
         said = support[0]
+        passive, its_text = (said, case.evidence) if _denies(word, said) else (word, case.claim)
+        if (
+            _is_denied_later(its_text, passive)
+            or _is_ended(its_text, passive)
+            or (word.light and word.text.lower()[:4] != said.text.lower()[:4] and _has_denial(its_text))
+        ):
+            continue
         denier, wording = (word, case.claim) if _denies(word, said) else (said, case.evidence)
         for cue in [cue for cue in denier.cues if cue.kind in NEGATIONS] or [None]:
             if cue is None:
@@ -58,6 +69,8 @@ def check_certainty(case: Case) -> Iterator[Objection]:
         if not hedged or (word.kind == "condition" and not word.cues and "CERTAIN" in case.claim.senses):
             if cue.kind == "possible" or word.kind in THINGS:
                 yield Objection(f"The evidence leaves '{word.text}' uncertain.", cue.kind == "possible")
+    if "OPINION" in case.evidence.senses and not hedged and not case.spoken and "ADVISER" not in case.claim.senses:
+        yield Objection("The evidence gives an opinion, and the claim a fact.")
     if not (case.evidence.uses("hedge") or case.headings.uses("hedge") or case.evidence.cues):
         for word in case.claim.content:
             if word.kind == "condition" and word.has("possible") and case.matches[word]:
@@ -67,6 +80,11 @@ def check_certainty(case: Case) -> Iterator[Objection]:
 def check_subject(case: Case) -> Iterator[Objection]:
     of_family = bool(FAMILY_HEADING.search(case.headings.text))
     names_kin = "KIN" in case.claim.senses
+    if all(any(cue.kind == "family" for cue in it.cues) for it in (case.claim, case.evidence)):
+        for word in case.claim.content:
+            stances = {(said.has("family"), said.has(*NEGATIONS)) for said in case.matches[word]}
+            if len(stances) > 1 and (word.has("family"), word.has(*NEGATIONS)) not in stances and not word.inverted:
+                yield Objection(f"The evidence says the opposite of who has '{word.text}'.", True)
     for word in case.claim.content:
         support = case.matches[word]
         if not support or "KIN" in word.senses | word.implied:
@@ -75,10 +93,9 @@ def check_subject(case: Case) -> Iterator[Objection]:
             if not word.has("family") and (not names_kin or _is_the_patients(case.claim, word)):
                 yield Objection(f"In the evidence, '{word.text}' is a relative's.", True)
         elif word.has("family") and word.kind in THINGS and not of_family:
-            if (
-                "KIN" not in case.evidence.senses
-                or (any(cue.kind == "family" for cue in case.evidence.cues)
-                and not any(said.has("family") for said in support))
+            if "KIN" not in case.evidence.senses or (
+                any(cue.kind == "family" for cue in case.evidence.cues)
+                and not any(said.has("family") for said in support)
             ):
                 yield Objection(f"In the evidence, '{word.text}' is not a relative's.", True)
 
@@ -91,6 +108,8 @@ def check_timing(case: Case) -> Iterator[Objection]:
         finding = word.kind == "condition" and cue.kind == "conditional"
         if not ahead and (done or finding or word.kind == "procedure") and said.lower() not in listed("no promise"):
             yield Objection(f"In the evidence, '{word.text}' has not happened: it says '{said}'.", True)
+    if FORECAST.search(case.evidence.text) and case.claim.values and not ahead:
+        yield Objection("The evidence gives a forecast, and the claim a fact.", True)
     planned = case.evidence.senses & {"AWAITED"} or case.headings.senses & {"PLAN", "AWAITED"}
     if planned and case.claim.uses("completion") and not ahead and not _is_done(case.evidence):
         yield Objection("The evidence gives a plan, and the claim something done.", True)
@@ -122,6 +141,24 @@ def _has_denial(wording: Wording) -> bool:
         or any(word.inverted for word in wording.words)
         or wording.uses("denial")
     )
+
+
+def _is_denied_later(wording: Wording, word: Word) -> bool:
+    """The word is the subject of a denial: "the alarm did not sound"."""
+    stop = CLAUSE_END.search(wording.text, word.end)
+    end = stop.start() if stop else len(wording.text)
+    return any(
+        word.end <= cue.start < end and cue.kind in NEGATIONS and VERBAL.search(wording.text, word.end, cue.end)
+        for cue in wording.cues
+    ) or any(it.inverted for it in wording.words if word.end < it.start < end)
+
+
+def _is_ended(wording: Wording, word: Word) -> bool:
+    """What is stopped, held or excluded may be said with a "not"."""
+    start = max((stop.end() for stop in CLAUSE_END.finditer(wording.text, 0, word.start)), default=0)
+    stop = CLAUSE_END.search(wording.text, word.end)
+    clause = [it for it in wording.words if start <= it.start < (stop.start() if stop else len(wording.text))]
+    return not word.senses & ENDINGS and any(it.senses & ENDINGS and not it.has("denied") for it in clause)
 
 
 def _is_head(wording: Wording, cue: Cue, word: Word) -> bool:

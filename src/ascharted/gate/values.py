@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ascharted.clinical.dates import ORDERS, DateOrder, Written, find_dates
 from ascharted.clinical.quantities import Quantity, Unit, find_quantities
@@ -127,9 +128,14 @@ def _is_told_otherwise(case: Case, value: Value) -> bool:
         return any(_same_date(mine, date, case.date_order) for date in known)
     if isinstance(mine, datetime.time):
         return f"{mine:%H%M}" in case.evidence.text or f"{mine:%H.%M}" in case.evidence.text
-    if not isinstance(mine, Quantity):
-        return False
+    if isinstance(mine, Frequency):  # "at night" may say when, and not how often
+        hours = {sense for word in case.claim.words if value.start <= word.start < value.end for sense in word.senses}
+        return bool(hours & case.evidence.senses & {"NIGHT", "MORNING"}) and not any(
+            comparable(value, said) for said in case.evidence.values
+        )
     numbers = [said.value for said in case.evidence.values if isinstance(said.value, Quantity)]
+    if _is_share_of(mine, numbers) and _names_the_whole(case):
+        return True
     if mine.high is not None:
         ends = (mine._replace(high=None), mine._replace(value=mine.high, high=None))
         return all(any(same_amount(end, number) for number in numbers) for end in ends)
@@ -170,3 +176,19 @@ def _follows_name(case: Case, value: Value) -> bool:
     return (whole[0].isupper() or whole.startswith(("type", "phase", "version"))) and f"{whole} ".lower() in " ".join(
         case.background.text.lower().replace(",", " ").replace(". ", " ").split()
     ) + " "
+
+
+def _is_share_of(share: Quantity, numbers: list[Quantity]) -> bool:
+    """The claim works out "10 of 40" as a quarter, or as 25%."""
+    fraction = share.value / 100 if share.unit.name == "%" else share.value
+    counts = [number.value for number in numbers if not number.unit.name]
+    if share.unit.name not in ("", "%") or not 0 < fraction < 1 or len(counts) != len(numbers):
+        return False
+    slack = 0.03 if share.comparator == "~" else 0.005
+    return any(abs(min(pair) / max(pair) - fraction) <= slack for pair in pairwise(counts) if min(pair) > 0)
+
+
+def _names_the_whole(case: Case) -> bool:
+    """A share of reports is not a share of patients."""
+    counts = [(said.value.value, said.end) for said in case.evidence.values if isinstance(said.value, Quantity)]
+    return any(case.echoes(word) for word in case.evidence.words if word.start == max(counts)[1] + 1)

@@ -12,7 +12,7 @@ SPELLING = re.compile(r"[ao](?=e[a-z]{3}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|ed|al|able
 INFLECTION = re.compile(r"(?<=[a-z]{2})(?:ies|ied)$|(?<=[a-z]{3})(?:ing|ings|ed|(?<![su])(?<!si)(?<!ti)s)$")
 DERIVATION = re.compile(
     r"(?<=[a-z]{4})(?:i[sz]ation|i[sz]e|i[sz]|ation|ately|ate|at|ion|ively|ive|ment|ness|ally|al|ly|ity|[ae]nc[ey]"
-    r"|[ae]ntly|[ae]nt|ure|y)$"
+    r"|[ae]ntly|[ae]nt|ure|ical|ic|y)$"
 )
 LONGEST_PHRASE = 5
 Phrase = tuple[str, ...]
@@ -61,7 +61,7 @@ def vocabulary() -> Vocabulary:
         found.weights[name] = row["weight"]
         found.implied[name] = {item.upper() for item in row.items_of("implies")}
         for phrase in row.items_of("phrases"):
-            key = tuple(map(stem, words(phrase)))
+            key = (phrase,) if phrase.isalnum() and not phrase.isalpha() else tuple(map(stem, words(phrase)))
             found.senses[key].add(Sense(name, phrase.startswith("!")))
             found.openers.update(key[:1] if len(key) > 1 else ())
     for row in table("opposites", "contrast", "meanings"):

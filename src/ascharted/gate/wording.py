@@ -19,7 +19,7 @@ from ascharted.clinical.terms import find_terms
 from ascharted.gate.dialogue import spoken_cues
 from ascharted.gate.vocabulary import LONGEST_PHRASE, light_stems, listed, stem, vocabulary
 
-CODE = re.compile(r"\b(?![xq]\d)[^\W\d_]{1,8}\d\w*|\b\d+[A-Z]\d\w*")
+CODE = re.compile(r"\b(?![xq]\d|POD\d)[^\W\d_]{1,8}\d\w*|\b\d+[A-Z]\d\w*|\b510 ?\([kK]\)")
 CLOCK = re.compile(r"(?<![\d:.])\d\d?(?::\d\d(?!\d)|(?:\.\d\d)? ?[ap]\.?m\b)", re.IGNORECASE)
 COMPACT_DATE = re.compile(r"(?<!\w)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\w)")
 PREFIX = re.compile(r"non|un(?!der|i[tfvlo]|til|less)")
@@ -70,6 +70,9 @@ class Wording(NamedTuple):
     def between(self, start: int, end: int) -> list[Word]:
         return [word for word in self.words if start <= word.start < end and not word.light]
 
+    def cues_at(self, item: Word | Value) -> set[str]:
+        return {cue.kind for cue in cues_of(self.cues, item.start, item.end)}
+
     def uses(self, meaning: str) -> bool:
         return not listed(meaning).isdisjoint(words(self.text))
 
@@ -102,7 +105,13 @@ def read(text: str, spoken: bool = False) -> Wording:
 
 
 def _is_light(word: str) -> bool:
-    return word in listed("function") or stem(word) in light_stems() or not word[0].isalpha()
+    return (
+        word in listed("function")
+        or word in listed("light")
+        or (len(word) > 4 and stem(word) in light_stems())
+        or word.removesuffix("s").removesuffix("d") in listed("light")
+        or not word[0].isalpha()
+    )
 
 
 def _is_kin(word: Word) -> bool:
@@ -137,6 +146,8 @@ def _add_synonyms(found: list[Word], text: str) -> None:
                     part.senses |= {sense.name for sense in senses}
                     part.inverted |= {sense.name for sense in senses if sense.negated}
                     part.light |= all(known.weights[sense.name] == "light" for sense in senses)
+                if any(known.weights[sense.name] in ("side", "claim") for sense in senses):
+                    word.light &= word.text.lower() in listed("light") | listed("function")
                 if length > 1 and all(part.light for part in found[at : at + length]):
                     word.light = all(known.weights[sense.name] in ("light", "") for sense in senses)
                 resume = at + length
@@ -164,7 +175,7 @@ def _add_names(found: list[Word], text: str) -> set[int]:
     covered: set[int] = set()
 
     def name(start: int, end: int, kind: str, sense: str, implied: set[str]) -> None:
-        inside = [starts[at] for at in range(start, end) if at in starts]
+        inside = [starts[at] for at in range(start, end) if at in starts and starts[at].end <= end]
         spelt = {stem(word) for phrase in implied for word in words(phrase)}
         synonyms = {it.name for word in spelt for it in vocabulary().senses.get((word,), ()) if not it.negated}
         for word in inside:
