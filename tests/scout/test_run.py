@@ -142,6 +142,15 @@ def test_a_replay_is_the_same_report_with_no_request_and_no_key(cli, registries,
     assert b"sesame42" not in b"".join(contents(OUT).values())
 
 
+def test_failed_maude_searches_give_no_count_of_reports():
+    report = offline(
+        lambda service, path, params: Reply(500) if "event" in path else made_up.answer(service, path, params)
+    )
+    assert "may be missing" in report.notices[0]
+    assert "The searches found 1 recalled product." in [gap.finding.text for gap in report.analysis.gaps]
+    assert not any("MAUDE" in claim.text for claim in report.claims)
+
+
 def test_text_from_a_registry_stays_text():
     def answer(*asked):
         reply = made_up.answer(*asked)

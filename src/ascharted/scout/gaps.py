@@ -7,7 +7,6 @@ from ascharted.scout.analysis import Analysis, Gap
 from ascharted.scout.claims import Claim, quoting, tally
 from ascharted.scout.coverage import EvidenceTopic
 from ascharted.scout.describe import DEVICE_PLACES, Findings, cite, plural
-from ascharted.scout.library import Search
 from ascharted.scout.queries import BY_BRAND, LITERATURE
 from ascharted.services.record import Record
 
@@ -192,20 +191,17 @@ def _no_literature(found: Findings) -> Iterator[Gap]:
 
 
 def _safety_gaps(found: Findings) -> Iterator[Gap]:
-    devices, reports = found.selection.relevant("clearance"), found.selection.relevant("adverse_event")
-    recalls = found.selection.relevant("recall")
-    searches: list[Search] = [
-        search for search in found.library.at("event", "recall", "enforcement") if search.complete
-    ]
-    whole = {id for search in searches for id in search.records}
-    reports, recalls = ([record for record in records if record.id in whole] for records in (reports, recalls))
+    devices = found.selection.relevant("clearance")
+    reports = found.selection.relevant("adverse_event") if found.complete("event") else []
+    recalls = found.selection.relevant("recall") if found.complete("recall", "enforcement") else []
     harmed = [report for report in reports if report.get("event_type") in ("Death", "Injury")]
     if reports or recalls:
-        common = describe.problems(reports).most_common(1)
-        text = (
-            f"The searches found {plural(len(reports), 'MAUDE report')}, {len(harmed)} of injury "
-            f"or death, and {plural(len(recalls), 'recalled product')}."
-        ) + "".join(f" The problem most often coded is {name} ({count})." for name, count in common)
+        searches = found.answered(*["event"] * bool(reports), *["recall", "enforcement"] * bool(recalls))
+        counts = [f"{plural(len(reports), 'MAUDE report')} ({len(harmed)} of injury or death)"] * bool(reports)
+        counts += [plural(len(recalls), "recalled product")] * bool(recalls)
+        text = f"The searches found {' and '.join(counts)}."
+        for name, count in describe.problems(reports).most_common(1):
+            text += f" The problem most often coded is {name} ({count})."
         yield Gap(
             title="Failures in the field: reported, but not measured",
             finding=tally(found.library, "gap", "field_failures", text, [*reports, *recalls], searches),
@@ -220,7 +216,7 @@ def _safety_gaps(found: Findings) -> Iterator[Gap]:
             caveat="Reports are unverified, and one event may be filed twice.",
             score=3.5 + 1.5 * bool(harmed) + bool(recalls) + 0.5 * (len(reports) >= MOST),
         )
-    elif devices and found.complete("event", "recall", *DEVICE_PLACES):
+    elif devices and found.complete("event", "recall", "enforcement", *DEVICE_PLACES):
         text = f"No MAUDE report or recall was found for the {plural(len(devices), 'relevant authorisation')}."
         yield Gap(
             title="Post-market safety information: none found",

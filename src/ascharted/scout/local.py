@@ -74,6 +74,8 @@ def read_ai_list(path: Path) -> list[Record]:
     """FDA's CSV download. Its dates are month first, unless a spreadsheet has plainly turned them round."""
     records = []
     rows = read_table(path, ["submission_number", "device", "primary_product_code"])
+    if not rows:
+        raise InputError(f"{path}: the list has no devices.")
     order = (
         proven_order(hit.value for row in rows for hit in find_dates(row.get("date_of_final_decision", ""))) or "mdy"
     )

@@ -30,7 +30,7 @@ def answer(service: Service, path: str, params: Mapping[str, str]) -> Reply:
         return Reply(200, f"<PubmedArticleSet>{''.join(map(_article, _records()['articles']))}</PubmedArticleSet>")
     if path == "studies":
         return Reply(200, json.dumps({"totalCount": len(_records()["trials"]), "studies": _records()["trials"]}))
-    wanted = re.findall(r'"([A-Z][A-Z\d-]+)"|(nodule)', params["search"])
+    wanted = re.findall(r'"([A-Z][A-Z\d-]+)"|(nodule|software)', params["search"])
     rows = [
         row
         for row in _records().get(path.removeprefix("device/").removesuffix(".json"), [])

@@ -66,6 +66,12 @@ def safety(codes: Iterable[str], numbers: Iterable[str]) -> list[Query]:
     return queries
 
 
+def reports_by_brand(codes: Iterable[str], brands: Sequence[str]) -> Query:
+    """Under a broad code, many reports give no device number."""
+    text = f"{any_of('device.device_report_product_code', sorted(codes))} AND {any_of('device.brand_name', brands[:MAX_VALUES])}"
+    return Query("event", text, "reports that name a product under a broad code")
+
+
 def recalls_by_name(topic: Topic) -> Query:
     names = [phrase for subject in topic.subjects for phrase in phrases(subject[0])][:MAX_PHRASES]
     return Query("enforcement", any_of("product_description", names), "recalled products that name the subject")

@@ -107,7 +107,7 @@ def assemble(request: Request, found: Findings, analysis: Analysis) -> Report:
         notices=tuple(notices(found)),
         analysis=replace(analysis, gaps=tuple(gaps), **sections),
         listed=listed,
-        records=dict(library.records),
+        records={id: replace(r, url="") if request.made_up else r for id, r in library.records.items()},
         searches=tuple(library.searches),
         excluded=tuple(
             Excluded(id, library.records[id].title, judgement.reason, judgement.unsure)

@@ -74,6 +74,9 @@ def retrieve(request: Request, scope: Scope, library: Library) -> Scope:
     follow_up += [queries.recalls_by_name(topic)] if topic.devices else []
     if names := list(dict.fromkeys(filter(None, map(brands.brand, newest)))):
         follow_up.append(queries.literature_by_brand(topic, names))
+    elsewhere = [d for d in newest if d.get("product_code") not in ("", *topic.scope.product_codes)]
+    if names := list(dict.fromkeys(filter(None, map(brands.brand, elsewhere)))):
+        follow_up.append(queries.reports_by_brand({device.get("product_code") for device in elsewhere}, names))
     library.start(follow_up)
     literature, _ = library.run(studies, "Find published studies and registered trials.")
     if literature.status == "truncated":

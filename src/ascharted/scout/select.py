@@ -57,7 +57,7 @@ def select(topic: Topic, records: Mapping[str, Record]) -> Selection:
     devices = [device for device in kinds["clearance"] if judged[device.id].relevant]
     names = brands.brands(devices)
     for report in (*kinds["adverse_event"], *kinds["recall"]):
-        judged[report.id] = _overruled(topic, report) or _judge_report(topic, report, judged, names)
+        judged[report.id] = _overruled(topic, report) or _judge_report(topic, report, judged, names, platforms)
     used = {*topic.scope.product_codes, *topic.scope.broad_codes, *(device.get("product_code") for device in devices)}
     for record in kinds["classification"]:
         holds = record.get("product_code") in used
@@ -253,7 +253,9 @@ def _lacks_means(topic: Topic, names: Names, heading: str) -> str | None:
     return None if tool or not topic.conditions or any(narrowest(names, kind) for kind in kinds) else "a device"
 
 
-def _judge_report(topic: Topic, report: Record, judged: Mapping[str, Judgement], products: Lexicon[str]) -> Judgement:
+def _judge_report(
+    topic: Topic, report: Record, judged: Mapping[str, Judgement], products: Lexicon[str], platforms: set[str]
+) -> Judgement:
     """An adverse event or a recall follows its device, where that is known."""
     known = {number: judged[number] for number in report.get("device_number").split("; ") if number in judged}
     if number := next((number for number, judgement in known.items() if judgement.relevant), None):
@@ -270,6 +272,7 @@ def _judge_report(topic: Topic, report: Record, judged: Mapping[str, Judgement],
         return Judgement(True, f"it was filed under {code}")
     if (subject := topic.subject_in(names)) and suits(topic, names, name):
         return Judgement(True, f"its product names {subject}")
-    if (hit := products.first(name)) and topic.subject_in(topic.read(report.get("narrative", "reason_for_recall"))):
+    told = report.get("narrative", "reason_for_recall")
+    if (hit := products.first(name)) and (hit.value not in platforms or topic.subject_in(topic.read(told))):
         return Judgement(True, f"it concerns {hit.value}")
     return Judgement(False, "it is not tied to a relevant device")

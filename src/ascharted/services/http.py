@@ -53,7 +53,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     status: int
     body: str = ""
-    retry_after: float = 0.0
+    retry_after: float | None = None
 
 
 Answer = Callable[[Service, str, Mapping[str, str]], Reply]
@@ -133,7 +133,7 @@ class Client:
                 return value
             if pause is None or self._answer or service.name in self._down:
                 break
-            pause = max(pause, reply.retry_after)
+            pause = max(pause, reply.retry_after or 0)
             if time.monotonic() + pause - started > RETRY_SECONDS:
                 break
             time.sleep(pause)
@@ -183,7 +183,7 @@ def _read(response: "httpx.Response", key: str) -> Reply:
             return Reply(0, "the answer was too large or too slow")
     text, wait = body.decode(errors="replace"), response.headers.get("Retry-After", "")
     return Reply(
-        response.status_code, text.replace(key, "[key]") if key else text, float(wait) if wait.isdecimal() else 0
+        response.status_code, text.replace(key, "[key]") if key else text, float(wait) if wait.isdecimal() else None
     )
 
 
