@@ -1,7 +1,7 @@
 """Drug names in text: which product is meant, what is in it, and what kind of drug that is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ INSULIN_MIX = re.compile(r"[ -]\(?(?:30/70|70/30|75/25|25/75|50/50)\)?")
 PAIRED_STRENGTHS = re.compile(
     r"[ (]{1,3}\d[\d.]{0,5} ?(?:mc?g)? ?[/+-] ?(?:\d[\d.]{1,5}|\d ?mc?g)(?![\d.]| ?ml|-)", re.I
 )
+LAST_CAPITALS = re.compile(r" ([A-Z]{1,3})")
+STRENGTH = re.compile(r" \d[\d.]{0,5} ?mc?g\b")
+MINERALS = ("potassium", "calcium")
+SALTS = (*MINERALS, "magnesium", "anhydrous")
 SHORTEST_TYPO = 8
 
 
@@ -63,11 +67,13 @@ def drug(name: str) -> Drug:
         ingredients = loaded_products().get(words(name))
         if ingredients:
             return Drug(name, ingredients, classes_of(ingredients))
-    parts = [hit.value for hit in hits if not is_ambiguous(hit.value)] or [
-        hit.value for hit in hits if not re.search(r"[^\W\d_]{5}", name[: hit.start])
-    ]
+    sure = [hit for hit in hits if not is_ambiguous(hit.value)]
+    others = words(name[: hits[0].start] + " " + name[hits[0].end :]) if hits else ()
+    alone = not any(len(word) > 4 and cues("drug_suffixes").get(word) is None for word in others)
+    parts = [hit.value for hit in sure or (hits if alone else [])]
     if parts:
-        known = all(part.ingredients for part in parts)
+        suffix = LAST_CAPITALS.fullmatch(name, hits[-1].end)
+        known = all(part.ingredients for part in parts) and not (suffix and not cues("drug_suffixes").get(suffix[1]))
         ingredients = tuple(dict.fromkeys(item for part in parts for item in part.ingredients))
         return Drug(name, ingredients if known else (), frozenset().union(*(part.classes for part in parts)))
     if ingredients := _misspelt(name):
@@ -107,6 +113,18 @@ def known_ingredients(drug: Drug) -> tuple[str, ...]:
     return hit.value.ingredients if hit else drug.ingredients
 
 
+@lru_cache(maxsize=2**15)
+def canonical(substance: str) -> tuple[str, ...]:
+    """The table's name for a substance: "Warfarin Sodium" is warfarin. An unknown one keeps its own."""
+    return _canonical(substance.strip().lower(), _vocabulary().names.get)
+
+
+def generic_names(ingredient: str) -> list[str]:
+    """Its spellings in different countries."""
+    names = (name for row in _rows() if row["ingredient"] == ingredient for name in row.items_of("names"))
+    return [ingredient, *(name for name in names if name.islower() and len(name) > 5)]
+
+
 def known_terms() -> set[str]:
     """Every ingredient and class."""
     rows = _vocabulary().rows
@@ -134,13 +152,17 @@ def _with_suffixes(
         meaning = cues("drug_suffixes").get(word[1])
         if following and following.start == word.start(1) and (following.end > word.end() or meaning != "same drug"):
             break
-        attached = text[end] == "-" and end + 1 == word.start(1) and word[1].isupper() and len(word[1]) <= 3
+        hyphened = text[end] == "-" and end + 1 == word.start(1)
+        before_strength = not text[start:end].isupper() and STRENGTH.match(text, word.end())
+        attached = word[1].isupper() and len(word[1]) <= 3 and (hyphened or before_strength)
         if meaning == "may add a drug" or (attached and meaning is None):
             if " - " in word[0] or (len(word[1]) > 3 and following and following.start == word.end() + 1):
                 break
             whole = False
         elif meaning != "same drug":
             break
+        elif text[start:end].lower() in MINERALS and len(word[1]) > 3:  # another salt is another drug
+            whole = False
         end = word.end()
     return end, product, whole
 
@@ -223,7 +245,7 @@ def _vocabulary() -> Vocabulary:
         if not all(ingredients):
             raise InputError(f"{row.where}: give the ingredient, or several joined by +.")
         if not row.where.startswith("drugs.csv"):  # the user may write acetaminophen, or a salt
-            ingredients = tuple(part for item in ingredients for part in _canonical(item, products))
+            ingredients = tuple(part for item in ingredients for part in _canonical(item, products.get))
         rows.setdefault(frozenset(ingredients), []).extend(map(str.lower, row.items_of("classes")))
         generic, brand = Product(ingredients, True), Product(ingredients, False)
         if len(ingredients) == 1:
@@ -236,9 +258,10 @@ def _vocabulary() -> Vocabulary:
     return Vocabulary(Lexicon(products.items()), rows, ambiguous)
 
 
-def _canonical(name: str, products: dict[str, Product]) -> tuple[str, ...]:
-    plain = " ".join(word for word in name.split() if cues("drug_suffixes").get(word) != "same drug")
-    product = products.get(name) or products.get(plain)
+def _canonical(name: str, look_up: Callable[[str], Product | None]) -> tuple[str, ...]:
+    first, *rest = name.split()
+    plain = [first, *(word for word in rest if word not in SALTS and cues("drug_suffixes").get(word) != "same drug")]
+    product = look_up(name) or (None if first in MINERALS else look_up(" ".join(plain)))
     return product.ingredients if product else (name,)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ascharted.clinical.cues import meanings
-from ascharted.clinical.drugs import find_classes, find_drugs, known_ingredients
+from ascharted.clinical.drugs import drug, find_classes, find_drugs, known_ingredients
 from ascharted.clinical.facts import Allergy
 from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.rules import NO_SOURCE, reference, rules, severity, terms
@@ -46,9 +46,9 @@ def _allergens(allergy: Allergy) -> frozenset[str]:
     substance = allergy.substance
     name = substance.name if substance else allergy.text
     drugs = [substance] if substance and substance.classes else [hit.value for hit in find_drugs(name)]
-    drugs += [hit.value for hit in find_classes(name)]
-    ingredients = {item for drug in drugs for item in known_ingredients(drug)}
-    return frozenset().union(ingredients - BYSTANDERS or ingredients, *(drug.classes for drug in drugs))
+    drugs = [*drugs, *(hit.value for hit in find_classes(name))] or [drug(name)]
+    ingredients = {item for product in drugs for item in known_ingredients(product)}
+    return frozenset().union(ingredients - BYSTANDERS or ingredients, *(product.classes for product in drugs))
 
 
 def _links(item: Taken, allergy: Allergy, allergens: frozenset[str]) -> Iterator[Link]:

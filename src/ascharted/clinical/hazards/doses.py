@@ -14,7 +14,8 @@ from ascharted.clinical.hazards.taken import Taken, figure, quotes
 from ascharted.core.statement import Flag, flag
 
 ADULT_KG = 40
-ROUNDING = 1.1  # a child's dose is rounded to what can be measured
+LIGHT_ADULT_KG = 50  # under this, an adult's paracetamol goes by weight
+ROUNDING = 1.2  # a child's dose is rounded to what can be measured
 SLIP = 10  # this many times under the least dose suggests the wrong unit
 AMOUNT = re.compile(r"(?<![\d.])\d[\d.]{0,7}(?= ?(?:m?c?g|units?)\b)", re.IGNORECASE)
 COLUMNS = ("least", "most", "most_a_day", "per_kg", "per_kg_a_day", "weekly_from")
@@ -42,7 +43,8 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
     kg = weight[0] if weight and weight[0] < ADULT_KG and (patient.age_years or 0) < 18 else None
     child = kg is not None or (patient.age_years is not None and patient.age_years < 16)
     for item in drugs:
-        if fault := _fault(item, kg, child):
+        light = weight[0] if weight and weight[0] < LIGHT_ADULT_KG and item.ingredients == ("paracetamol",) else None
+        if fault := _fault(item, kg or light, child):
             dosing = item.order.dosing
             written = " ".join(" ".join(filter(None, (item.label, dosing.dose, dosing.timing))).split()[:20])
             evidence = [*quotes([item]), *(weight[1].evidence if weight and fault.by_weight else ())]
@@ -74,7 +76,8 @@ def _against(item: Taken, ingredient: str, amount: float | None, kg: float | Non
         return None
     dose = amount if dosing.unit == limit.unit else None
     times = dosing.most_per_day or 0
-    if limit.weekly_from is not None and times >= 0.4 and (dose or 0) >= limit.weekly_from:
+    weekly = limit.weekly_from is not None and (dose or 0) >= limit.weekly_from
+    if times >= 0.4 and (weekly or "weekly" in meanings("routes_of_harm", item.order.drug.name)):
         if ingredient in ("cholecalciferol", "ergocalciferol") and dosing.duration:  # a loading course
             return None
         return Fault("this is taken weekly or less often, but is written more often, which can be toxic", True)
@@ -83,12 +86,12 @@ def _against(item: Taken, ingredient: str, amount: float | None, kg: float | Non
     daily, unit = dose * (1 if dosing.taper else max(times, 1)), limit.unit
     if kg and limit.per_kg and dose / kg > limit.per_kg * ROUNDING:
         text = f"{figure(dose / kg)} mg/kg a dose at {figure(kg)} kg, above the usual {figure(limit.per_kg)} mg/kg"
-        return Fault(text, dose / kg >= 1.3 * limit.per_kg, by_weight=True)
+        return Fault(text, dose / kg >= 1.5 * limit.per_kg, by_weight=True)
     if kg and limit.per_kg_a_day and daily / kg > limit.per_kg_a_day * ROUNDING:
         text = (
             f"{figure(daily / kg)} mg/kg a day at {figure(kg)} kg, above the usual {figure(limit.per_kg_a_day)} mg/kg"
         )
-        return Fault(text, daily / kg >= 1.3 * limit.per_kg_a_day, by_weight=True)
+        return Fault(text, daily / kg >= 1.5 * limit.per_kg_a_day, by_weight=True)
     injected = "injected" in meanings("routes_of_harm", dosing.route or item.order.text)
     if injected and item.terms & groups()["larger by injection"]:
         return None

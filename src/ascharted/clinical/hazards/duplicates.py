@@ -38,7 +38,9 @@ def _intended(ingredient: str, holders: list[Taken]) -> bool:
     if sum(not dosing.as_needed for dosing in dosings) == 1 and kinds & groups()["rescue drug"]:
         return True
     one_product = len({item.order.drug.name.lower() for item in holders}) == 1
-    return one_product and len({(dosing.timing, dosing.duration) for dosing in dosings}) == len(dosings)
+    in_turn = len({dosing.duration for dosing in dosings}) == len(dosings)
+    split = len({dosing.timing for dosing in dosings if (dosing.most_per_day or 0) <= 1}) == len(dosings)
+    return one_product and (in_turn or split)
 
 
 def _same_ingredient(ingredient: str, holders: list[Taken]) -> Flag:

@@ -1,0 +1,86 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from ascharted.services import http
+
+NDC = "PROPRIETARYNAME\tPROPRIETARYNAMESUFFIX\tNONPROPRIETARYNAME\tSUBSTANCENAME\r\n"
+
+
+def fresh(tables, *argv):
+    """Tables are read once a process, so a test of the user's tables needs its own."""
+    command = [sys.executable, "-m", "ascharted", "drugs", *map(str, argv)]
+    return subprocess.run(command, env=os.environ | {"ASCHARTED_TABLES": str(tables)}, capture_output=True, text=True)
+
+
+def test_json_has_flags_and_what_was_not_checked(cli):
+    status, out, _ = cli("drugs", "warfarin 5 mg daily, Brufen", "Zyxorin 5 mg", "--allergy", "NSAIDs", "--json")
+    report = json.loads(out)
+    assert status == 0
+    assert [flag["kind"] for flag in report["flags"]] == ["allergy", "interaction"]
+    assert report["unchecked"] == ["Zyxorin"]
+
+
+def test_an_empty_list_is_refused(cli):
+    assert cli("drugs", " ")[0] == 2
+
+
+def test_labels_are_quoted_and_only_ingredients_are_sent(cli, monkeypatch):
+    asked = []
+
+    def answer(service, path, params):
+        asked.append(params["search"])
+        if "sildenafil" not in params["search"]:
+            return http.Reply(404, "No matches found!")
+        label = {"set_id": "x1", "drug_interactions": ["Take care. Doxazosin adds to the fall in pressure."]}
+        return http.Reply(200, json.dumps({"meta": {"results": {"total": 1}}, "results": [label]}))
+
+    client = http.Client(answer)
+    monkeypatch.setattr(http, "Client", lambda: client)
+    _, out, _ = cli("drugs", "Viagra 50 mg", "Cardura", "Mrs Quill", "--fda")
+    assert '"Doxazosin adds to the fall in pressure."' in out
+    assert "No FDA label was read for Cardura" in out
+    assert asked == ['openfda.generic_name:("sildenafil")', 'openfda.generic_name:("doxazosin")']
+
+
+def test_the_ndc_directory_adds_names_with_one_recipe(tmp_path):
+    rows = "Thinnex\t\twarfarin\tWARFARIN SODIUM\r\nEasé\t\ta\tASPIRIN\r\nEasé\t\tb\tNAPROXEN\r\n"
+    with zipfile.ZipFile(tmp_path / "ndc.zip", "w") as archive:
+        archive.writestr("product.txt", (NDC + rows).encode("cp1252"))
+    out = fresh(tmp_path, "--load", tmp_path / "ndc.zip", "Thinnex", "ibuprofen", "Easé").stdout
+    assert "Thinnex (warfarin) and ibuprofen" in out
+    assert "Not checked: Easé" in out
+
+
+def test_rxnorm_adds_brands(tmp_path):
+    concept = "{}|ENG||||||||||RXNORM|{}||{}||N||\n".format
+    (tmp_path / "RXNCONSO.RRF").write_text(concept(1, "IN", "acetaminophen") + concept(2, "BN", "Achex"))
+    (tmp_path / "RXNREL.RRF").write_text("1||CUI|RN|2||CUI|tradename_of|||\n")
+    assert "each contain paracetamol" in fresh(tmp_path, "--load", tmp_path, "Achex", "Panadol").stdout
+
+
+def test_a_damaged_download_is_named(cli, tmp_path):
+    (tmp_path / "ndc.zip").write_text("<html>")
+    status, _, error = cli("drugs", "--load", tmp_path / "ndc.zip")
+    assert status == 2
+    assert "ndc.zip: damaged" in error
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("Zyxorin,statin,Warning,muscle pain,Stop one", "WARNING: Zyxorin (zyxorine) and Lipitor"),
+        ("Zyxorin,statin,grave,muscle pain,Stop one", "interactions.csv, row 2: severity"),
+        ("Zyxorin,stattins,warning,muscle pain,Stop one", "row 2: 'stattins' is not a known"),
+    ],
+)
+def test_own_formulary_and_rules(tmp_path, rule, expected):
+    (tmp_path / "hazards").mkdir()
+    (tmp_path / "drugs.csv").write_text("Ingredient;Classes;Names\nZyxorine;antiviral;Zyxorin\n")
+    (tmp_path / "hazards/interactions.csv").write_text(f"drug,with,severity,harm,action\n{rule}\n")
+    done = fresh(tmp_path, "Zyxorin", "Lipitor")
+    assert expected in done.stdout + done.stderr

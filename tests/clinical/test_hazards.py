@@ -1,0 +1,108 @@
+import csv
+import datetime
+
+import pytest
+
+from ascharted.clinical.dosing import parse_dosing
+from ascharted.clinical.drugs import find_drugs
+from ascharted.clinical.facts import Allergy, Context, Detail, Diagnosis, Order, Result
+from ascharted.clinical.hazards import Patient, check
+from ascharted.core.source import Span
+
+
+def order(text):
+    hit = find_drugs(text)[0]
+    dosing = parse_dosing(text[hit.end :])
+    return Order(text=text, evidence=(Span("list", text),), drug=hit.value, dosing=dosing, stage="discharge")
+
+
+def alarms(texts, **patient):
+    flags = check([order(text) for text in texts.split("; ")], Patient(**patient))
+    assert all(flag.evidence and flag.reference and len(flag.text.split()) < 50 for flag in flags)
+    return "; ".join(f"{flag.severity} {flag.kind}" for flag in flags if flag.severity != "info")
+
+
+def result(test, value, unit, day=1):
+    return Result(
+        text="", evidence=(), test=test, value=value, unit=unit, context=Context(day=datetime.date(2025, 5, day))
+    )
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ("Marevan; Flagyl; fluconazole", "critical interaction"),
+        ("Reyataz; Nexium", "critical interaction"),
+        ("pethidine; phenelzine", "critical interaction"),
+        ("imipramine; tranylcypromine", "critical interaction"),
+        ("sotalol; moxifloxacin", "critical interaction"),
+        ("darunavir; rifampin", "critical interaction"),
+        ("ergotamine; ritonavir", "critical interaction"),
+        ("tizanidine; Cipro", "critical interaction"),
+        ("rizatriptan; moclobemide", "critical interaction"),
+        ("ramipril; furosemide; naproxen", "critical interaction"),
+        ("simvastatin 40 mg nightly; amlodipine", "warning interaction"),
+        ("simvastatin 20 mg nightly; amlodipine", ""),
+        ("warfarin; diclofenac gel", ""),
+        ("warfarin; miconazole oral gel", "critical interaction"),
+        ("Xarelto 20 mg daily; rivaroxaban 20 mg daily", "critical duplicate_therapy"),
+        ("apixaban 5 mg BID; apixaban 5 mg twice daily", "critical duplicate_therapy"),
+        ("Norco 5/325 mg q4h prn; paracetamol 1 g qds", "critical duplicate_therapy"),
+        ("atenolol; Concor", "critical duplicate_therapy"),
+        ("quetiapine 25 mg in the morning; quetiapine 100 mg at night", ""),
+        ("Lantus 20 units nightly; Humalog 6 units tds; bisoprolol 5 mg daily", ""),
+        ("OxyContin 10 mg bd; oxycodone 5 mg q6h prn", ""),
+        ("aspirin 75 mg daily; ticagrelor 90 mg bd; ramipril 5 mg daily; eplerenone 25 mg daily", ""),
+        ("alendronate 70 mg daily", "critical dose"),
+        ("alendronate 10 mg daily; methotrexate 20 mg weekly", ""),
+        ("Ozempic 0.5 mg daily", "critical dose"),
+        ("digoxin 125 mg daily", "critical dose"),
+        ("amlodipine 5 mcg daily", "warning dose"),
+        ("Janumet 1000/50 mg bd", ""),
+    ],
+)
+def test_lists(texts, expected):
+    assert alarms(texts) == expected
+
+
+@pytest.mark.parametrize(
+    ("allergy", "text", "expected"),
+    [
+        ("PCN", "Tazocin", "critical allergy"),
+        ("amoxicillin (rash)", "flucloxacillin", "critical allergy"),
+        ("penicillin (rash)", "cefuroxime", ""),
+        ("penicillin (anaphylaxis)", "cefalexin", "critical allergy"),
+        ("sulpha", "Septrin", "critical allergy"),
+        ("sulpha", "furosemide", ""),
+        ("aspirin", "naproxen", "critical allergy"),
+        ("codeine (nausea)", "oxycodone", ""),
+        ("Percocet", "paracetamol", ""),
+    ],
+)
+def test_allergies(allergy, text, expected):
+    assert alarms(text, allergies=(Allergy(text=allergy, evidence=()),)) == expected
+
+
+def test_a_child_is_dosed_by_the_lowest_weight():
+    weights = tuple(Detail(text=text, evidence=(), field="weight") for text in ("31 kg", "13 kg"))
+    assert alarms("ibuprofen 300 mg tds", age_years=3, weights=weights) == "critical dose"
+    assert alarms("ibuprofen 130 mg tds", age_years=3, weights=weights) == ""
+
+
+def test_only_the_latest_result_counts():
+    bad, good = result("creatinine", 290, "umol/L", day=2), result("egfr", 70, "mL/min", day=1)
+    assert alarms("metformin", age_years=70, results=(bad, good)) == "critical dose"
+    assert alarms("metformin", age_years=70, results=(bad, result("creatinine", 0.9, "mg/dL", day=3))) == ""
+    assert alarms("ramipril; amiloride", results=(result("potassium", 5.9, "mmol/L"),)) == "critical dose"
+
+
+@pytest.mark.parametrize(("assertion", "expected"), [("present", "critical interaction"), ("relative", "")])
+def test_conditions(assertion, expected):
+    asthma = Diagnosis(text="asthma", evidence=(), concept="asthma", assertion=assertion)
+    assert alarms("propranolol", diagnoses=(asthma,)) == expected
+
+
+def test_every_onc_pair_in_either_order(shared):
+    for row in csv.DictReader((shared / "data/drugs/onc_pairs.csv").read_text().splitlines()):
+        assert "interaction" in alarms("{drug_a}; {drug_b}".format(**row)), row
+        assert "interaction" in alarms("{drug_b}; {drug_a}".format(**row)), row
