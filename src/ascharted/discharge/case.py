@@ -26,8 +26,9 @@ class Case:
     passages: list[Passage] = field(default_factory=list)
     facts: list[AnyFact] = field(default_factory=list)
     observed: dict[str, bool] = field(default_factory=dict)  # whether each extractor that has run succeeded
+    judged: set[type] = field(default_factory=set)  # kinds of fact that a tool has placed or set aside
     taken_home: list[Order] = field(default_factory=list)
-    has_discharge_list: bool = False
+    has_discharge_list: bool | None = None  # not known until the drugs are reconciled
     draft: Draft = field(default_factory=lambda: Draft(fields=dict.fromkeys(LABELS, Field())))
 
     def all(self, kind: type[T]) -> list[T]:

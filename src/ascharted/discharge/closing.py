@@ -28,7 +28,7 @@ KINDS_FIRST = (
 
 
 def sweep_chart(case: Case) -> str:
-    unplaced, set_aside = sweep(case.patient.sources, case.facts)
+    unplaced, set_aside = sweep(case.patient.sources, [fact for fact in case.facts if type(fact) in case.judged])
     shown = {
         span
         for item in (*case.draft.follow_up, *case.draft.advice, *case.draft.pending_results)

@@ -32,7 +32,16 @@ def fill(facts: Sequence[AnyFact]) -> tuple[dict[FieldName, Field], list[Flag]]:
     fields: dict[FieldName, Field] = {}
     flags: list[Flag] = []
     for name in LABELS:
-        chosen = _choose(name, [fact for fact in facts if isinstance(fact, Detail) and fact.field == name])
+        candidates = [fact for fact in facts if isinstance(fact, Detail) and fact.field == name]
+        if name == "discharge_date" and "admission_date" in fields:
+            came = fields["admission_date"].values[0].text
+            if misread := [fact for fact in candidates if fact.context.ocr and not fact.doubt and fact.text < came]:
+                candidates = [fact for fact in candidates if fact not in misread]
+                text = (
+                    f'"{misread[0].evidence[0].quote}" is before the admission, so it may be misread. Check the page.'
+                )
+                flags.append(flag("unreadable", "warning", text, *misread[0].evidence))
+        chosen = _choose(name, candidates)
         if not chosen:
             continue
         rule = RULES.get(name)

@@ -15,7 +15,7 @@ from ascharted.discharge.draft import PageOwner
 from ascharted.observe.identity import TITLE, Mark, marks
 
 CARRIES_ON = re.compile(r"(?i)\bp\.?t\.?o\b|\bcont(?:inue)?d\b|\boverleaf\b")
-LATER_PAGE = re.compile(r"(?i)\bcont(?:inue)?d\b|\b(?:page|pg)\.? ?0*(?:[2-9]|[1-9]\d)\b(?! ?/ ?0)|\A\s*[a-z]")
+LATER_PAGE = re.compile(r"(?i)\bcont(?:inue)?d\b|\b(?:page|pg)\.? ?0*(?:[2-9]|[1-9]\d)\b(?! ?/ ?0)|\A\s*(?-i:[a-z])")
 
 PageKey = tuple[str, int | None]
 
@@ -58,7 +58,8 @@ class Person:
         shared = max((shared_words(a, b) for a in self.names for b in other.names), default=None)
         born = bool(self.births & other.births) if self.births and other.births else None
         if self.numbers & other.numbers:
-            return shared != 0 or bool(born) or (ocr and born is None)
+            labelled = all(any(mark.what == "name" and mark.weight >= 3 for mark in who.marks) for who in (self, other))
+            return shared != 0 or bool(born) or (born is None and (ocr or not labelled))
         slip = any(_distance(a, b) <= 1 + ocr for a in self.numbers for b in other.numbers)
         if shared is None:
             if self.records and other.records:

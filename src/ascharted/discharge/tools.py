@@ -10,6 +10,8 @@ from ascharted.core.errors import AschartedError
 from ascharted.core.statement import Flag, flag
 from ascharted.discharge import allergies, course, diagnoses, fields, follow_up, pending, results, safety, search
 from ascharted.discharge.case import Case
+from ascharted.discharge.departure import departure_flags
+from ascharted.discharge.procedures import procedures
 from ascharted.discharge.reconcile import reconcile
 from ascharted.observe import details, rules
 from ascharted.observe.calendars import calendars
@@ -63,6 +65,7 @@ def fill_fields(case: Case) -> str:
     listed, more = allergies.allergies(case.facts)
     case.fill(found)
     case.add(allergies=listed, flags=[*flags, *more])
+    case.judged.add(Allergy)
     return f"Fields: {counted(field.state for field in found.values())}. {len(listed)} allergy lines. {flagged([*flags, *more])}"
 
 
@@ -73,6 +76,7 @@ def reconcile_medications(case: Case) -> str:
         text = "The chart has no list of medications from before admission, so what changed is not known."
         done.flags.append(flag("missing", "warning", text))
     case.add(medications=done.medications, flags=done.flags, set_aside=done.set_aside)
+    case.judged.add(Order)
     absent = "" if done.has_discharge_list else "There is no discharge list. "
     return f"{absent}Drugs: {counted(medication.change for medication in done.medications)}. {flagged(done.flags)}"
 
@@ -87,26 +91,28 @@ def check_interactions(case: Case) -> str:
 def review_results(case: Case) -> str:
     shown, flags = results.key_results(case.facts), results.result_flags(case.facts)
     case.add(results=shown, flags=flags)
+    case.judged.add(Result)
     return f"{len(shown)} key results. {flagged(flags)}"
 
 
 def find_later_results(case: Case) -> str:
     awaited, came_back, flags = pending.pending(case.facts)
     case.add(pending_results=awaited, set_aside=came_back, flags=flags)
+    case.judged.add(AwaitedTest)
     return f"{len(awaited)} still awaited, {len(came_back)} came back. {flagged(flags)}"
 
 
 def weigh_diagnoses(case: Case) -> str:
     principal, flags = diagnoses.principal(case.facts)
     others = diagnoses.secondary(case.facts, principal)
-    done, sides = diagnoses.procedures(case.facts)
+    done, sides = procedures(case.facts)
     case.fill({"principal_diagnosis": principal})
     case.add(secondary_diagnoses=others, procedures=done, flags=[*flags, *sides])
     return f"Principal diagnosis {principal.state}, {len(others)} others, {len(done)} procedures. {flagged([*flags, *sides])}"
 
 
 def check_departure(case: Case) -> str:
-    flags = course.departure_flags(case.facts)
+    flags = departure_flags(case.facts)
     case.add(flags=flags)
     return flagged(flags)
 
@@ -163,7 +169,7 @@ TOOLS = (
     Tool(
         "search_chart",
         "the search for a discharge list",
-        lambda case: None if case.has_discharge_list else "No discharge list was found, so the last notes may hold the orders.",
+        lambda case: "No discharge list was found, so the last notes may hold the orders." if case.has_discharge_list is False else None,
         search.last_orders,
         lambda case: {"for": "drug orders", "in": "the last day's notes"},
         essential=True,

@@ -17,6 +17,7 @@ VERBS = ("start", "continue", "resume", "change", "switch", "stop", "hold", "can
 CLAUSE_END = re.compile(
     r";|, (?=and |but |so |then )|\b(?:but|however|whereas)\b| and (?=(?:he|she|we|i|they|the patient|will)\b)", re.I
 )
+ENDS_ITS_CLAUSE = re.compile(r"(?<=ed|ld)(?:,| and\b| [-–] [a-z])")  # "drip stopped, now on insulin"
 SEPARATOR = re.compile(r"[,;+&]|\b(?:and|plus|then|also|or|as well as|along with|together with)\b", re.IGNORECASE)
 PASSIVE = re.compile(
     r"(?i)(?:\b(?:was|were|is|are|been|be|being|remains?|now|all|both|also|then|therefore)|[:|(=>–—-]) *$"
@@ -215,7 +216,7 @@ def _clause_start(text: str, before: Mention | None, mention: Mention, hits: Seq
 def _own_verb(
     text: str, mention: Mention, before: Sequence[Hit[str]], after: Sequence[Hit[str]], listed: bool
 ) -> Hit[str] | None:
-    leading = [hit for hit in before if hit.value in (*VERBS, "except")]
+    leading = [hit for hit in before if hit.value in (*VERBS, "except") and not ENDS_ITS_CLAUSE.match(text, hit.end)]
     trailing = [hit for hit in after if hit.value in VERBS and _follows(text, mention, hit, listed)]
     if leading and leading[-1].value == "except":
         return trailing[0] if trailing else leading[-1]
@@ -389,4 +390,5 @@ def _asserted(text: str, mention: Mention, act: Act, verb: Hit[str] | None, list
             r"(?i)(?:if|when|as) (?:need|requ|nec)|prn|sos|prophyl|prevent|risk|to |for ", text[found.start :]
         )
     )
+    tentative |= bool(re.match(r"(?i)consider|discuss|offer|might|could|may need|option", text[found.start :]))
     return None if tentative and act != "hold" and not (found.start > mention.start and find_amounts(between)) else act

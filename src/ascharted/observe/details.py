@@ -27,6 +27,7 @@ NOT_THE_WEIGHT = re.compile(
     r"(?i)\b(?:birth|baby|infant|ideal|target|goal|dry|fetal|foetal|usual|previous|lost|gain\w*|boy|girl|apgars?|delivered)\b"
 )
 BACKGROUND = ("past_history", "past_surgery", "family", "social", "follow_up", "advice", "home_medications")
+LEAVES = {"leaving", "left"}
 LONGEST_STAY = 200  # days either side of the chart's middle
 UNSURE_ORDER = "Nothing in the chart shows whether the day or the month comes first."
 
@@ -91,7 +92,7 @@ def _leaves(passage: Passage) -> bool:
         return False
     hits = cues("stay").find(passage.text)
     return any(
-        hit.value == "leaving"
+        hit.value in LEAVES
         and assertion(passage.text, hit.start, hit.end) not in ("absent", "possible")
         and not any(
             o.value == "not_yet"
@@ -121,6 +122,8 @@ def _stated_dates(passage: Passage) -> Iterator[Detail]:
         floor = dates[number - 1].end if number else 0
         before = [hit for hit in hits if floor <= hit.start and hit.end <= date.start]
         cue = next((hit for hit in reversed(before) if hit.value in MEANS), None)
+        if cue is None and (cue := next((hit for hit in reversed(before) if hit.value == "leaving"), None)):
+            cue = cue._replace(value="left")
         if cue is None:
             continue
         gap = text[cue.end : date.start]
@@ -162,6 +165,7 @@ MEANS: dict[str, FieldName] = {
     "arrival": "admission_date",
     "stay": "admission_date",
     "discharge_date": "discharge_date",
+    "left": "discharge_date",
 }
 
 
@@ -264,7 +268,7 @@ def _state_in_prose(passage: Passage) -> Iterator[Detail]:
     if (
         going
         and assertion(text, *going.span(1)) not in ("absent", "possible")
-        and (going.start(1) or "leaving" in meanings("stay", text))
+        and (going.start(1) or LEAVES & meanings("stay", text))
     ):
         place = passage.span.part(*going.span(1))
         place = place.part(0, len(re.split(r" (?:in|on|and|after) ", place.quote)[0])).strip()

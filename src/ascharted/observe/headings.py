@@ -35,6 +35,7 @@ QUALIFIED: dict[str, tuple[tuple[str, Section], ...]] = {
 OUTRANK = frozenset(
     ("allergies", "course", "follow_up", "family", "past_history", "home_medications", "discharge_medications", "plan")
 )
+PAPER = re.compile(r"(?i)\b(?:and|of|the|sheet|form|proforma|doctor|department|dept)\b|['’]s\b")
 ARRIVAL = re.compile(r"admi[st]|arrival|presentation|initial|pre.?op", re.IGNORECASE)
 # Where a note could be of two kinds, as a "discharge prescription addendum" is, the first here wins.
 KIND_ORDER: tuple[NoteKind, ...] = (
@@ -92,6 +93,7 @@ def kind_named(title: str, spare_words: int = 4) -> NoteKind | None:
     """The kind of note that a title names. What follows its byline or date is not held against it."""
     hits = cues("note_kinds").find(title)
     name = undated(BYLINE.split(ASIDE.sub(" ", title), maxsplit=1)[0])
+    name = PAPER.sub("", name)
     if not hits or len(tokens(name)) - sum(len(tokens(title[hit.start : hit.end])) for hit in hits) > spare_words:
         return None
     kinds = {hit.value for hit in hits}

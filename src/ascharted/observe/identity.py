@@ -54,6 +54,10 @@ def marks(source: str, page: Page) -> list[Mark]:
     lines = [Span(source, m[0], page.number, m.start()) for m in re.finditer(r"[^\n]*\w[^\n]*", page.live_text)]
     found: list[Mark] = []
     for number, line in enumerate(lines):
+        if re.search(
+            r"(?i)^\W*(?:next of kin|nok|emergency contact|guardian|baby|infant|newborn|donor)\b(?! of)", line.quote
+        ):
+            continue
         labelled = list(_labelled(line))
         if "|" in line.quote and not labelled and number + 1 < len(lines):
             labelled = list(_under_headers(line, lines[number + 1]))
@@ -194,7 +198,8 @@ def _banner(line: Span, labelled: list[Mark], following: str) -> Iterator[Mark]:
             for found in names
             if re.match(rf"{TITLE}|[^ ]+(?: [A-Z]+)?, ?[A-Z]|.*\b[A-Z]{{3}}.*[a-z]|.*[a-z].*\b[A-Z]{{3}}", found.quote)
         ]
-        above_key = len(text) < 50 and any(
+        names = [found for found in names if found in shaped or not re.search(r"(?i) (?:ward|unit|room)$", found.quote)]
+        above_key = len(text) < (120 if shaped else 50) and any(
             mark.what in ("mrn", "date_of_birth") for mark in _labelled(Span("", following))
         )
         if (
@@ -204,7 +209,7 @@ def _banner(line: Span, labelled: list[Mark], following: str) -> Iterator[Mark]:
             if above_key
             else None
         ):
-            yield Mark("name", name.quote, name, 2 if beside_key else 1.5)
+            yield Mark("name", name.quote, name, 2 if beside_key or shaped else 1.5)
     if name and bare:
         yield Mark("other_id", bare[0], line.part(*bare.span()), 2)
     if name and (keys or bare) and not any(mark.what == "date_of_birth" for mark in keys):

@@ -67,6 +67,7 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
 
 def heading_act(heading: str) -> Act:
     """ "Medicines stopped" speaks for each entry. "New and changed medicines" does not."""
+    heading = re.sub(r"(?i)[(,-] ?cont(?:inue)?d\W*$", "", heading)
     said = {
         "continue" if meaning == "resume" else meaning for meaning in meanings("orders", heading)
     } & HEADING_ACTS.keys()

@@ -174,6 +174,8 @@ class _Reader:
             return False
         if text.endswith(".") or (line.bullet and not marked and not text.isupper()):
             return False
+        if (dates := self.calendar.find(text)) and BEFORE_ENTRY_DATE.fullmatch(text[: dates[0].start]):
+            return False
         named = section_named(label)
         if named is None and (marked or text.isupper() or (line.after_gap and not self.section)):
             named = section_named(label, 2 if marked else 1)
@@ -240,7 +242,9 @@ class _Reader:
             if not 0 <= (date.value - self.note.day).days <= 7:
                 return span
         listed = self.section in DATED_LISTS and not (self.outer and self.note.kind not in ("discharge", "laboratory"))
-        listed = listed and not (self.line.emphasised or (self.line.after_gap and self.note.kind in ("nursing", "procedure")))
+        listed = listed and not (
+            self.line.emphasised or (self.line.after_gap and self.note.kind in ("nursing", "procedure"))
+        )
         if listed and self.section == "follow_up" and not (self.line.after_gap and time):
             return span
         if listed and self.note.kind != "progress" and not time and self.section != "follow_up" and not specimen:

@@ -37,6 +37,7 @@ NOT_THE_DOSE = re.compile(r"\b(?:from|was|were|previously|instead of|not|formerl
 EARLIER = re.compile(
     r"[(,;]? ?\b(?:\w+ed from|up from|down from|was|previously|formerly|instead of)\b[^)|;]{0,50}\)?", re.I
 )
+TIGHT_UNIT = re.compile(r"(?<=\d) ?(mg|mcg|g|units?)\b", re.IGNORECASE)  # "10MG" is easier to misread than "10 mg"
 NEXT_STEP = re.compile(r"\b(?:then|followed by|thereafter)\b|→|->", re.IGNORECASE)
 SCHEDULE_WORDS = (*TIMES_OF_DAY, "meals", "weekday", "other_days", "as_needed", "food", "clock")
 
@@ -80,7 +81,7 @@ def parse_dosing(text: str, ingredients: int = 1) -> Dosing:
     ongoing = [hit for hit in timing if hit.value == "ongoing"]
     duration = next((text[hit.start : hit.end].strip(" .") for hit in (*durations, *ongoing)), None)
     return Dosing(
-        dose=written,
+        dose=written and TIGHT_UNIT.sub(lambda unit: f" {unit[1].lower()}", written),
         route=next((text[hit.start : hit.end] for hit in timing if hit.value == "route"), None),
         timing=_words(text, schedule),
         duration=None if written and duration and duration in written else duration,

@@ -1,0 +1,22 @@
+"""Every job on bundled, made-up samples, with no network and no key."""
+
+from pathlib import Path
+
+from ascharted.api import notes, scout
+from ascharted.api.discharge import discharge
+from ascharted.core.progress import Progress, silent
+
+CHARTS = Path(__file__).parents[1] / "discharge" / "samples"
+
+
+def demo(out: Path = Path("outputs"), progress: Progress = silent) -> dict[str, Path]:
+    """Write the demo's output under `out`. Returns the files to open first, by what they show."""
+    shown = {}
+    for chart in sorted(CHARTS.iterdir()):
+        for summary in discharge(chart, out / "discharge", progress=progress):
+            shown[f"Discharge summary ({chart.name})"] = summary.folder / "summary.draft.html"
+    scout.demo(out / "scout")
+    shown["Device gap analysis"] = out / "scout" / "gap_analysis.draft.html"
+    notes.demo(out / "notes")
+    shown["Visit notes"] = out / "notes"
+    return shown

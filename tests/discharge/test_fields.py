@@ -1,0 +1,69 @@
+import pytest
+
+from tests.charts import draft_of, flags_of, texts
+
+GOUT = "\nDiagnosis: gout"
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        ["Admitted: 14/05/2026   Discharged: 18/05/2026"],
+        ["Dates of stay: 05/14/2026 - 05/18/2026"],
+        ["She was admitted under our team on 14 May 2026 and went home on 18 May."],
+        ["Admission date | Discharge date | Ward\n14-May-2026 | 18-May-2026 | Larch"],
+        ["Admission note 14 May 2026\nPainful toe.", "Progress note 18 May 2026\nBetter. Home today."],
+    ],
+)
+def test_the_dates_of_the_stay(notes):
+    draft = draft_of(*notes, GOUT)
+    assert texts(draft.fields["admission_date"].values) == ["2026-05-14"]
+    assert texts(draft.fields["discharge_date"].values) == ["2026-05-18"]
+
+
+@pytest.mark.parametrize(
+    "line", ["Expected discharge date: 18/05/2026", "Progress note 17 May 2026\nAim for discharge home tomorrow."]
+)
+def test_a_planned_discharge_is_not_a_date(line):
+    assert draft_of(line + GOUT).fields["discharge_date"].state == "missing"
+
+
+def test_a_date_that_reads_both_ways_is_shown_as_charted_and_flagged():
+    draft = draft_of("Admitted: 03/04/2026" + GOUT)
+    assert texts(draft.fields["admission_date"].values) == ["03/04/2026"]
+    assert "day or the month" in flags_of(draft, "unreadable")[0].text
+    assert texts(draft_of("Admitted: 03/04/2026" + GOUT, date_order="dmy").fields["admission_date"].values) == [
+        "2026-04-03"
+    ]
+
+
+def test_two_values_are_both_kept():
+    draft = draft_of("Date of admission: 14 May 2026" + GOUT, "Date of admission: 15 May 2026")
+    assert draft.fields["admission_date"].state == "conflict"
+    assert all(day in flags_of(draft, "conflict")[0].text for day in ("2026-05-14", "2026-05-15"))
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("Allergies: not known", []),
+        ("Allergies:", []),
+        ("Allergies: nil", ["Allergies: nil"]),
+        ("She has no known drug allergies.", ["no known drug allergies"]),
+        ("Allergies: penicillin (rash), codeine - vomiting", ["penicillin (rash)", "codeine - vomiting"]),
+        ("Allergies: cefalexin (hives). Tolerates amoxicillin.", ["cefalexin (hives)"]),
+        ("She is allergic to tramadol and latex.", ["tramadol", "latex"]),
+        ("Her son has a penicillin allergy.", []),
+        ("She had anaphylaxis to ceftriaxone in 2019.", ["anaphylaxis to ceftriaxone"]),
+        ("Allergies: Zyxorin (rash)", ["Zyxorin (rash)"]),
+    ],
+)
+def test_allergies(line, shown):
+    draft = draft_of(line + GOUT)
+    assert sorted(texts(draft.allergies)) == sorted(shown)
+    assert any("Allergies are missing" in flag.text for flag in draft.flags) == (not shown)
+
+
+def test_allergy_lists_that_disagree():
+    (flag,) = flags_of(draft_of("Allergies: NKDA" + GOUT, "Allergies: ibuprofen (wheeze)"), "conflict")
+    assert (flag.severity, "NKDA" in flag.text, "ibuprofen" in flag.text) == ("critical", True, True)

@@ -1,0 +1,153 @@
+import pytest
+
+from tests.charts import draft_of, flags_of
+
+ADMISSION = """
+Admission note 14 May 2026
+Home medications
+Metformin 500 mg BD
+Lisinopril 10 mg daily
+Lasix 20 mg mane
+"""
+ALL_CONTINUED = {
+    "metformin": "continued 500 mg 2",
+    "lisinopril": "continued 10 mg 1",
+    "furosemide": "continued 20 mg 1",
+}
+
+
+def outcomes(draft):
+    return {
+        "+".join(m.ingredients) or m.name: " ".join(filter(None, [m.change, m.dose, m.per_day and f"{m.per_day:g}"]))
+        for m in draft.medications
+    }
+
+
+def leaving(orders):
+    return f"Discharge note 18 May 2026\n{orders}"
+
+
+@pytest.mark.parametrize(
+    ("orders", "differences"),
+    [
+        ("Resume all home medications.", {}),
+        ("She will resume her usual medicines except lisinopril, which is stopped.", {"lisinopril": "stopped"}),
+        ("Continue home meds except metformin and lisinopril, to be held until seen in clinic.", {"metformin": "held", "lisinopril": "held"}),
+        ("Resume home medications, except that furosemide is increased to 40 mg twice daily.", {"furosemide": "changed 40 mg 2"}),
+        ("Hold metformin for 48 hours. All other medications unchanged.", {"metformin": "held"}),
+        ("Restart metformin on 22 May. Continue other home medications.", {"metformin": "held"}),
+        ("Lisinopril was switched to losartan 50 mg daily because of cough. No other changes.", {"lisinopril": "stopped", "losartan": "new 50 mg 1"}),
+        ("Start amlodipine 5 mg daily instead of lisinopril. No other changes.", {"lisinopril": "stopped", "amlodipine": "new 5 mg 1"}),
+        ("Metformin and lisinopril were stopped for AKI. Continue Lasix.", {"metformin": "stopped", "lisinopril": "stopped"}),
+        ("Do not take lisinopril until your blood test. Keep taking metformin and furosemide as before.", {"lisinopril": "held"}),
+        ("Continue home meds. Consider starting atorvastatin in clinic. No need for aspirin.", {}),
+        ("Continue home meds. She completed 5 days of ceftriaxone 2 g daily.", {}),
+        ("Continue home meds, plus cefalexin 500 mg QID x 5 days and paracetamol 1 g q6h prn.", {"cefalexin": "new 500 mg 4", "paracetamol": "new 1 g"}),
+        ("Meds: cont metformin, lisinopril; incr lasix 40 mg daily", {"furosemide": "changed 40 mg 1"}),
+        (
+            """START taking these medications
+            doxycycline 100 MG capsule
+            Commonly known as: VIBRAMYCIN
+            Take 1 capsule (100 mg) by mouth 2 times daily for 5 days.
+            CHANGE how you take these medications
+            furosemide 20 MG tablet
+            Take 2 tablets (40 mg) by mouth daily.
+            What changed: how much to take
+            CONTINUE taking these medications
+            metFORMIN 500 MG tablet
+            Take 1 tablet by mouth twice daily with meals.
+            STOP taking these medications
+            lisinopril 10 MG tablet""",
+            {"doxycycline": "new 100 mg 2", "furosemide": "changed 40 mg 1", "lisinopril": "stopped"},
+        ),
+        (
+            """Discharge medications
+            1. Metformin 500 mg BD - unchanged
+            2. Lisinopril 10 mg daily - WITHHELD (AKI), GP to review
+            3. Frusemide 40 mg mane (increased from 20 mg, oedema)
+            4. Tab. Zyxorin 5 mg 1-0-1 x 5 days - NEW""",
+            {"lisinopril": "held", "furosemide": "changed 40 mg 1", "Zyxorin": "new 5 mg 2"},
+        ),
+        (
+            """Drug | On admission | On discharge | Comment
+            Metformin | 500 mg BD | 500 mg BD |
+            Lisinopril | 10 mg daily | Stopped | Cough
+            Furosemide | 20 mg mane | 40 mg BD | Fluid overload
+            Bisoprolol | - | 2.5 mg daily | Heart failure""",
+            {"lisinopril": "stopped", "furosemide": "changed 40 mg 2", "bisoprolol": "new 2.5 mg 1"},
+        ),
+        (
+            """Medicine | Morning | Noon | Evening | Purpose
+            Metformin 500 mg | 1 |  | 1 | Diabetes
+            Lisinopril 10 mg | 1 |  |  | Blood pressure
+            Furosemide 20 mg | 1 | 1 |  | Fluid""",
+            {"furosemide": "changed 20 mg 2"},
+        ),
+        (
+            """Medications on discharge
+            Drug | Dose | Route | Frequency | Status
+            Metformin | 500 mg | PO | BD | Continued
+            Lisinopril | 10 mg | PO | OD | On hold
+            Furosemide | 20 mg | PO | OM | No change
+            Codeine | 30 mg | PO | QDS PRN | CANCELLED""",
+            {"lisinopril": "held"},
+        ),
+        ("Discharge medications: metformin 500 mg BD, furosemide 20 mg daily", {"lisinopril": "unaccounted"}),
+    ],
+)  # fmt: skip
+def test_each_drug_gets_its_outcome(orders, differences):
+    lines = "\n".join(line.strip() for line in orders.split("\n"))
+    assert outcomes(draft_of(ADMISSION, leaving(lines))) == ALL_CONTINUED | differences
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "At home she takes metformin 500 mg twice a day and lisinopril 10 mg daily. She also takes Lasix 20 mg daily.",
+        "Her medications include metformin 500 mg BID, lisinopril 10 mg daily and furosemide 20 mg daily.",
+        "DHx: metformin 500mg bd; lisinopril 10mg od; furosemide 20mg om",
+        "PMH: T2DM on metformin 500 mg BD, HTN (lisinopril 10 mg OD), CCF on Lasix 20 mg OD",
+        "Meds\n- metformin 500 mg BID\n- lisinopril 10 mg qd\n- furosemide 20 mg qAM",
+    ],
+)
+def test_the_home_list_in_any_style(history):
+    assert (
+        outcomes(draft_of(f"Admission note 14 May 2026\n{history}", leaving("Resume home medications.")))
+        == ALL_CONTINUED
+    )
+
+
+def test_ward_orders_never_go_home():
+    ward = "Progress note 16 May 2026\nPlan: continue enoxaparin 40 mg daily and ceftriaxone 2 g IV daily."
+    draft = draft_of(ADMISSION, ward)
+    assert set(outcomes(draft).values()) == {"unaccounted"}
+    assert any("no discharge medication list" in flag.text for flag in flags_of(draft, "missing"))
+
+
+def test_an_addendum_corrects_and_cancels():
+    orders = leaving("Discharge medications\nWarfarin 50 mg daily\nNaproxen 250 mg BD\nResume home medications.")
+    addendum = "ADDENDUM 18 May 2026\nWarfarin dose should read 5 mg, not 50 mg. Naproxen is cancelled."
+    draft = draft_of(ADMISSION, orders, addendum)
+    assert outcomes(draft) == ALL_CONTINUED | {"warfarin": "new 5 mg 1"}
+    assert [flag.severity for flag in flags_of(draft, "conflict")] == ["info"]
+
+
+def test_the_lines_of_a_taper_are_one_drug():
+    taper = "Discharge medications\nPrednisolone 30 mg daily for 3 days\nPrednisolone 20 mg daily for 3 days"
+    (drug,) = draft_of(leaving(taper)).medications
+    assert (drug.dose, drug.per_day) == ("30 mg daily for 3 days, then 20 mg daily for 3 days", None)
+
+
+def test_a_change_keeps_its_reason_or_is_flagged():
+    orders = leaving("Discharge medications\nMetformin 1 g BD\nLisinopril 5 mg daily\nFurosemide 20 mg daily")
+    draft = draft_of(ADMISSION, "Progress note 16 May 2026\nLisinopril halved because of dizziness.", orders)
+    assert next(m.reason.text for m in draft.medications if m.name == "Lisinopril").endswith("dizziness.")
+    (flag,) = flags_of(draft, "unexplained_change")
+    assert "Metformin 500 mg BD" in flag.text
+
+
+def test_a_drug_held_on_the_ward_and_then_forgotten_is_not_called_held():
+    ward = "Progress note 15 May 2026\nHold metformin for the contrast scan."
+    draft = draft_of(ADMISSION, ward, leaving("Discharge medications\nLisinopril 10 mg daily\nLasix 20 mg daily"))
+    assert outcomes(draft)["metformin"] == "unaccounted"
+    assert "Metformin" in flags_of(draft, "omitted_medication")[0].text
