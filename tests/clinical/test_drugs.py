@@ -34,7 +34,9 @@ def test_products_are_found_as_charted(text, expected):
 @pytest.mark.parametrize(
     ("name", "ingredients"),
     [("atorvastatn", ("atorvastatin",)), ("prednisone", ("prednisone",)), ("prednisolne", ()),
-     ("prednisoone", ()), ("Cardace ZQ", ()), ("calcium dobesilate", ()), ("Pan", ("pantoprazole",))],
+     ("prednisoone", ()), ("Cardace ZQ", ()), ("amlodipine/zyxorine", ()),
+     ("warfarn", ("warfarin",)),
+     ("calcium dobesilate", ()), ("Pan", ("pantoprazole",))],
 )  # fmt: skip
 def test_a_name_is_resolved_only_when_one_reading_fits(name, ingredients):
     assert drug(name).ingredients == ingredients

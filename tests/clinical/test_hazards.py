@@ -106,3 +106,24 @@ def test_every_onc_pair_in_either_order(shared):
     for row in csv.DictReader((shared / "data/drugs/onc_pairs.csv").read_text().splitlines()):
         assert "interaction" in alarms("{drug_a}; {drug_b}".format(**row)), row
         assert "interaction" in alarms("{drug_b}; {drug_a}".format(**row)), row
+
+
+def test_a_site_in_the_indication_is_not_a_route():
+    assert alarms("warfarin; ciprofloxacin 500 mg bd for ear infection") == "critical interaction"
+    assert alarms("warfarin; ciprofloxacin 1 drop to the left eye qds") == ""
+
+
+def test_a_mothers_pregnancy_is_not_the_childs():
+    diagnoses = (Diagnosis(text="pregnancy", evidence=(), concept="pregnancy"),)
+    assert alarms("enalapril", diagnoses=diagnoses, age_years=29) == "critical interaction"
+    assert alarms("enalapril", diagnoses=diagnoses, age_years=1) == ""
+
+
+def test_apixaban_is_halved_for_age_and_weight():
+    patient = {
+        "age_years": 86,
+        "weights": (Detail(text="112 lb", evidence=(), field="weight"),),
+        "diagnoses": (Diagnosis(text="AF", evidence=(), concept="atrial fibrillation"),),
+    }
+    assert alarms("Eliquis 5 mg bd", **patient) == "warning dose"
+    assert alarms("Eliquis 2.5 mg bd", **patient) == ""

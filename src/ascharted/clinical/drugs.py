@@ -24,7 +24,9 @@ LAST_CAPITALS = re.compile(r" ([A-Z]{1,3})")
 STRENGTH = re.compile(r" \d[\d.]{0,5} ?mc?g\b")
 MINERALS = ("potassium", "calcium")
 SALTS = (*MINERALS, "magnesium", "anhydrous")
-SHORTEST_TYPO = 8
+UNKNOWN_PARTNER = re.compile(r"[/+] ?([^\W\d_]{6})")
+SHORTEST_TYPO = 7
+SHORTEST_BRAND_TYPO = 9  # short brands of different drugs are often a letter apart
 
 
 class Product(NamedTuple):
@@ -74,6 +76,7 @@ def drug(name: str) -> Drug:
     if parts:
         suffix = LAST_CAPITALS.fullmatch(name, hits[-1].end)
         known = all(part.ingredients for part in parts) and not (suffix and not cues("drug_suffixes").get(suffix[1]))
+        known = known and not UNKNOWN_PARTNER.match(name[hits[-1].end :].lstrip())
         ingredients = tuple(dict.fromkeys(item for part in parts for item in part.ingredients))
         return Drug(name, ingredients if known else (), frozenset().union(*(part.classes for part in parts)))
     if ingredients := _misspelt(name):
@@ -203,8 +206,10 @@ def _misspelt(name: str) -> tuple[str, ...]:
     near = {
         _ingredients(row)
         for row in _rows()
-        for known in map(str.lower, (row["ingredient"], *row.items_of("names")))
-        if known[:2] == word[:2] and OSA.distance(known, word, score_cutoff=1) <= 1
+        for known in (row["ingredient"], *row.items_of("names"))
+        if known[:2].lower() == word[:2]
+        and (known.islower() or len(word) >= SHORTEST_BRAND_TYPO)
+        and OSA.distance(known.lower(), word, score_cutoff=1) <= 1
     }
     return near.pop() if len(near) == 1 else ()
 

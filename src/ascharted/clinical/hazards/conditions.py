@@ -9,6 +9,7 @@ from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.rules import number, reference, rules, severity, terms
 from ascharted.clinical.hazards.taken import Taken, listed, quotes
 from ascharted.clinical.lexicon import Lexicon
+from ascharted.clinical.terms import find_terms
 from ascharted.core.statement import Flag, Severity, flag
 
 
@@ -22,7 +23,7 @@ class Rule(NamedTuple):
 
 
 def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
-    diagnoses = [item for item in patient.diagnoses if item.assertion in ("present", "past")]
+    diagnoses = [item for item in patient.diagnoses if _applies(item, patient)]
     for rule in _rules():
         if not (found := [item for item in drugs if item.terms & rule.drugs]):
             continue
@@ -36,9 +37,23 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
             )
 
 
+def _applies(diagnosis: Diagnosis, patient: Patient) -> bool:
+    """A past illness still counts. A past pregnancy does not, nor the mother's in a child's chart."""
+    if "pregnan" not in f"{diagnosis.concept} {diagnosis.text}".lower():
+        return diagnosis.assertion in ("present", "past")
+    age = patient.age_years
+    return diagnosis.assertion == "present" and patient.sex != "male" and (age is None or 11 <= age <= 55)
+
+
 def _diagnosis(rule: Rule, diagnoses: list[Diagnosis]) -> Diagnosis | None:
-    hits = [(hit.value, item) for item in diagnoses for hit in rule.conditions.find(f"{item.concept}; {item.text}")]
+    hits = [(hit.value, item) for item in diagnoses for hit in rule.conditions.find(_wording(item))]
     return hits[0][1] if hits and all(applies for applies, _ in hits) else None
+
+
+def _wording(diagnosis: Diagnosis) -> str:
+    """With the wider conditions that it is a kind of: an NSTEMI is a myocardial infarction."""
+    broader = (name for hit in find_terms(diagnosis.concept) for name in sorted(hit.value.broader))
+    return "; ".join((diagnosis.concept, diagnosis.text, *broader))
 
 
 @cache

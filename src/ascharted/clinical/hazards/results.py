@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ascharted.clinical.facts import Result
 from ascharted.clinical.hazards.patient import Patient
-from ascharted.clinical.hazards.rules import number, reference, rules, severity, terms
+from ascharted.clinical.hazards.rules import NO_SOURCE, number, reference, rules, severity, terms
 from ascharted.clinical.hazards.taken import Taken, figure, listed, quotes
 from ascharted.clinical.labs import known_test, standard_value
 from ascharted.core.errors import InputError
@@ -52,6 +52,25 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
             evidence = [*quotes(found), *(span for result in reading.results for span in result.evidence)]
             text = f"{listed(found)} with latest {reading.words}: {rule.advice}."
             yield flag("dose", rule.severity, text, *evidence, reference=rule.reference)
+    for item in drugs:
+        if "apixaban" in item.terms and (KIDNEY, item) not in seen and _exceeds(item, 5):
+            yield from _apixaban(item, readings.get("creatinine"), patient)
+
+
+def _apixaban(item: Taken, creatinine: Reading | None, patient: Patient) -> Iterator[Flag]:
+    """In atrial fibrillation the dose is halved for any two of age, weight and creatinine."""
+    met, evidence = [], quotes([item])
+    if (patient.age_years or 0) >= 80:
+        met.append("age 80 or over")
+    if (weight := patient.lowest_weight()) and weight[0] <= 60:
+        met.append(f"weight {figure(weight[0])} kg")
+        evidence += weight[1].evidence
+    if creatinine and creatinine.value >= 1.5 * UMOL_PER_MG_DL:
+        met.append(creatinine.words)
+        evidence += creatinine.results[0].evidence
+    if len(met) > 1 and any("atrial f" in diagnosis.concept.lower() for diagnosis in patient.diagnoses):
+        text = f"{item.label} with {', '.join(met)}: risk of bleeding. In atrial fibrillation, use 2.5 mg twice daily."
+        yield flag("dose", "warning", text, *evidence, reference=NO_SOURCE)
 
 
 def _exceeds(item: Taken, limit: float | None) -> bool:

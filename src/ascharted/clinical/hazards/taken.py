@@ -22,8 +22,10 @@ class Taken(NamedTuple):
     def of(cls, order: Order) -> "Taken":
         ingredients = known_ingredients(order.drug)
         terms = order.drug.classes.union(ingredients)
-        routes = meanings("routes_of_harm", order.dosing.route or "") or meanings("routes_of_harm", order.text)
-        local = ("local" in routes or "topical" in terms) and "systemic" not in routes
+        route = meanings("routes_of_harm", order.dosing.route or "")
+        said = route or meanings("routes_of_harm", order.text)
+        sited = "site" in route or said >= {"site", "drops"}  # "for ear pain" is no route
+        local = (sited or "local" in said or "topical" in terms) and "systemic" not in said
         return cls(order, ingredients, terms, local and not terms & ABSORBED)
 
     @property
