@@ -12,7 +12,8 @@ SIDES = ("left", "right", "both")
 LEADS = (*SIDES, "acute", "before", "organism")
 ADJECTIVE = re.compile(r"[a-z]{3,}(?:al|ic|ar|ous|ive|ary|ory|ated|oid|ile|ing(?<=[sz]ing))")
 GAP = re.compile(r"[ -]?|/")
-GRADE = r"(?:stage|grade|type|class|NYHA|KDIGO|GOLD|Child.?Pugh|Garden|Hinchey|Forrest) ?(?:\d[a-d]?|[IV]{1,3}[a-c]?|[A-D])\b"
+SCALES = "stage|grade|type|class|NYHA|KDIGO|GOLD|Child.?Pugh|Garden|Hinchey|Forrest"
+GRADE = rf"(?:{SCALES}) ?(?:\d[a-d]?|[IV]{{1,3}}[a-c]?|[A-D])\b"
 GRADE_BEFORE = re.compile(rf"\b(?:{GRADE}|\d+(?:\.\d)? ?[cm]m|[CTLS]\d\d?(?:[-/][CTLS]?\d)?) $", re.IGNORECASE)
 GRADE_AFTER = re.compile(
     rf",? {GRADE}|(?<=CKD)[ -]?G?[1-5][ab]?\b| x ?[1-5]\b(?! ?[a-z])| \([A-Z][A-Za-z]?[A-Z]+\)", re.I

@@ -20,6 +20,7 @@ from ascharted.discharge.wording import short_date, stated, stay_day
 
 MOST_WORDS = 270
 WORTH_SAYING = 0.055  # importance for each word
+LEAST_NEWS = 0.9
 MOST_CANDIDATES = 400
 NOTE_ORDER = {"emergency": 0, "admission": 1, "imaging": 3, "laboratory": 3, "discharge": 4, "addendum": 5}
 LABELS = {
@@ -136,7 +137,7 @@ def _chosen(topics: dict[Event, dict[str, float]], fixed: Sequence[Event]) -> se
 
     def gain(event: Event) -> float:
         new = sum(worth for name, worth in topics[event].items() if covered.get(name, 0) < 0.45 * worth)
-        return new / (_length(event) + 6) if _length(event) <= words else 0
+        return new / (_length(event) + 6) if _length(event) <= words and new >= LEAST_NEWS else 0
 
     left = sorted((event for event in topics if event not in fixed), key=gain, reverse=True)[:MOST_CANDIDATES]
     while left := [event for event in left if gain(event) >= WORTH_SAYING]:
@@ -165,7 +166,8 @@ def _told(events: Sequence[Event]) -> Iterator[Statement]:
         if context.day and not looks_back and (day is None or context.day > day):
             day, label = context.day, None
             lead = "" if find_dates(event.text[:14]) else f"{short_date(day)}: "
-        if (own := _label(event)) not in (None, label):
+        own = _label(event) if context.section != "complaint" or event is events[0] else None
+        if own not in (None, label):
             lead += f"{own}: "
         label = own
         stop = "" if event.text.endswith((".", "?", "!")) else "."

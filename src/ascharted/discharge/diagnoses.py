@@ -5,51 +5,49 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ascharted.clinical.cues import cues
 from ascharted.clinical.facts import AnyFact, Diagnosis
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.phrases import find_phrases, is_active, side
-from ascharted.clinical.terms import Term, term
 from ascharted.core.statement import Flag, Statement, flag
 from ascharted.discharge.draft import Field
+from ascharted.discharge.illnesses import (
+    ON_ARRIVAL,
+    Illnesses,
+    is_lasting,
+    is_symptom,
+    named,
+    refines,
+    related,
+    share_a_word,
+)
 from ascharted.discharge.wording import stated
 
+Weights = dict[Diagnosis, float]
+
+ROLE_WEIGHTS = {"principal": 3.0, "listed": 1.0, "provisional": 0.4, "mentioned": 0.08, "history": 0.0}
 SECTION_WEIGHTS = {"principal_diagnosis": 6.0, "diagnoses": 4.0, "assessment": 2.5, "secondary_diagnoses": 0.0}
 NOTE_WEIGHTS = {
-    "discharge": 3.0,
-    "addendum": 2.0,
-    "admission": 1.3,
-    "emergency": 0.5,
-    "nursing": 0.4,
-    "imaging": 0.2,
+    "discharge": 3.0, "addendum": 2.0, "admission": 1.3, "emergency": 0.5, "nursing": 0.4, "imaging": 0.5,
     "laboratory": 0.2,
-}
-ROLE_WEIGHTS = {"principal": 3.0, "listed": 1.0, "provisional": 0.4, "mentioned": 0.08, "history": 0.0}
-REPORTS = ("imaging", "laboratory", "results", "microbiology", "examination")
+}  # fmt: skip
 LEAST_SUPPORT = 0.15
-DATED = re.compile(r"(?i)\d|\b(?:previous|prior|old|remote|history|h/o|hx|past|ago|recurrent|s/p|child\w*)\b")
-LATER = re.compile(r"(?i)post.?op|hospital.acquired|\bHAP\b|post.procedur")
 ENOUGH = 8  # past this many, a diagnosis that was only mentioned in passing is left out
-NAMES_A_SYMPTOM = ("syncope", "fall", "febrile illness", "seizure", "hypotension", "dehydration", "delirium", "sepsis")
+REPORTS = ("imaging", "laboratory", "results", "microbiology", "examination", "nursing")
+DATED = re.compile(r"\d|\b(?:previous|prior|old|remote|history|h/o|hx|past|ago|recurrent|s/p|child\w*)\b", re.I)
+COMPLICATION = re.compile(r"post.?op|hospital.acquired|\bHAP\b|post.procedur", re.IGNORECASE)
 
 
 def principal(facts: Sequence[AnyFact]) -> tuple[Field, list[Flag]]:
     """A working diagnosis that was refined later is history. Final diagnoses that differ are a conflict."""
-    diagnoses = _diagnoses(facts)
-    weights = _weights(diagnoses)
+    illnesses = Illnesses(facts)
+    weights = _weights(illnesses)
     labelled = [fact for fact in weights if fact.role == "principal"]
-    if labelled:
-        best = max(labelled, key=lambda it: (not _is_symptom(it), it.context.moment, weights[it]))
-    elif weights:
-        support = {concept: _support(concept, weights) for concept in {fact.concept for fact in weights}}
-        leader = max(weights, key=lambda it: (support[it.concept], weights[it]))
-        family = [fact for fact in weights if related(fact.concept, leader.concept)]
-        best = max(family, key=lambda it: weights[it] * (1.5 if _refines(it.concept, leader.concept) else 1))
-        if support[leader.concept] < LEAST_SUPPORT:
-            return Field(), []
-    else:
-        return Field(), []
-    rival = _rival(best, weights, diagnoses) if labelled else None
-    if rival is None:
+    if not labelled:
+        likeliest = _best_supported(weights)
+        return Field("found", (stated(likeliest),)) if likeliest else Field(), []
+    best = max(labelled, key=lambda it: (not is_symptom(it), it.context.moment.date(), weights[it], it.context.moment))
+    if (rival := _rival(best, weights, illnesses)) is None:
         return Field("found", (stated(best),)), []
     text = (
         f"The notes disagree on the principal diagnosis: “{best.text}” ({best.evidence[0].place}) against "
@@ -61,212 +59,188 @@ def principal(facts: Sequence[AnyFact]) -> tuple[Field, list[Flag]]:
 
 def secondary(facts: Sequence[AnyFact], principal: Field) -> list[Statement]:
     """The complications of the stay, then the lasting illnesses, each once."""
-    diagnoses = _diagnoses(facts)
+    illnesses = Illnesses(facts)
     shown = [value.text.lower() for value in principal.values]
-    heads = {fact.concept for fact in diagnoses if fact.text.lower() in shown}
-    within = {
-        it.concept for value in principal.values for it in find_phrases(value.text) if principal.state == "found"
-    } - {""}
+    said = {fact.concept for fact in illnesses.facts if fact.text.lower() in shown}
+    if principal.state == "found":
+        said |= {phrase.concept for phrase in find_phrases(principal.values[0].text) if phrase.concept}
     groups: list[list[Diagnosis]] = []
-    for fact in sorted(diagnoses, key=lambda it: -len(_term(it.concept).broader)):
-        if fact.assertion in ("present", "past") and not _is_symptom(fact) and not _repeats(fact, heads, within):
-            group = next((group for group in groups if _one_illness(group[0], fact)), None)
-            groups.append([fact]) if group is None else group.append(fact)
-    ranked = sorted(
-        ((strength, group) for group in groups if (strength := _strength(group, diagnoses))),
-        key=lambda pair: (-pair[0], min(map(diagnoses.index, pair[1]))),
-    )
+    for concept in sorted(illnesses.by_concept, key=lambda it: -len(named(it).broader)):
+        same = [it for it in illnesses.by_concept[concept] if _stands(it, illnesses) and not _repeats(it, said)]
+        if same and (group := next((it for it in groups if _one_illness(it[0].concept, concept)), None)):
+            group += same
+        elif same:
+            groups.append(same)
+    ranked = [(strength, group) for group in groups if (strength := _strength(group, illnesses))]
     chosen: list[Diagnosis] = []
-    for strength, group in ranked:
+    for strength, group in sorted(ranked, key=lambda pair: (-pair[0], min(map(illnesses.order.__getitem__, pair[1])))):
         fact = max(group, key=_clarity)
-        said = any(fact.text.lower() in other.text.lower() and fact.evidence == other.evidence for other in chosen)
-        if not said and (strength > 1 or len(chosen) < ENOUGH):
+        within = any(fact.evidence == other.evidence and fact.text.lower() in other.text.lower() for other in chosen)
+        if not within and (strength > 1 or len(chosen) < ENOUGH):
             chosen.append(fact)
-    chosen.sort(key=lambda fact: _is_old(fact) or _term(fact.concept).nature in ("chronic", "minor", "lasting"))
+    chosen.sort(key=lambda it: (it.role == "history" or is_lasting(it.concept)) and not is_active(it.text))
     return [stated(it, "{} (past history)", "past_history") if _is_undated_past(it) else stated(it) for it in chosen]
 
 
-def related(one: str, other: str) -> bool:
-    """Two concepts are the same, or one is a kind of the other."""
-    if _term(one).known and _term(other).known:
-        return _term(one).related(_term(other))
-    first, second = set(words(one)), set(words(other))
-    return first <= second or second <= first
+def _has_a_cause(concept: str) -> bool:
+    """A name such as syncope or sepsis, which a later diagnosis explains and does not contradict."""
+    return cues("diagnosis_links").get(concept) == "has a cause"
 
 
-def _term(concept: str) -> Term:
-    return term(concept) or Term(concept, "condition", known=False)
-
-
-def _refines(concept: str, other: str) -> bool:
-    return other in _term(concept).broader
-
-
-def _diagnoses(facts: Sequence[AnyFact]) -> list[Diagnosis]:
-    return list(dict.fromkeys(fact for fact in facts if isinstance(fact, Diagnosis) and fact.text))
-
-
-def _is_symptom(fact: Diagnosis) -> bool:
-    named = [it for it in find_phrases(fact.text) if it.term.kind == "symptom"]
-    return _term(fact.concept).kind == "symptom" and bool(named)
-
-
-def _is_old(fact: Diagnosis) -> bool:
-    return fact.role == "history"
-
-
-def _is_undated_past(fact: Diagnosis) -> bool:
-    """Without a word of warning, "DVT" from the past history would read as part of this stay."""
-    return _is_old(fact) and _term(fact.concept).nature == "acute" and not DATED.search(fact.text)
-
-
-def _ruled_out(fact: Diagnosis, diagnoses: Sequence[Diagnosis]) -> bool:
-    """Denied at the same time or later, and not stated again after that."""
-    same = [it for it in diagnoses if it.concept == fact.concept or _refines(fact.concept, it.concept)]
-    denials = [it.context.moment for it in same if it.assertion == "absent" and it.role != "history"]
-    firm = [it for it in same if it.assertion in ("present", "past") and it.role != "provisional"]
-    return (
-        bool(denials) and all(it.context.moment < max(denials) for it in firm) and fact.context.moment <= max(denials)
-    )
-
-
-def _weights(diagnoses: Sequence[Diagnosis]) -> dict[Diagnosis, float]:
+def _weights(illnesses: Illnesses) -> Weights:
     """How strongly each statement says that this is what the stay was for."""
-    old = {fact.concept for fact in diagnoses if _is_old(fact) and fact.assertion != "absent"}
-    place = Counter[tuple[int, str]]()
+    old = {fact.concept for fact in illnesses.facts if fact.role == "history" and fact.assertion != "absent"}
+    before = Counter[tuple[int, str]]()  # how many diagnoses stand higher in the same list
     weights = {}
-    for fact in diagnoses:
-        context, kind = fact.context, _term(fact.concept)
+    for fact in illnesses.facts:
+        context, concept, place = fact.context, fact.concept, (fact.context.note, fact.context.section)
+        note = NOTE_WEIGHTS.get(context.kind, 1)
         weight = ROLE_WEIGHTS[fact.role] * SECTION_WEIGHTS.get(context.section, 2.0)
-        weight *= min(NOTE_WEIGHTS.get(context.kind, 1), 1 if fact.role == "mentioned" else 9)
+        weight *= min(note, 1) if fact.role == "mentioned" else note
         if not weight or fact.assertion not in ("present", "possible", "past"):
             continue
-        if fact.role != "principal":
-            if _ruled_out(fact, diagnoses):
-                continue
-            lasting = kind.nature in ("chronic", "minor") and not is_active(fact.text)
-            weight *= 0.3 if fact.assertion == "possible" else 1
-            weight *= 0.15 if _is_symptom(fact) else 0.6 if fact.concept in NAMES_A_SYMPTOM or not kind.known else 1
-            weight *= 0.3 if LATER.search(fact.text) else 1
-            if context.kind == "procedure" and fact.role != "mentioned":
-                weight = max(weight, 2.0 / (1 + 3 * place[context.note, context.section]))  # what the operation was for
-                place[context.note, context.section] += 1
-            elif lasting and any(related(fact.concept, concept) for concept in old):
-                weight *= 0.12
-            elif fact.role != "mentioned":
-                weight /= 1 + 3 * place[context.note, context.section]
-                place[context.note, context.section] += not _is_symptom(fact)
-        weights[fact] = weight
+        if fact.role == "principal":
+            weights[fact] = weight
+        elif concept not in illnesses.ruled_out:
+            operated_for = context.kind == "procedure" and fact.role != "mentioned"
+            background = is_lasting(concept) and not is_active(fact.text) and not operated_for
+            background = background and any(related(concept, other) for other in old)
+            for applies, factor in (
+                (fact.assertion == "possible", 0.3),
+                (is_symptom(fact), 0.15),
+                (_has_a_cause(concept) or not named(concept).known, 0.6),
+                (COMPLICATION.search(fact.text), 0.3),
+                (operated_for and fact.role == "provisional", 2.5),
+                (background, 0.12),
+            ):
+                weight *= factor if applies else 1
+            in_list = fact.role != "mentioned" and not background and not is_symptom(fact)
+            weights[fact] = weight / (1 + 3 * before[place]) if in_list else weight
+            before[place] += in_list
     return weights
 
 
-def _support(concept: str, weights: dict[Diagnosis, float]) -> float:
-    """Each repetition counts for less, since notes are copied forward."""
-    backing = sorted((weight for fact, weight in weights.items() if related(concept, fact.concept)), reverse=True)
-    return sum(weight * 0.6**number for number, weight in enumerate(backing))
+def _best_supported(weights: Weights) -> Diagnosis | None:
+    def support(concept: str) -> float:
+        """Each repetition counts for less, since notes are copied forward."""
+        backing = sorted((weight for fact, weight in weights.items() if related(concept, fact.concept)), reverse=True)
+        return sum(weight * 0.6**number for number, weight in enumerate(backing))
+
+    totals = {concept: support(concept) for concept in {fact.concept for fact in weights}}
+    leader = max(weights, key=lambda it: (totals[it.concept], weights[it]), default=None)
+    if leader is None or totals[leader.concept] < LEAST_SUPPORT:
+        return None
+    family = [fact for fact in weights if related(fact.concept, leader.concept)]
+    # "NSTEMI" in a later note says more than "ACS" on arrival, however plainly that was labelled.
+    exact = [it for it in family if it.assertion == "present" and (it.role != "mentioned" or len(family) > 2)]
+    best = max(family, key=lambda it: weights[it] * (1.5 if refines(it.concept, leader.concept) else 1))
+    finer = [it for it in exact if refines(it.concept, best.concept) and it.context.moment > best.context.moment]
+    return max(finer, key=weights.__getitem__) if finer and len(find_phrases(best.text)) == 1 else best
 
 
-def _rival(best: Diagnosis, weights: dict[Diagnosis, float], diagnoses: Sequence[Diagnosis]) -> Diagnosis | None:
-    """Another note's final diagnosis, or the diagnosis of a note that is no older, which this one does not allow for."""
+def _rival(best: Diagnosis, weights: Weights, illnesses: Illnesses) -> Diagnosis | None:
+    """Another note's diagnosis that this one does not allow for.
 
-    def names(fact: Diagnosis) -> set[str]:
-        return {fact.concept, *(it.concept for it in find_phrases(fact.text) if it.term.nature != "chronic")} - {""}
-
-    def agree(ours: set[str], theirs: set[str]) -> bool:
-        return any(related(a, b) or _term(a).same_family(_term(b)) for a in ours for b in theirs)
-
-    def listed_with(fact: Diagnosis) -> set[str]:
-        beside = [it for it in diagnoses if it.context.note == fact.context.note and it.assertion == "present"]
-        return {it.concept for it in beside if it.role in ("principal", "listed")} | names(fact)
-
+    It is labelled as final too, or is no older than this one, or stands in a note that rules this one out.
+    """
+    if best.context.kind == "addendum" or "revis" in best.evidence[0].quote.lower():
+        return None
+    denial = illnesses.denial(best.concept, ignoring=best.context.note)
     day = best.context.moment.date()
-    for fact in sorted(weights, key=lambda it: -weights[it]):
-        if fact.context.note == best.context.note or fact.assertion != "present" or _is_symptom(fact):
+    heads = {fact.context.note: fact for fact in reversed(weights) if fact.role == "listed"}
+    for fact in sorted(weights, key=weights.__getitem__, reverse=True):
+        context = fact.context
+        if context.note == best.context.note or fact.assertion != "present" or is_symptom(fact):
             continue
-        first = next(it for it in weights if (it.context.note, it.role) == (fact.context.note, fact.role)) is fact
-        labelled = fact.role == "listed" and fact.context.section in ("diagnoses", "principal_diagnosis") and first
-        current = labelled and fact.context.moment.date() >= day > datetime.date.min
-        if not (fact.role == "principal" or current) or _ruled_out(fact, diagnoses):
+        known = named(fact.concept).known and named(best.concept).known
+        leads = heads.get(context.note) is fact and known
+        current = context.section in ("diagnoses", "principal_diagnosis") and context.moment.date() >= day
+        if leads and denial and denial.context.note == context.note and context.kind not in ON_ARRIVAL:
+            return fact
+        if not (fact.role == "principal" or (leads and current and day > datetime.date.min)):
             continue
-        both_known = _term(fact.concept).known and _term(best.concept).known
-        shared = {word for word in words(fact.text) if len(word) > 4} & set(words(best.text)) - {"acute", "right"}
-        revised = best.context.kind == "addendum" or "revis" in best.evidence[0].quote.lower()
-        if revised or (shared and not both_known) or (current and not both_known) or fact.concept in NAMES_A_SYMPTOM:
-            continue
-        if not agree(names(fact), listed_with(best)) and not agree(names(best), listed_with(fact)):
+        shared = {word for word in words(fact.text) if len(word) > 5}.intersection(words(best.text))
+        explained = _has_a_cause(fact.concept) or fact.concept in illnesses.ruled_out or (shared and not known)
+        if not (explained or _allows_for(best, fact, illnesses) or _allows_for(fact, best, illnesses)):
             return fact
     return None
 
 
-def _repeats(fact: Diagnosis, heads: set[str], within: set[str]) -> bool:
+def _allows_for(one: Diagnosis, other: Diagnosis, illnesses: Illnesses) -> bool:
+    """The note of the one lists the other too, or something of its family."""
+    beside = illnesses.by_note[one.context.note]
+    listed = {it.concept for it in beside if it.role in ("principal", "listed") and it.assertion == "present"}
+    ours = listed | {it.concept for it in find_phrases(one.text)}
+    theirs = {other.concept, *(it.concept for it in find_phrases(other.text) if not is_lasting(it.concept))}
+    return any(related(a, b) or named(a).same_family(named(b)) for a in ours - {""} for b in theirs - {""})
+
+
+def _stands(fact: Diagnosis, illnesses: Illnesses) -> bool:
+    if fact.assertion not in ("present", "past") or is_symptom(fact):
+        return False
+    final = fact.context.kind == "discharge" and "diagnos" in fact.context.section and fact.role != "provisional"
+    return fact.concept not in illnesses.ruled_out or final or (fact.role == "history" and not is_lasting(fact.concept))
+
+
+def _repeats(fact: Diagnosis, said: set[str]) -> bool:
     """Says again what the principal diagnosis says. Old coronary disease does not repeat a new infarct."""
-    if fact.concept in heads | within:
-        return True
-    for concept in heads | within:
-        if related(fact.concept, concept):
-            apart = _term(fact.concept).nature != _term(concept).nature and not set(words(fact.concept)) & set(
-                words(concept)
-            )
-            more_exact = _refines(fact.concept, concept) and fact.role in ("listed", "history")
-            if not (_is_old(fact) and apart) and not more_exact:
-                return True
-    return False
-
-
-def _one_illness(one: Diagnosis, other: Diagnosis) -> bool:
-    natures = {_term(one.concept).nature, _term(other.concept).nature}
-    alike = not set(words(one.concept)).isdisjoint(words(other.concept))
-    return related(one.concept, other.concept) and (alike or natures != {"acute", "chronic"})
-
-
-def _strength(group: Sequence[Diagnosis], diagnoses: Sequence[Diagnosis]) -> int:
-    """3 for a diagnosis that is listed as one, 2 if well attested, 1 if mentioned in passing, 0 to leave it out."""
-    kind = _term(group[0].concept)
-    sections = {fact.context.section for fact in group if fact.role in ("listed", "principal")}
-    if sections & {"secondary_diagnoses"} or any(
-        _is_old(it) or it.context.kind == "discharge" and it.role == "listed" for it in group
-    ):
-        return 3 if kind.known or sections else 2
-    notes = {fact.context.note for fact in group}
-    over = any(fact.assertion == "past" for fact in group)
-    if not over and len(notes) < 3 and all(_ruled_out(fact, diagnoses) for fact in group):
-        return 0
-    if _was_a_first_guess(group, diagnoses):
-        return 0
-    if sections:
-        return 3 if kind.known or sections & {"diagnoses", "principal_diagnosis"} else 1
-    clinical = [
-        it for it in group if it.context.kind not in (*REPORTS, "nursing") and it.context.section not in REPORTS
-    ]
-    doubted = any(it.assertion != "present" and it.concept == kind.name for it in diagnoses if it not in group)
-    if kind.nature == "minor":
-        return int(len({fact.context.note for fact in clinical}) > 1)
-    if clinical:
-        return (
-            2
-            if len(notes) > 1 or over or (kind.nature == "chronic" and not doubted)
-            else int(not doubted or kind.known)
+    old = fact.role == "history"
+    return any(
+        fact.concept == concept
+        or not (
+            (old and not _one_illness(fact.concept, concept))
+            or (refines(fact.concept, concept) and fact.role in ("listed", "history"))
         )
-    seen = any(it.context.kind == "imaging" or it.context.section in ("imaging", "results") for it in group)
+        for concept in said
+        if related(fact.concept, concept)
+    )
+
+
+def _one_illness(one: str, other: str) -> bool:
+    stages = {named(one).nature, named(other).nature} == {"acute", "chronic"}
+    return related(one, other) and (not stages or share_a_word(one, other))
+
+
+def _strength(group: Sequence[Diagnosis], illnesses: Illnesses) -> int:
+    """3 for a diagnosis that is listed as one, 2 if well attested, 1 if mentioned in passing, 0 to leave it out."""
+    kind = named(group[0].concept)
+    lists = {fact.context.section for fact in group if fact.role in ("listed", "principal")}
+    if any(fact.role == "history" for fact in group):
+        return 3 if kind.known else 2
+    if all(_is_a_first_guess(fact, illnesses) for fact in group):
+        return 0
+    if lists:
+        return 3 if kind.known or any("diagnos" in section for section in lists) else 1
+    notes = {fact.context.note for fact in group}
+    clinical = {it.context.note for it in group if it.context.kind not in REPORTS and it.context.section not in REPORTS}
+    doubted = any(it.assertion not in ("present", "past") for it in illnesses.by_concept[group[0].concept])
+    if kind.nature == "minor":
+        return int(len(clinical) > 1)
+    if clinical:
+        over = any(fact.assertion == "past" for fact in group)
+        return 2 if len(notes) > 1 or over or (kind.nature == "chronic" and not doubted) else 1
+    seen = any({it.context.kind, it.context.section} & {"imaging", "results"} for it in group)
     return int(kind.known and not doubted and (seen or len(notes) > 1))
 
 
-def _was_a_first_guess(group: Sequence[Diagnosis], diagnoses: Sequence[Diagnosis]) -> bool:
-    """Offered on arrival as the reason for the stay, and never heard of again."""
-    if _term(group[0].concept).nature in ("chronic", "minor"):
+def _is_a_first_guess(fact: Diagnosis, illnesses: Illnesses) -> bool:
+    """Offered on arrival as the reason for the stay."""
+    if is_lasting(fact.concept):
         return False
-    for fact in group:
-        if fact.role == "provisional" or fact.context.kind == "emergency":
-            continue
-        judged = (it for it in diagnoses if it.context.note == fact.context.note and it.role == "listed")
-        if fact.context.kind != "admission" or next(judged, None) is not fact or fact.concept in NAMES_A_SYMPTOM:
-            return False
-    return True
+    first = next((it for it in illnesses.by_note[fact.context.note] if it.role in ("listed", "provisional")), None)
+    if fact.role == "provisional":
+        return fact.context.kind != "procedure" and (first is fact or not _has_a_cause(fact.concept))
+    return fact.context.kind in ON_ARRIVAL and first is fact and not _has_a_cause(fact.concept)
 
 
 def _clarity(fact: Diagnosis) -> tuple[bool, bool, bool, int]:
     """The wording to show: this stay's, of one illness, from a clinician's list, and the most exact."""
-    named = [it for it in find_phrases(fact.text) if it.term.kind == "condition"]
-    current = not _is_old(fact) or _term(fact.concept).nature != "acute"
-    detail = min(len(fact.text), 45) + 20 * len(_term(fact.concept).broader) + 10 * bool(side(fact.text))
-    return current, len(named) <= 1, fact.role != "mentioned", detail
+    alone = sum(it.term.kind == "condition" for it in find_phrases(fact.text)) <= 1
+    current = fact.role != "history" or named(fact.concept).nature != "acute"
+    detail = min(len(fact.text), 45) + 20 * len(named(fact.concept).broader) + 10 * bool(side(fact.text))
+    return current, alone, fact.role != "mentioned", detail
+
+
+def _is_undated_past(fact: Diagnosis) -> bool:
+    """Without a word of warning, "DVT" from the past history would read as part of this stay."""
+    return fact.role == "history" and named(fact.concept).nature == "acute" and not DATED.search(fact.text)

@@ -9,7 +9,7 @@ from ascharted.clinical.facts import AnyFact, Diagnosis, Procedure
 from ascharted.clinical.phrases import find_phrases, side, sites
 from ascharted.clinical.terms import term
 from ascharted.core.statement import Flag, Statement, flag
-from ascharted.discharge.diagnoses import related
+from ascharted.discharge.illnesses import related
 from ascharted.discharge.wording import short_date, stated, stay_day
 
 
@@ -37,11 +37,7 @@ def done(facts: Sequence[AnyFact]) -> list[Procedure]:
     first = stay_day(facts, "admission_date") or datetime.date.min
     last = stay_day(facts, "discharge_date") or datetime.date.max
     stated_as_done = [fact for fact in facts if isinstance(fact, Procedure) and fact.assertion == "present"]
-    return [
-        fact
-        for fact in stated_as_done
-        if not fact.context.day or -2 < (fact.context.day - first).days and fact.context.day <= last
-    ]
+    return [it for it in stated_as_done if not (day := it.context.day) or ((first - day).days < 2 and day <= last)]
 
 
 def _grouped(facts: Sequence[Procedure]) -> list[list[Procedure]]:

@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import cues
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.facts import AnyFact, Diagnosis, Drug, Event, Order
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.phrases import find_phrases, is_active
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
-from ascharted.discharge.diagnoses import principal, related, secondary
+from ascharted.discharge.diagnoses import principal, secondary
+from ascharted.discharge.illnesses import related
 from ascharted.discharge.procedures import done
 
 Topic = tuple[str, float]
@@ -56,7 +57,9 @@ class Topics:
         self.written = sum(len(it.text.split()) for it in events if it.context.section == "course") > 50
 
     def of(self, event: Event) -> dict[str, float]:
-        text, said = event.text, meanings("story", event.text)
+        text = event.text
+        said = {hit.value for hit in cues("story").find(text) if hit.value not in TELLING or _real(text, hit)}
+        said -= {"response"} if event.context.kind in ("admission", "emergency") else set()
         found: dict[str, float] = {}
         for name, worth in (*self.diagnosed(event, said), *self.treated(text, said), *_found(text, said)):
             found[name] = max(worth, found.get(name, 0))
@@ -77,7 +80,7 @@ class Topics:
         before = context.section == "history" and context.kind in ("admission", "emergency")
         for applies, factor in (
             (self.written, 0.5),
-            ("chatter" in said, 0.35),
+            ("chatter" in said, 0.25),
             (len(VITALS.findall(text)) > 1 or "?" in text, 0.4),
             (re.match(r"(?i)cont(?:inue|\b)", text), 0.6),
             (before or context.kind == "discharge", 0.45),
@@ -99,7 +102,7 @@ class Topics:
         for hit in find_terms(text):
             if hit.value.kind == "therapy" or hit.value.name == "intensive care":
                 yield hit.value.name, 1.8 * _real(text, hit)
-            elif hit.value.kind == "procedure" and _real(text, hit) == 1:
+            elif hit.value.kind == "procedure" and hit.value.nature != "vague" and _real(text, hit) == 1:
                 yield f"word of {hit.value.name}", 0.8
         for named in find_drugs(text):
             drug = named.value
@@ -118,7 +121,7 @@ def _found(text: str, said: set[str]) -> Iterator[Topic]:
     if said & {"finding", "change"}:
         yield from ((test.value.name, 1.2) for test in find_tests(text)[:2])
     for mark in cues("story").find(text):
-        if mark.value in ("response", "change"):
+        if mark.value in said & {"response", "change"}:
             yield text[mark.start : mark.end].lower(), 1.3 * _real(text, mark)
 
 

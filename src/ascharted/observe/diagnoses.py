@@ -55,7 +55,8 @@ def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]
     early = opening.context.kind in ("emergency", "admission")
     if section == "diagnoses":
         final = final or opening.context.kind == "discharge"
-    if not (section == "diagnoses" and final or section == "principal_diagnosis" and (final or not early)):
+    final = final or (section == "principal_diagnosis" and not early)
+    if not final or section not in ("diagnoses", "principal_diagnosis"):
         return facts
     stated = [fact for fact in facts if fact.role == "listed" and fact.assertion in ("present", "possible", "past")]
     foremost = [fact for fact in stated if section == "principal_diagnosis" or not _is_background(fact)] or stated

@@ -75,9 +75,9 @@ def without_plan(text: str, start: int, end: int) -> int:
     ]
     cuts += [mark.start() for mark in BREAK.finditer(text, first, end) if not _goes_on(text, mark, end, named)]
     for before, phrase in pairwise(named):
-        if phrase.topic or assertion(text, phrase.head.start, phrase.head.end) not in ("present", "past"):
-            if not re.search(r"(?i)likely|probabl|presum", text[before.end : phrase.start]):
-                cuts.append(before.end)
+        doubtful = phrase.topic or assertion(text, phrase.head.start, phrase.head.end) not in ("present", "past")
+        if doubtful and not re.search(r"(?i)likely|probabl|presum", text[before.end : phrase.start]):
+            cuts.append(before.end)
     end = min(cut for cut in cuts if cut == end or (cut >= first and not any(it.start < cut < it.end for it in named)))
     if text.count("(", start, end) > text.count(")", start, end):
         end = text.rindex("(", start, end)

@@ -19,7 +19,7 @@ TOLD = (
     "diagnoses", "principal_diagnosis", "provisional_diagnosis", "disposition", "ward_medications", "medications",
     "examination", "condition",
 )  # fmt: skip
-FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.O\.[AB])\b")
+FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.O\.[AB])\b|^(?i:date)\b")
 PAST = re.compile(r"\b(?:was|were|had|came|went|became|underwent|showed|developed|presented|received|improved)\b")
 MOST_WORDS = 80
 

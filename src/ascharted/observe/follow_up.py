@@ -19,15 +19,20 @@ UNREAD = (
     "identity", "complaint", "past_history", "past_surgery", "family", "social", "allergies", "home_medications",
     "ward_medications", "examination", "indication", "procedures", "principal_diagnosis", "provisional_diagnosis",
 )  # fmt: skip
-COUNT = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fourteen|a few|a couple of)"
+COUNT = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fourteen|a\sfew|a\scouple\sof)"
+WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur)day"
 INTERVAL = re.compile(
-    rf"(?<![\w/.])(?P<lead>(?:in|after|within|at|every|for|x|next|past|last|over|of) (?:about |around |approx\w*\.? |the next )?)?"
-    rf"(?:{COUNT} ?(?:-|–|to|or) ?)?(?:(?P<count>{COUNT})[ -]?(?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)"
-    r"|\d\d?/(?P<per>7|52|12)(?![/\d]))\b(?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|of(?! discharge)|course|total|more))?"
-    r"|\b(?P<soon>next (?:week|month|(?:mon|tues|wednes|thurs|fri|satur)day)|(?:a )?fortnight(?:ly)?|annually|yearly|monthly|(?<=visit )weekly|interval(?= [a-z]+(?:omy|opy)))\b",
-    re.IGNORECASE,
+    rf"""(?<![\w/.])(?:(?P<lead>in|after|within|at|every|for|x|next|past|last|over|of)\s)?
+        (?:(?:about|around|approx\w*\.?|the\snext)\s)?(?:{COUNT}\s?(?:-|–|to|or)\s?)?
+        (?:(?P<count>{COUNT})[ -]?(?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)
+          |\d\d?/(?P<per>7|52|12)(?![/\d]))\b
+        (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|course|total|more
+          |of(?!\sdischarge))\b)?
+      | \b(?:next\s(?:week|month|{WEEKDAY})|fortnight(?:ly)?|annually|yearly|monthly|(?<=visit\s)weekly
+          |interval(?=\s[a-z]+(?:omy|opy)))\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
-DAY = re.compile(r"(?i)\b(?:on|this|by) (?:(?:mon|tues|wednes|thurs|fri|satur)day|(?:post.?op )?(?:day|POD) ?\d+)\b")
+DAY = re.compile(rf"(?i)\b(?:on|this|by) (?:{WEEKDAY}|(?:post.?op )?(?:day|POD) ?\d+)\b")
 PAST = re.compile(r"(?i)\b(?:seen by|was|were|had|underwent|showed|developed)\b")
 ASKED = re.compile(r"(?i)\b(?:please|pls|kindly|grateful)\b")
 DOCTOR = re.compile(r"\b(?:Dr|Prof|Mr|Ms|Miss)\b\.? ?[A-Z]")
@@ -38,12 +43,12 @@ FORM_FIELD = re.compile(
 NO_APPOINTMENTS = ("emergency department", "intensive care", "pharmacy")
 CONDITION = re.compile(r"\b(?:if|in case|should (?:he|she|you))\b", re.IGNORECASE)
 ARRANGED = re.compile(
-    r"(?i)recommend|advis|suggest(?!ive|s|ing)|should|repeat|follow.?up|f/u|clinic\b|opd|\bwill\b|referr|arrang|book|schedul"
-    r"|\bto (?:see|be|have|review|return)\b"
+    r"(?i)recommend|advis|suggest(?!ive|s|ing)|should|repeat|follow.?up|f/u|clinic\b|opd|\bwill\b|referr|arrang|book"
+    r"|schedul|\bto (?:see|be|have|review|return)\b"
 )
 COMMUNITY = ("primary care", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
 REQUESTED = re.compile(
-    r"(?i)\b(?:been|be|is) (?:requested|arranged|booked|ordered|scheduled|repeated|rechecked)|\b(?:needs?|should have)\b"
+    r"(?i)\b(?:been|be|is) (?:requested|arranged|booked|ordered|scheduled|repeated|rechecked)|\bneeds?\b|should have"
 )
 WEEK = 7
 
@@ -95,7 +100,7 @@ def _when(passage: Passage, text: str) -> int:
     """About how many days ahead the text points. Nought if it does not."""
     ahead = [0]
     for match in INTERVAL.finditer(text):
-        lead = (match["lead"] or "").lower().split(" ")[0]
+        lead = (match["lead"] or "").lower()
         if match["trail"] or lead in ("for", "x", "past", "last", "over", "of"):
             continue
         unit = (match["unit"] or {"7": "d", "52": "w", "12": "m"}.get(match["per"], "w"))[0].lower()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ascharted.clinical.assertion import assertion, cue
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.facts import Assertion, Fact, Procedure
-from ascharted.clinical.phrases import Phrase, find_phrases, sites
+from ascharted.clinical.phrases import Phrase, find_phrases
 from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis
