@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -20,18 +21,30 @@ Answer = Literal["yes", "no", ""]
 
 SPLIT_WORD = re.compile(r"(?<=\w) (n't)\b|\b(gon|wan|got) (na|ta)\b", re.IGNORECASE)
 TAG = re.compile(r"</?[A-Z_]{3,20}/?>|\[\s?(?:inaudible|unintelligible|crosstalk|laughs|pause)[^\]]{0,20}\]", re.I)
-LOOSE_STOP = re.compile(r" [.?!](?= |$)")
+DIGIT = "one|two|three|four|five|six|seven|eight|nine"
+LOOSE_STOP = re.compile(rf" [?!](?= |$)| \.(?= |$)(?! (?:{DIGIT})\b(?! (?:of|thing|more)))")  # not "seven . five"
 OPENS_CLAUSE = re.compile(
-    r"(?:(?P<marker>okay|alright|all right|so(?! (?:that|much|far|bad|many|i can|we can|you can)\b)|but|however"
-    r"|now(?= (?:i|for|on|let|we|you|the|your|what|do)\b)|and then|and(?= (?:i|we|you|it|there|he|she|they|your|if|on your"
-    r"|for your|how|what|do|have you|are|any|when|my|that's)\b)|(?:on|for) your (?:\w+ ){0,2}(?:exam|problem|issue)\w*"
-    r"|(?:do|did|have|are|were) you(?! (?:do|take|come|go|see|try|start|follow|continue|wear|use)\b)|how about|what about)"
-    r"|i|we|let's|you(?= (?:have|do|are|can|should|need|also|may|will|were|had)\b)|you're|you'll|it's|there's|there (?:is|are)"
-    r"|it (?:is|was|looks|hurts|does|feels|started|shows)|that's|he|she|they|if|your(?= (?:\w+ ){1,3}(?:is|are|was|looks?) ))\b",
-    re.IGNORECASE,
+    r"""(?:(?P<marker>okay|alright|all\ right|however|and\ then|in\ addition|otherwise
+          |so(?!\ (?:that|much|far|bad|many|i\ can|we\ can|you\ can|it)\b)
+          |now(?=\ (?:i|for|on|let|we|you|the|your|what|do|when|if|as)\b)
+          |(?:and|but)(?=\ (?:i|we|you|there|he|she|your|if|on\ your|for\ your|how|what|do|have\ you|are|any|my)\b)
+          |(?:on|for)\ (?:(?:your|the)\ )?(?:\w+\ ){0,2}(?:exam|problem|issue)\w*
+          |(?:do|did|have|are|were)\ you(?!\ (?:do|take|come|go|see|try|start|follow|continue|wear|use|check|increase)\b)
+          |how\ about|what\ about|what\ (?:i'd|i\ would|i\ want|i'm\ gonna|we're\ gonna)|any\ (?:other\ )?questions
+          |does\ that\ (?:sound|make)|how\ (?:is|has|does|do|are|long)|let\ me|lem\ me)
+        |i|we|let's|you(?=\ (?:have|do|don't|are|can|should|need|also|may|will|were|had)\b)|you're|you'll|there's
+        |there\ (?:is|are)|he|she|(?P<weak>it's|that's|they|it\ (?:is|was|looks|hurts|does|feels|started|shows))
+        |(?:your|the)(?=\ (?:\w+\ ){1,2}(?:exam|is|are|was|looks?|sounds?)\ ))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+HAS_SUBJECT = re.compile(r"(?i)\b(?:i|we|you|he|she|it|they|there|is|are|was|were|has|no|let|looks?|shows?|that's)\b")
+ASKS_WITHIN = re.compile(
+    r"(?i)\b(?:(?<!to )(?<!can )(?:do|did|are|were|can|could) you|have you (?:had|been|ever|noticed|tried)|what(?:'s| is) (?:your|going)"
+    r"|how (?:is|has|are|does|was) (?:it|that|your|the)|(?:is|was) (?:that|it|those) (?:right|correct)|anybody|does (?:it|that) hurt)\b"
 )
 CLINICAL_TALK = re.compile(r"\b(?:your|do you|have you|are you|you to|prescribe|order|exam|recommend)\b", re.IGNORECASE)
 OWN_TALK = re.compile(r"\b(?:my|i've been|i have been|i was|i had|i feel|i took)\b", re.IGNORECASE)
+LONGEST_CLAUSE = 90  # words
 UNPUNCTUATED = 12  # words in a turn with no stop or comma, which then comes from speech recognition
 
 
@@ -75,35 +88,38 @@ def without_opening(text: str) -> str:
 
 
 def _readable(text: str) -> str:
+    """Of the same length, so that offsets hold."""
     text = TAG.sub(lambda tag: " " * len(tag[0]), text.replace("’", "'"))
     return SPLIT_WORD.sub(lambda split: f"{split[1] or split[2] + split[3]} ", text)
 
 
 def _clauses(text: str) -> Iterator[Range]:
-    if not re.search(r"[.?!,](?!\d)", text) and text.count(" ") >= UNPUNCTUATED:
-        yield from _spoken_clauses(text)
-        return
-    cuts = [0, *(stop.end() for stop in LOOSE_STOP.finditer(text)), len(text)]
-    for low, high in zip(cuts, cuts[1:], strict=False):
-        for start, end in sentences(text[low:high]):
-            if words(text[low + start : low + end]):
-                yield low + start, low + end
+    for low, high in pairwise([0, *(stop.end() for stop in LOOSE_STOP.finditer(text)), len(text)]):
+        for start, end in sentences(re.sub(r" \.(?= \w)", "  ", text[low:high])):
+            sentence = text[low + start : low + end]
+            spoken = sentence.count(" ") >= (UNPUNCTUATED if sentence[-1] not in '.?!"”' else 60)
+            pieces = _spoken_clauses(sentence) if spoken and sentence.count(",") < 2 else [(0, len(sentence))]
+            yield from ((low + start + a, low + start + b) for a, b in pieces if words(sentence[a:b]))
 
 
 def _spoken_clauses(text: str) -> Iterator[Range]:
-    """Cut before a new subject or a discourse marker, unless the clause so far still needs it."""
-    start, clause, owed, previous = 0, 0, False, ""
+    """Cut before a new subject or a discourse marker, unless the clause so far still needs what follows."""
+    start, size, owed, previous = 0, 0, False, ""
     for word in re.finditer(r"\S+", text):
-        opening = OPENS_CLAUSE.match(text, word.start())
-        if opening and clause >= 3 and (opening["marker"] or previous not in listed("binds")):
-            if owed and not opening["marker"]:
+        opening = OPENS_CLAUSE.match(" ".join(text[word.start() : word.start() + 60].split()))
+        bound = previous in listed("binds") and not (
+            opening and opening["marker"] and previous not in ("and", "so", "if", "right")
+        )
+        if (opening and size >= (12 if opening["weak"] else 3) and not bound) or size >= LONGEST_CLAUSE:
+            whole = size > 6 or HAS_SUBJECT.search(text, start, word.start()) or word[0] in ("okay", "alright")
+            if owed and opening and not opening["marker"]:
                 owed = False  # "if it hurts" has now reached its main clause
-            elif word[0] != "if" or clause > 12:
+            elif whole:
                 yield start, len(text[: word.start()].rstrip())
-                start, clause, owed = word.start(), 0, False
-        if word[0] not in listed("filler"):
-            owed = owed or (clause == 0 and word[0] in ("if", "when", "once", "since", "because", "on", "for", "as"))
-            clause += 1
+                start, size, owed = word.start(), 0, False
+        if size or word[0] not in listed("filler"):
+            owed = owed or (word[0] == "if" and size < 2) or (size == 0 and word[0] in ("when", "once", "since", "as"))
+            size += 1
         if word[0] not in ("um", "uh"):
             previous = word[0].lower()
     yield start, len(text)
@@ -111,16 +127,14 @@ def _spoken_clauses(text: str) -> Iterator[Range]:
 
 def _asks(text: str) -> bool:
     if text.rstrip(' "”').endswith("?"):
-        return not re.search(r", ?(?:okay|ok|alright|all right) ?\?$", text, re.IGNORECASE)
+        return not re.search(r"(?i)[,—] ?(?:okay|ok|alright|all right|you know|sound good) ?\?$", text)
     if re.search(r"[.!]$", text) and not re.search(r"(?i)\btell me\b", text):
         return False
     rest = without_opening(text)
     if re.match(r"(?i)what (?:i|we)\b", rest):
         return False
     hit = phrases("asks").first(rest)
-    return (hit is not None and hit.start == 0) or bool(
-        re.search(r"(?i)\b(?:do|did|are|were) you\b|\bhave you (?:had|been|ever|noticed|tried)", rest)
-    )
+    return (hit is not None and hit.start == 0) or bool(ASKS_WITHIN.search(rest))
 
 
 def _answered(said: list[Utterance]) -> Iterator[Utterance]:

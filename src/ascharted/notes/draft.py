@@ -7,6 +7,7 @@ from msgspec import Struct
 from ascharted.core.statement import Statement
 from ascharted.notes.case import Case
 
+TO_CHECK = "To check"
 SECTIONS = {
     "Chief complaint": "Subjective",
     "History of present illness": "Subjective",
@@ -22,7 +23,7 @@ SECTIONS = {
     "Assessment": "Assessment",
     "Plan": "Plan",
     "Follow-up": "Plan",
-    "To check": "To check",
+    TO_CHECK: TO_CHECK,
 }
 """Each section, and the part of SOAP that holds it. "To check" holds what mattered and could not be worded safely."""
 

@@ -47,6 +47,12 @@ def light_stems() -> frozenset[str]:
 
 
 @cache
+def health_keys() -> frozenset[str]:
+    """The keys of the synonyms that are about health, and so seldom small talk."""
+    return frozenset(f"~{row['meaning']}" for row in table("notes/synonyms", "meaning", "phrases") if row.get("health"))
+
+
+@cache
 def senses() -> dict[Stems, set[str]]:
     """The keys that a phrase earns: ~meaning from the synonyms, and !row:choice from the opposites."""
     found: dict[Stems, set[str]] = defaultdict(set)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -99,7 +100,7 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
     ideas = [_weighed(it, note, visit, any(it.start in span for span in optional)) for it in whole.ideas]
     cuts = [0, *(match.start() for match in BREAK.finditer(text)), len(text)]
     asked = []
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in pairwise(cuts):
         if own := [it for it in ideas if start <= it.start < end]:
             asked.append(_locate(text[own[0].start : max(it.end for it in own)], own, note, ideas))
     grounded = [it for it in whole.ideas if it.weight > LIGHT and visit.known.strength(it) >= SYNONYM]

@@ -1,0 +1,201 @@
+"""From the speakers' "I" and "you" to the voice of a note."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ascharted.clinical.lexicon import words
+from ascharted.notes.dialogue import Utterance
+from ascharted.notes.vocabulary import listed
+from ascharted.notes.writer.speech import rewrite, rules
+
+
+class Person(NamedTuple):
+    subject: str
+    object: str
+    possessive: str
+    reflexive: str
+
+
+HE, SHE = Person("he", "him", "his", "himself"), Person("she", "her", "her", "herself")
+PATIENT = Person("the patient", "them", "their", "themselves")
+SEXES = {
+    HE: {"male", "man", "boy", "gentleman", "mr", "sir"},
+    SHE: {"female", "woman", "girl", "lady", "mrs", "ms", "ma"},
+}
+IRREGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "go": "goes"}
+AUXILIARIES = frozenset({"are", "have", "can", "will", "do", "should", "were", "had", "may", "need"})
+FOLLOWS_OBJECT = frozenset(
+    {"a", "an", "some", "the", "on", "to", "back", "with", "for", "in", "up", "off", "about", "and"}
+)
+GOVERNS = frozenset(
+    "to for with on at of from about give gave get send put start keep let tell told refer want like help helps make"  # noqa: SIM905
+    " makes prescribe see have need bring bother bothers bothering wake wakes waking giving seeing putting starting"
+    " sending referring switch examine schedule set call text message show remind encourage advise ask leave treat".split()
+)
+
+_WILL = r"(?:I|we) (?:\w+ly |also |just |do |still |then |first )*(?:will|(?:am|are) (?:also |just )?going to|want to|would like to|like to|plan to|need to)"
+PLAN = rules(
+    (rf"\bwhat {_WILL} do(?: today| now| first| for (?:that|this|you))?,? is,? (?:that |to )?(?:(?:{_WILL}|I would) )?", "will "),
+    (r"\b(?:I|we) (?:\w+ly |also |just |do |still )*(?:want|would like|need) (?:for )?you to (not )?", r"advised \1to "),
+    (rf"\b{_WILL} (?:also |just )?(?:have|ask|get) you (?:to )?(?=(?!an?\b|some\b|in\b|on\b|back\b|the\b|\w+ed\b)\w)", "advised to "),
+    (rf"\b{_WILL} see you(?: back| again)*\b", "follow up"),
+    (r"^see you(?: back| again)*\b", "follow up"),
+    (r"\bI would like to see\b", "would like to see"),
+    (rf"(^|, |; |\b(?:and|then|so|but) |(?<=\w\w\w) )(?<!think )(?<!that )(?<!because )(?<!thing )(?<!if ){_WILL} (?:also |just )?", r"\1will "),
+    (r"\b(?:let's|let us|why do not we) (?:also |just )?(?:have you )?", "will "),
+    (r"\b(?:put|start|get) you (?:started )?on\b", "start"),
+    (r"\b(?:keep|continue) you on\b", "continue"),
+    (r"\b(give|prescribe|order|get|write|send) you (?=an?\b|some\b|the\b|\d)", r"\1 "),
+    (r"\b(refer|send) you (?=to|for)\b", r"\1 "),
+    (r"\bI (?:would |do |also )*(recommend|suggest|advise|encourage)\b", r"\1"),
+    (r"(^|, )you (?:should|need to|will need to|have to|must) (not )?", r"\1advised \2to "),
+    (r"(^|, )you (?:can|may) (?=(?:also |still )?(?:take|use|go|try|apply|drive|return|continue|keep|stop)\b)", r"\1may "),
+    (r"(^|, )(?:I|we) (can|could|may|might) ", r"\1\2 "),
+    (r"^(?:I am|we are) (?=\w+ing\b)", ""),
+    (r"^(?:I|we) (?:have )?(?=\w+ed\b|sent\b)", ""),
+    (r"\b(?:give (?:me|us) a (?:call|ring)|let (?:me|us) know|(?:call|ring) (?:me|us))\b", "call the clinic"),
+    (r"^(?:make sure|be sure|remember) (?:that )?(?:you|to) (?!are\b)", ""),
+)  # fmt: skip
+FINDINGS = rules(
+    (r"\bI (?:do not|did not|cannot|am not) (?:see|hear|feel|appreciate|notice|note|find|detect)(?:ing)? (?:any |an? )?", "no "),
+    (r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? (?:that )?(?=(?:you|your|there|it|the)\b)", ""),
+    (r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? (?:that )?(?=\w)", "there is "),
+    (r"\byou do not have (?:any )?", "no "),
+    (r"(^|, |examination )you (?:do |also |still )*have\b", r"\1there is"),
+    (r"(?<=examination) (?=there|no|you|the|it)\b", ", "),
+    (r"^there is (?:some )?", ""),
+    (r"(?<=[a-z]{3})(?<!is)(?<!are)(?<!and)(?<!but)(?<!with)(?<!shows)(?<!have)(?<!has)(?<!was) no (?=\w)", ", no "),
+    (r"\b(?:when )?I (?:look at|listen to|examine)\b", "on examination of"),
+    (r"^(?:looking at|listening to)\b", "on examination of"),
+    (r"\b(?:when )?I (?:press|push|palpate)(?: on)?\b", "on palpation of"),
+    (r"^(?:I (?:did |have )?(?:review|reviewed|looked at)|in reviewing)\b", "reviewed"),
+    (r"\b(?:it )?looks like\b ?", ""),
+    (r"\bnice and |^I know |\bpretty (?=good|normal|clear)", ""),
+    (r",? (?:which|so that|and that) is (?:\w+ )?(?:good|great|encouraging)(?: news)?$", ""),
+    (r"(^|\bon )your ", r"\1"),
+    (r"\byour\b", "the"),
+)  # fmt: skip
+OPINION = rules(
+    (r"\bI (?:do )?(?:think|believe|suspect|feel) (?:that )?(?:what )?(?:you (?:probably |likely )?have|this is|it is)(?: is)? (?:most likely |probably )?", "likely "),
+    (r"\b(?:for )?(?:your|the) (?:first|second|third|fourth|next|last|final|other) (?:problem|issue)(?:,| of| is)? ?", "for "),
+    (r"^(?:I know|one more (?:thing|detail):?|keep in mind|again,|the other thing is) (?:that )?", ""),
+    (r"^for (?=for |likely |will |$)", ""),
+    (r"^I (?:do )?(?:think|believe) (?:that )?(?=(?:you are doing|we should|you should|you need|will))", ""),
+    (r"\b(?:my|your) (?:impression|assessment|diagnosis) is (?:that )?", ""),
+    (r"\b(?:what (?:we|is) call(?:ed)?|something (?:we )?call(?:ed)?|a condition (?:we )?call(?:ed)?) ", ""),
+)  # fmt: skip
+RECAP = rules(
+    (
+        r"^I (?:know|see|understand|heard|hear|have|remember|noticed)(?: here| in your chart| from your chart)? (?:that )?(?=you)",
+        "",
+    ),
+    (r"^(?:it )?(?:looks|sounds) like (?=you)", ""),
+    (r"\byou (?:said|mentioned|told me),? (?:that )?(?=you)", ""),
+)
+
+
+def patient_of(demographics: str, spoken: Sequence[Utterance]) -> Person:
+    """He or she only where the chart or the clinician's introduction says so."""
+    said = " ".join(it.text for it in spoken if it.role == "clinician")
+    introduced = " ".join(re.findall(r"(?i)\bold,? (?:[\w-]+ )?(?:\w+)", said)[:1])
+    addressed = " ".join(re.findall(r"(?i)\b(?:sir|ma'am|mrs?|ms)\b", said))
+    for text in (demographics, introduced, addressed):
+        if len(found := [person for person, names in SEXES.items() if names.intersection(words(text))]) == 1:
+            return found[0]
+    return PATIENT
+
+
+def speaks_for_another(spoken: Sequence[Utterance]) -> bool:
+    """Whoever is labelled as the patient talks mostly of somebody else, as a parent does."""
+    count = Counter(word for it in spoken if it.role == "patient" for word in words(it.text))
+    return max(count["he"], count["she"]) > max(4, count["i"])
+
+
+def third_person(text: str, pronoun: str, person: Person) -> str:
+    """Put a person in place of "I" or "you", and make the verbs agree."""
+    mine = {
+        "i": {
+            "me": person.object,
+            "my": person.possessive,
+            "myself": person.reflexive,
+            "mine": f"{person.possessive} own",
+        }
+    }
+    forms = mine.get(
+        pronoun, {"your": person.possessive, "yourself": person.reflexive, "yours": f"{person.possessive} own"}
+    )
+    parts, agreeing, named = re.split(r"([\w']+)", text), False, False
+    for at in range(1, len(parts), 2):
+        word, before = parts[at].lower(), parts[at - 2].lower() if at > 1 else ""
+        after = parts[at + 2].lower() if at + 2 < len(parts) else ""
+        if word == pronoun:
+            governed = pronoun == "you" and (
+                not after or after in FOLLOWS_OBJECT or (before in GOVERNS and after not in AUXILIARIES)
+            )
+            plural = named and person is PATIENT  # "the patient" once, and then "they"
+            parts[at] = (
+                (person.object if named or person is not PATIENT else person.subject)
+                if governed
+                else "they"
+                if plural
+                else person.subject
+            )
+            named, agreeing = True, not governed and not plural
+            if plural and after in ("am", "was"):
+                parts[at + 2] = "are" if after == "am" else "were"
+        elif word in forms:
+            owner = person is PATIENT and not named and forms[word] == "their"
+            parts[at], agreeing = (
+                ("the patient's" if owner and pronoun == "i" else "the" if owner else forms[word]),
+                False,
+            )
+            named = named or (owner and pronoun == "i")
+        elif agreeing and (word not in listed("adverb") or word == "do"):
+            parts[at], agreeing = _singular(word) if parts[at - 1] == " " else parts[at], False
+    return "".join(parts)
+
+
+def _singular(verb: str) -> str:
+    if verb in IRREGULAR or verb in listed("unchanging verb") or re.search(r"(?<!e)ed$|ly$|\w{3}ing$|[^s]s$|\d", verb):
+        return IRREGULAR.get(verb, verb)
+    if re.search(r"[^aeiou]y$", verb):
+        return f"{verb[:-1]}ies"
+    return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "z")) else "s")
+
+
+def as_patient(text: str, speaker: Person) -> str:
+    text = re.sub(
+        r"(?i)^(?:I would say|I forgot to mention,?(?: that)?|I (?:also )?want to mention(?: that)?|sorry,?) ", "", text
+    )
+    text = re.sub(r"(?i)\bI do (?=have|take|get|feel|notice|use)", "I ", text)
+    text = re.sub(r"(?i)^(?:(?:no|nope|yes|yeah|I mean|I guess|I would say)\b, ?|no (?=I\b|it\b|no\b))+", "", text)
+    text = re.sub(
+        r"(?i)\byou(?= (?:gave|prescribed|told|showed|said|started|put|recommended)\b)", "the clinician", text
+    )
+    return third_person(re.sub(r"(?i)\bwe\b", "they", re.sub(r"(?i)\bour\b", "their", text)), "i", speaker)
+
+
+def as_clinician(text: str, section: str, patient: Person) -> str:
+    if section in ("Vitals", "Physical examination", "Results"):
+        text = rewrite(text, FINDINGS)
+    elif section in ("Assessment", "Plan", "Follow-up"):
+        text = rewrite(rewrite(text, PLAN), OPINION)
+        text = re.sub(r"(?i)\byour\b", "the", text) if patient is PATIENT else text
+    else:
+        text = rewrite(text, RECAP)
+    return third_person(text, "you", patient)
+
+
+def as_question(text: str, speaker: Person) -> str:
+    """A patient's question, as reported speech."""
+    text = re.sub(r"(?i)\bdo (I|we|they)\b", r"\1", text[0].lower() + text[1:])
+    subject = r"I|it|that|this|there|he|she|we|they|(?:the|my) \w+"
+    text = re.sub(
+        rf"(?i)(^|(?:what|how|when|why|where|or|long|much) )(can|could|should|will|would|am|is|are|does|did) ({subject})\b",
+        r"\1\3 \2",
+        text,
+    )
+    whether = "" if re.match(r"(?i)wh|how", text) else "whether "
+    return f"asks {whether}{as_patient(re.sub(r'^what if', 'what to do if', text), speaker)}"

@@ -1,0 +1,180 @@
+"""Walks the dialogue, and words each utterance that is worth keeping."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from ascharted.clinical.lexicon import words
+from ascharted.notes.case import Case
+from ascharted.notes.dialogue import Utterance
+from ascharted.notes.draft import SECTIONS, TO_CHECK, Line
+from ascharted.notes.ideas import LIGHT, read
+from ascharted.notes.visit import Visit
+from ascharted.notes.vocabulary import lexicon, phrases
+from ascharted.notes.writer import answers
+from ascharted.notes.writer.sections import HISTORY, QUESTION, commands, essential, sections, substance
+from ascharted.notes.writer.speech import finish, tidy
+from ascharted.notes.writer.voice import Person, as_clinician, as_patient, as_question, patient_of, speaks_for_another
+
+ENOUGH = {HISTORY: 0.8, "Assessment": 0.7, "Concerns": 1.0, "Plan": 0.6}  # of `substance`; elsewhere ANY
+ANY = 0.3
+DENSITY = 0.06  # of `substance` a word, below which a sentence is mostly talk
+LONGEST = 45  # words in a sentence of history, past which it is rambling
+TRAILS_OFF = re.compile(r"(?i)(?:\b(?:the|a|an|to|of|and|your|my|is|are|if|I|we|will|with|for|some|going)|[-—,])$")
+GARBLED = re.compile(
+    r"(?i)\b(?:why do not|(?:the|a|to|of|my|your) (?:I|we|it is|and|but|or)|(?:I am|it is|that is|you are) (?:and|but|so that|I|you)"
+    r"|or what|need to (?:your|the)|I do not know|excuse me|guess\w*)\b"
+)
+HEADS = re.compile(
+    r"(?i)(?:on|for|as for|regarding|in terms of|as far as) (?!.*\b(?:I|we|you|is|are|was|no|there|it|shows?)\b)"
+)
+REFERS_BACK = re.compile(
+    r"(?i)(?:it is|that is|it was|(?:I want |I would like )?you (?:to |will |can |are going to )?take (?:it|that|them))\b"
+)
+STILL_TALK = re.compile(
+    r"(?i)\b(?:(?:do|did|are|have|were|can|would) you|(?:was|is) (?:it|that|your)\b(?<!^is it)|how (?:is|has|are|do)|tell me|anything else)\b"
+)
+
+
+class Wording:
+    def __init__(self, case: Case, visit: Visit) -> None:
+        self.case, self.visit = case, visit
+        self.patient = patient_of(case.demographics, visit.spoken)
+        self.by_proxy = speaks_for_another(visit.spoken)
+
+    def lines(self) -> Iterator[list[Line]]:
+        """For each thing to be said, its wordings, best first."""
+        spoken = self.visit.spoken
+        absorbed: set[int] = set()
+        for at, (said, section) in enumerate(zip(spoken, sections(self.visit), strict=True)):
+            if at in absorbed or (section is None and not essential(self.visit.said.parts[at].ideas)):
+                continue
+            if said.role == "clinician" and said.asks:
+                options = self._exchange(at, section or HISTORY)
+            else:
+                absorbed.update(rest := self._continuation(at))
+                run = [spoken[number] for number in (at, *rest)]
+                if self._retracted(at):
+                    options = [_line(said.text, TO_CHECK, [*run, spoken[at + 1]])]
+                else:
+                    options = self._statement(run, section or HISTORY, spoken[at - 1] if at else None)
+            if options:
+                yield options
+
+    def _continuation(self, at: int) -> list[int]:
+        """What completes an utterance: the words after the listener's "mm-hmm", or "take that once a day"."""
+        spoken, found = self.visit.spoken, list[int]()
+        while at + 1 < len(spoken) and len(found) < 3:
+            this, aside = spoken[at : at + 2]
+            then = spoken[at + 2] if at + 2 < len(spoken) else aside
+            counted = any(it.kind in ("number", "frequency", "drug") and it.weight > LIGHT for it in read(aside.text))
+            heads = this.role == "clinician" and this.text[-1] != "." and HEADS.match(tidy(this.text))
+            if (
+                aside.turn == this.turn
+                and not aside.asks
+                and (heads or (counted and REFERS_BACK.match(tidy(aside.text))))
+            ):
+                at += 1
+            elif (
+                TRAILS_OFF.search(this.text)
+                and aside.role != this.role == then.role
+                and len(words(aside.text)) <= 2
+                and not then.asks
+            ):
+                at += 2
+            else:
+                break
+            found.append(at)
+        return found
+
+    def _retracted(self, at: int) -> bool:
+        """The same speaker at once takes back an amount, and gives another."""
+        amounts = [it for it in self.visit.said.parts[at].ideas if it.quantity and it.weight > LIGHT]
+        later = " ".join(it.text for it in self.visit.spoken[at + 1 : at + 3] if it.turn == self.visit.spoken[at].turn)
+        if not amounts or not (cue := phrases("retracts").first(later)) or cue.start > 12:
+            return False
+        kinds = {key for it in amounts for key in it.keys if key[0] == "@"} | {"@"}
+        return any(it.quantity and it.weight > LIGHT and it.keys & kinds for it in read(later))
+
+    def _exchange(self, at: int, section: str) -> list[Line]:
+        question = self.visit.spoken[at]
+        run = self.visit.spoken[at : at + 1 + bool(question.reply)]
+        text = answers.yes_or_no(question, self.patient)
+        if not text:
+            dosed = any(it.quantity and essential((it,)) for it in read(question.text))
+            return [_line(question.text, TO_CHECK, run)] if dosed else []
+        if substance(read(text)) < 0.5 or phrases("chatter").first(text):
+            return []
+        symptoms = [it for it in read(text) if it.kind == "symptom" and it.sign < 0]
+        return [
+            _line(
+                finish(text),
+                "Review of systems" if section == HISTORY and symptoms and text.startswith("Denies") else section,
+                run,
+            )
+        ]
+
+    def _statement(self, run: list[Utterance], section: str, before: Utterance | None) -> list[Line]:
+        said, speaker = run[0], self._speaker(run[0])
+        text = _joined(run)
+        ideas = read(text)
+        amount, needed = substance(ideas), essential(ideas)
+        question = before if before and before.asks and before.role == "clinician" != said.role else None
+        if question and amount >= 0.1 and (name := answers.label(question, text)):
+            answer = as_patient(text, speaker)
+            return [
+                _line(finish(it), section, [question, *run])
+                for it in (f"{name}: {answer}", answer)[: 1 + (amount >= 1)]
+            ]
+        if question and substance(read(question.text)) >= 0.5 and len(words(text)) >= 5 and amount >= 0.2:
+            amount += 0.5
+        if section == "Assessment" and phrases("diagnoses").first(said.text) and amount >= 0.2:
+            amount += 0.5
+        fragment = len(words(text)) < 3 and SECTIONS[section] != "Plan" and words(text)[:1] != ("no",)
+        idle = fragment or TRAILS_OFF.search(text) or (phrases("chatter").first(said.text) and amount < 2)
+        if SECTIONS[section] in ("Assessment", "Plan") and not self._decides(said):
+            amount -= 0.6  # explanation, and not an order or a diagnosis
+        dense = amount >= 2 or amount >= DENSITY * len(words(text))
+        if not needed and (
+            idle or not dense or amount < ENOUGH.get(section, ANY) or (amount < 2.5 and GARBLED.search(text))
+        ):
+            return []
+        if said.role == "clinician":
+            if SECTIONS[section] == "Subjective" and STILL_TALK.search(text) and not needed:
+                return []
+            return [_line(finish(as_clinician(text, section, self.patient)), section, run)]
+        if section == "Concerns" and (asked := QUESTION.search(text)):
+            lead = as_patient(text[: asked.start()], speaker)
+            return [_line(finish(f"{lead}{'; ' * bool(lead)}{as_question(asked['question'], speaker)}"), section, run)]
+        rambles = len(words(text)) > LONGEST or STILL_TALK.search(text) or "you" in words(text)
+        return [] if rambles and not needed and amount < 2 else [_line(finish(as_patient(text, speaker)), section, run)]
+
+    @staticmethod
+    def _decides(said: Utterance) -> bool:
+        topics = {hit.value for hit in lexicon("topics").find(said.text)}
+        return bool(
+            topics & {"plan", "follow-up", "precautions", "diagnosis"}
+            or commands(said)
+            or phrases("diagnoses").first(said.text)
+        )
+
+    def _speaker(self, said: Utterance) -> Person:
+        if said.role == "patient" and not self.by_proxy:
+            return self.patient
+        label = self.case.transcript[said.turn - 1].speaker.lower()
+        who = phrases("companion").first(label.replace("guest", "").replace("family", ""))
+        name = f"the {label[who.start : who.end] if who else 'caregiver'}"
+        return Person(name, name, f"{name}'s", "themselves")
+
+
+def _joined(run: list[Utterance]) -> str:
+    text = run[0].text
+    for earlier, later in pairwise(run):
+        text = text.rstrip(" -—.") + ("; " if earlier.turn == later.turn else " ") + later.text.lstrip(" -—.")
+    parts = [part for part in map(tidy, text.split("; ")) if part]
+    return (", " if parts and HEADS.match(parts[0]) else "; ").join(parts)
+
+
+def _line(text: str, section: str, run: Sequence[Utterance]) -> Line:
+    turns = tuple(dict.fromkeys(it.turn for it in run))
+    return Line(text=text, evidence=tuple(it.span for it in run), section=section, turns=turns)
