@@ -56,7 +56,8 @@ def _blocks(lines: Sequence[Line], start: int, end: int, gutter: float) -> Itera
         return
     cuts = [start + index + 1 for index, turn in enumerate(turns(lines[start:end])) if turn]
     if blocks := [block for block in pairwise([start, *cuts, end]) if block[1] - block[0] >= MIN_LINES]:
-        yield from blocks
+        for first, last in blocks:  # the right column may be the longer
+            yield first, next((index for index in range(last, end) if lines[index].left < gutter), end)
         return
     gaps = [index for index in range(start + 1, end) if lines[index].y - lines[index - 1].y > 2.2 * lines[index].size]
     start = max((index for index in gaps if index <= start + 2), default=start)

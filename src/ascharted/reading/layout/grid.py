@@ -58,10 +58,15 @@ class Grid:
         """The rows of the first `count` lines."""
         rows: list[Row] = []
         for start, end in pairwise([*(start for start in self.starts if start < count), count]):
-            row = [
-                _paragraphs([line_of(line[column]) for line in self.cells[start:end] if line[column]], margin)
-                for column, margin in enumerate(self.margins)
-            ]
+            row = []
+            for column in range(len(self.margins)):
+                lines = [line_of(line[column]) for line in self.cells[start:end] if line[column]]
+                reach = max(
+                    (line.right - 1.5 * line.size for line in lines), default=0
+                )  # a merged cell has a wider margin
+                row.append(
+                    _paragraphs(lines, next((at for at in self.margins[column:] if at > reach), self.margins[-1]))
+                )
             more_of_a_value = len(row) == 2 and not row[0] and rows and len(rows[-1]) == 1
             rows += written(row[1:] if more_of_a_value else row)
         return rows

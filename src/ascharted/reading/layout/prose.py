@@ -153,7 +153,9 @@ class Flow:
         if text[0].islower() and len(paragraph) == 1:  # a list typed without capitals, or the rest of a paragraph
             return sentences or "." in text or line.right > 0.9 * self.margin or bool(ORDER.match(head.text))
         if last.text[-1] == ".":
-            sentences = (sentences or ". " in text) and (self.exact or self.spaced)
+            sentences = (sentences or ". " in text) and (
+                self.exact or (self.spaced and pitch < min(1.45, self.pitch + 0.15))
+            )
             return (len(paragraph) > 1 or sentences) and ("." in text or len(line.words) > 6)
         if text[0].isupper() and ORDER.match(text) and ORDER.match(head.text):
             return False

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ascharted.core.source import Page
 from ascharted.reading.layout.columns import find_columns
 from ascharted.reading.layout.marks import Line, Row, Rules, Token, joined, lines_of
-from ascharted.reading.layout.prose import Flow, Measure
+from ascharted.reading.layout.prose import Flow, Measure, dangles
 from ascharted.reading.layout.rows import page_of
 from ascharted.reading.layout.tables import find_tables
 
@@ -46,10 +46,20 @@ def _region(lines: list[Line], rules: Rules, measure: Measure, depth: int) -> li
     done = 0
     for start, end, *sides in find_columns(lines, rules) if depth else ():
         rows += _column(lines[done:start], rules, flow)
-        for side in sides:
-            rows += [[], *_region(side, rules, Measure(pitch=measure.pitch), depth - 1), []]
+        left, right = (_region(side, rules, Measure(pitch=measure.pitch), depth - 1) for side in sides)
+        rows += [[], *_followed(left, right), []]
         done = end
     return rows + _column(lines[done:], rules, flow)
+
+
+def _followed(left: list[Row], right: list[Row]) -> list[Row]:
+    """One column after another, with the sentence that runs from the foot of one to the head of the next made whole."""
+    if len(left[-1]) == 1 == len(right[0]):
+        ending, beginning = left[-1][0], right[0][0]
+        if len(ending) > 5 and ending[-1].text[-1] not in ".:" and (beginning[0].text.islower() or dangles(ending[-1])):
+            beginning[0].lead = " "
+            return [*left[:-1], [ending + beginning], *right[1:]]
+    return [*left, [], *right]
 
 
 def _column(lines: list[Line], rules: Rules, flow: Flow) -> list[Row]:

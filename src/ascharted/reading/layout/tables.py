@@ -25,7 +25,7 @@ def find_tables(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int,
         start, end = index, index
         rows: list[Row] = []
         if inner[index]:
-            end, rows = _ruled(lines, index, bars, rules)
+            start, end, rows = _ruled(lines, floor, index, bars, inner[index], rules)
         if not rows and len(lines[index].runs) > 1:
             stop = len(lines) if inner[index] else walled[bisect(walled, index)]
             start, end, rows = _unruled(lines, floor, index, stop, rules)
@@ -41,12 +41,22 @@ def _divides(at: float, bars: Sequence[float], line: Line) -> bool:
     return (bars[0] < at or line.left < at) and (at < bars[-1] or at < line.right)
 
 
-def _ruled(lines: Sequence[Line], start: int, bars: Sequence[Sequence[float]], rules: Rules) -> tuple[int, list[Row]]:
+def _ruled(
+    lines: Sequence[Line],
+    floor: int,
+    start: int,
+    bars: Sequence[Sequence[float]],
+    dividers: Sequence[float],
+    rules: Rules,
+) -> tuple[int, int, list[Row]]:
     size = lines[start].size
     tallest = max(bottom for _, top, bottom in rules.down if top < lines[start].y < bottom)
     end = start + 1
-    while end < len(lines) and lines[end].y < tallest and _alike(bars[start], bars[end], size):
-        end += 1
+    for index in range(start + 1, len(lines)):  # rows of one merged cell count only between rows of several
+        if lines[index].y > tallest or index > end + 2 or not _alike(bars[start], bars[index], size):
+            break
+        if any(abs(at - other) < size for at in dividers for other in bars[index]):
+            end = index + 1
     body = lines[start:end]
     edges: list[float] = []
     for at in sorted({at for found in bars[start:end] for at in found}):
@@ -60,7 +70,7 @@ def _ruled(lines: Sequence[Line], start: int, bars: Sequence[Sequence[float]], r
         ([] if outer else [left - size]) + edges + ([] if edges and edges[-1] > right - 0.3 * size else [right + size])
     )
     if len(edges) < 3:
-        return start, []
+        return start, start, []
     grid = []
     for line, found in zip(body, bars[start:end], strict=True):
         cells: Cells = [[] for _ in edges[1:]]
@@ -71,7 +81,11 @@ def _ruled(lines: Sequence[Line], start: int, bars: Sequence[Sequence[float]], r
                 cells[min(max(bisect(edges, anchor) - 1, 0), len(cells) - 1)].append(word)
         grid.append(cells)
     margins = [edge - 0.6 * size for edge in edges[1:]]
-    return end, Grid(body, grid, margins, rules, boxed=True).rows(len(body))
+    rows = Grid(body, grid, margins, rules, boxed=True).rows(len(body))
+    columns = [(left + 0.1 * size, right - 0.1 * size) for left, right in pairwise(edges)]
+    if start > floor and (header := _header(lines[start - 1], lines[start], columns)):
+        return start - 1, end, [header, *rows]
+    return start, end, rows
 
 
 def _alike(first: Sequence[float], second: Sequence[float], size: float) -> bool:
@@ -134,7 +148,7 @@ def _new_table(upper: Line, line: Line, runs: Cells, taken: Sequence[Cells], col
     if len(runs) == 1:
         return False
     slack = line.size * (0.4 if line.words[0].confidence == 1 else 1)
-    known = [other for found in taken[:1] + list(taken[-8:]) for other in found[1:] or found]
+    known = [other for found in (taken[0], *taken[-8:]) for other in found[1:] or found]
     aligned = sum(
         any(
             min(
@@ -153,6 +167,12 @@ def _new_table(upper: Line, line: Line, runs: Cells, taken: Sequence[Cells], col
         return True
     worded = not any(map(str.isdigit, line.text)) and any(map(str.isdigit, upper.text))
     if gap > 2.2 and worded and len(runs) != len(columns) and aligned < len(runs) - 1 + (len(runs) == 2):
+        return True
+    titled = (
+        len(taken) > 2 and len(taken[-1]) == 1 and upper.left < columns[0][1] and upper.text[0].isupper() and gap > 1.25
+    )
+    named = all(run[0].text[0].isupper() and len(run) < 4 for run in runs) and not any(map(str.isdigit, line.text))
+    if titled and named and len(runs) > 2:  # a title, then a header
         return True
     if paused and 2 * aligned < len(runs) - 1 and len(taken) > 1:
         return True
@@ -282,6 +302,13 @@ def _tabular(grid: Sequence[Cells], columns: Sequence[Extent]) -> bool:
         slack = cells[0][0].size * (0.35 if cells[0][0].confidence == 1 else 0.9) if cells else 0
         lined += max(_agreeing([edge[side] for edge in edges], slack) for side in range(3))
     rows = sum(sum(map(bool, cells)) > 1 for cells in grid)
+    word = next(cell[0] for cell in grid[0] if cell)
+    if (
+        rows == 2
+        and word.confidence < 1
+        and any(left - right < word.size for (_, right), (left, _) in pairwise(columns))
+    ):
+        return False  # handwriting is full of such gaps
     steady = sum(all(cells) for cells in grid) >= 3 or (
         all(grid[0]) and all(word.bold for cell in grid[0] for word in cell)
     )

@@ -16,8 +16,7 @@ Segment = tuple[float, float, float, float]
 class Ruling(NamedTuple):
     across: list[Segment]
     down: list[Segment]
-    across_mask: Grey
-    down_mask: Grey
+    mask: Grey
 
 
 def ruling(image: Grey, size: float) -> Ruling:
@@ -25,7 +24,7 @@ def ruling(image: Grey, size: float) -> Ruling:
     faint = (cv2.morphologyEx(image, cv2.MORPH_BLACKHAT, np.ones((reach, reach), np.uint8)) > 40).astype(np.uint8)
     across, across_mask = _long_runs(faint, size, 3.0)
     down, down_mask = _long_runs(np.ascontiguousarray(faint.T), size, 1.15)
-    return Ruling(across, [(x0, y0, x1, y1) for y0, x0, y1, x1 in down], across_mask, np.ascontiguousarray(down_mask.T))
+    return Ruling(across, [(x0, y0, x1, y1) for y0, x0, y1, x1 in down], np.maximum(across_mask, down_mask.T))
 
 
 def _long_runs(ink: Grey, size: float, length: float) -> tuple[list[Segment], Grey]:

@@ -107,9 +107,8 @@ def _page(scan: Scan, threads: int, lines: Executor) -> Page:
 def _inked(image: models.Grey, share: float = 0.001) -> bool:
     """Whether there is more on the page than speckle, punched holes and dark edges."""
     height, width = image.shape
-    return bool(
-        (cv2.medianBlur(image[height // 12 : -height // 12, width // 10 : -width // 10], 5) < INK + 30).mean() > 0.001
-    )
+    middle = image[height // 12 : -height // 12, width // 12 : -width // 12]
+    return bool((cv2.medianBlur(middle, 5) < INK + 30).mean() > share)
 
 
 def _mixed(scan: Scan, typed: Sheet, threads: int, lines: Executor) -> Page:
@@ -119,7 +118,7 @@ def _mixed(scan: Scan, typed: Sheet, threads: int, lines: Executor) -> Page:
         image[
             max(0, int(top * height)) : int(bottom * height) + 2, max(0, int(left * width) - 2) : int(right * width) + 2
         ] = 255
-    if not _inked(image[height // 12 :], 0.0001):  # a letterhead
+    if not _inked(image[height // 12 :], 0.00002):  # a letterhead
         return replace(typed.page(scan.number, "text"), rotation=scan.rotation, problem=scan.problem)
     seen = recognise(Upright(image, lines_in(image, threads), 0.0), lines)
     scale = typed.width / width

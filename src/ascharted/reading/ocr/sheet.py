@@ -1,6 +1,6 @@
 """Turns the picture of a page into a sheet of words and rules, ready to be laid out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import pairwise
@@ -15,7 +15,7 @@ from ascharted.reading.layout.sheet import Sheet
 from ascharted.reading.ocr import ink as marks
 from ascharted.reading.ocr.models import Grey, Quad, ordered, read_line
 from ascharted.reading.ocr.upright import INK, Upright, extent, strip
-from ascharted.reading.ocr.words import ILLEGIBLE, Reading, confidence, read_words
+from ascharted.reading.ocr.words import ILLEGIBLE, Reading, confidence, read_words, typewritten
 
 SURE = 0.999  # only typed text has a confidence of 1
 
@@ -26,57 +26,66 @@ def recognise(page: Upright, pool: Executor) -> Sheet:
     size = 0.72 * median(extent(quad)[1] for quad in quads) if quads else width / 60
     ruling = marks.ruling(page.image, size)
     walls = [wall for wall in ruling.down if _is_wall(wall, ruling.across, size, height)]
-    image = page.image.copy()
-    for x0, y0, x1, y1 in walls:
-        cv2.line(image, (round(x0), round(y0)), (round(x1), round(y1)), 255, max(3, round(size / 6)))
-    ink = (
-        (page.image < INK) & (cv2.dilate(ruling.across_mask | ruling.down_mask, np.ones((3, 3), np.uint8)) == 0)
-    ).astype(np.uint8)
-    found = [_sign("☒" if ticked else "☐", box, size, SURE) for box, ticked in marks.tick_boxes(ink, size)]
-    for sign in found:
-        left, top, right, bottom = map(int, sign.box)
-        image[max(0, top - 2) : bottom + 2, max(0, left - 2) : right + 2] = 255
-    pieces = [piece for quad in _fused(quads) for piece in _parted(quad, walls)]
     level = Level(quads, ruling.across, walls, width, height)
-    words = [word for line in pool.map(partial(read_words, image), pieces) for word in _evened(line, size, level)]
-    blots = [
-        box
-        for box in marks.blots(ink, size)
-        if not any(_inside(word, box) and word.confidence > 0.9 and len(word.text) > 2 for word in words)
+    ink = ((page.image < INK) & (cv2.dilate(ruling.mask, np.ones((3, 3), np.uint8)) == 0)).astype(np.uint8)
+    ticks = [
+        _sign("☒" if ticked else "☐", box, size, SURE)
+        for box, ticked in marks.tick_boxes((page.image < INK).astype(np.uint8), size)
     ]
-    words = [word for word in words if not any(_inside(word, box) for box in blots)] + found
-    left, right = min((word.box[0] for word in words), default=0), max((word.box[2] for word in words), default=width)
-    unread = blots + marks.unread(ink, [*(word.box for word in words), *blots], size)
-    words += [
-        _sign(ILLEGIBLE, box, size, 0.0)
-        for box in unread
-        if box[2] > left and box[0] < right and 0.02 * height < box[1] < 0.96 * height
-    ]
-    usual = median(word.stroke for word in words) if words else 0
-    tokens = []
-    for word in words:
-        (start, y), (end, _) = level(word.box[0], word.y), level(word.box[2], word.y)
-        y = level((word.box[0] + word.box[2]) / 2, word.y)[1]
-        box = word.box[0] / width, word.box[1] / height, word.box[2] / width, word.box[3] / height
-        tokens.append(
-            Token(
-                word.text,
-                start,
-                end,
-                y,
-                word.size,
-                word.stroke > 1.28 * usual,
-                confidence=round(min(word.confidence, SURE), 3),
-                box=box,
-            )
-        )
+    image = _erased(page.image, walls, ticks, size)
+    pieces = [piece for quad in _fused(quads) for piece in _parted(quad, walls)]
+    lines = typewritten([line for line in pool.map(partial(read_words, image), pieces) if line])
+    words = _with_illegible([word for line in lines for word in _evened(line, size, level)] + ticks, ink, size)
     rules = Rules()
     for x0, y0, x1, y1 in ruling.across:
         if x1 - x0 < 0.96 * width:  # a line from edge to edge is the scanner's
             rules.across.append(Rule(level((x0 + x1) / 2, (y0 + y1) / 2)[1], level(x0, y0)[0], level(x1, y1)[0]))
     for x0, y0, x1, y1 in walls:
         rules.down.append(Rule(level((x0 + x1) / 2, (y0 + y1) / 2)[0], level(x0, y0)[1], level(x1, y1)[1]))
-    return Sheet(tokens, rules, 0.9 * width, [aside for quad in page.quads if (aside := _sideways(image, quad))])
+    asides = [aside for quad in page.quads if (aside := _sideways(image, quad))]
+    return Sheet(list(_tokens(words, level, width, height)), rules, 0.9 * width, asides)
+
+
+def _erased(image: Grey, walls: Sequence[marks.Segment], ticks: Sequence[Reading], size: float) -> Grey:
+    """Without the walls and boxes that would be read as 1, I or O."""
+    image = image.copy()
+    for x0, y0, x1, y1 in walls:
+        cv2.line(image, (round(x0), round(y0)), (round(x1), round(y1)), 255, max(3, round(size / 6)))
+    for left, top, right, bottom in (map(int, tick.box) for tick in ticks):
+        image[max(0, top - 2) : bottom + 2, max(0, left - 2) : right + 2] = 255
+    return image
+
+
+def _with_illegible(words: list[Reading], ink: Grey, size: float) -> list[Reading]:
+    """Blots take the place of whatever was guessed from them, and unread ink among the text is marked."""
+    height, width = ink.shape
+    sure = [word for word in words if word.confidence > 0.9 and len(word.text) > 2]
+    blots = [box for box in marks.blots(ink, size) if not any(_inside(word, box) for word in sure)]
+    words = [word for word in words if not any(_inside(word, box) for box in blots)]
+    left, right = min((word.box[0] for word in words), default=0), max((word.box[2] for word in words), default=width)
+    unread = blots + marks.unread(ink, [*(word.box for word in words), *blots], size)
+    return words + [
+        _sign(ILLEGIBLE, box, size, 0.0)
+        for box in unread
+        if box[2] > left and box[0] < right and 0.02 * height < box[1] < 0.96 * height
+    ]
+
+
+def _tokens(words: Sequence[Reading], level: "Level", width: int, height: int) -> Iterator[Token]:
+    heavy = 1.28 * median(word.stroke for word in words) if words else 0
+    for word in words:
+        left, top, right, bottom = word.box
+        yield Token(
+            word.text,
+            level(left, word.y)[0],
+            level(right, word.y)[0],
+            level((left + right) / 2, word.y)[1],
+            word.size,
+            word.stroke > heavy,
+            word.fixed,
+            confidence=round(min(word.confidence, SURE), 3),
+            box=(left / width, top / height, right / width, bottom / height),
+        )
 
 
 def _sideways(image: Grey, quad: Quad) -> Token | None:
@@ -118,8 +127,6 @@ def _inside(word: Reading, box: Box) -> bool:
 
 def _evened(line: Sequence[Reading], usual: float, level: "Level") -> list[Reading]:
     """A line's size and weight are measured roughly, so small differences from the page's are dropped."""
-    if not line:
-        return []
     stroke = sum(word.stroke * len(word.text) for word in line) / sum(len(word.text) for word in line)
     drifts = [level((word.box[0] + word.box[2]) / 2, word.y)[1] for word in line]
     middle = sum(drifts) / len(drifts)
@@ -137,7 +144,7 @@ def _is_wall(wall: marks.Segment, across: Sequence[marks.Segment], size: float, 
         for x, y in ((x0, y0), (x1, y1))
         for left, first, right, last in across
     )
-    return y1 - y0 < 0.93 * height and met >= (1 if y1 - y0 > 4 * size else 2)
+    return y1 - y0 < 0.93 * height and met >= (1 if y1 - y0 > 2.2 * size else 2)
 
 
 def _parted(quad: Quad, walls: Sequence[marks.Segment]) -> list[Quad]:

@@ -1,7 +1,9 @@
 """Reads one line of a scan, and finds where each of its words stands."""
 
 import re
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ class Reading(NamedTuple):
     size: float
     confidence: float
     stroke: float  # the thickness of its letters
+    fixed: bool = False
 
 
 def read_words(image: Grey, quad: Quad) -> list[Reading]:
@@ -68,6 +71,35 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
             Reading(text, (float(left), y - height / 2, float(right), y + height / 2), y, size, least, stroke)
         )
     return readings
+
+
+def typewritten(lines: Sequence[list[Reading]]) -> Iterator[list[Reading]]:
+    """Mark the lines that are set in the page's fixed-width face, if it has one: their wide spaces are not gutters."""
+    pitches = [pitch for line in lines if len(line) > 3 and (pitch := _fixed_pitch(line))]
+    pitch = median_low(pitches) if pitches else 0.0
+    for line in lines:
+        fitting = (
+            sum(-0.3 < len(word.text) - (word.box[2] - word.box[0]) / pitch < 0.9 for word in line) if pitch else 0
+        )
+        yield [_in_cells(word, pitch) for word in line] if fitting > 0.74 * len(line) else line
+
+
+def _fixed_pitch(line: Sequence[Reading]) -> float:
+    """The width of a character, if every word and space of the line is a whole number of them."""
+    steps = [
+        (after.box[0] + after.box[2] - before.box[0] - before.box[2]) / (len(before.text) + len(after.text) + 2)
+        for before, after in pairwise(line)
+    ]
+    pitch = median_low(steps)
+    gap = median_low(after.box[0] - before.box[2] for before, after in pairwise(line))
+    even = 3 * sum(abs(step - pitch) < 0.08 * pitch for step in steps) >= 2 * len(steps)
+    return pitch if even and 0.95 * pitch < gap < 1.7 * pitch else 0.0
+
+
+def _in_cells(word: Reading, pitch: float) -> Reading:
+    left, top, right, bottom = word.box
+    spare = min(max(0.0, len(word.text) * pitch - right + left), 0.8 * pitch) / 2
+    return word._replace(box=(left - spare, top, right + spare, bottom), fixed=True)
 
 
 def confidence(letters: list[Letter]) -> float:
