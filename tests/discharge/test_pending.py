@@ -92,6 +92,7 @@ def test_a_test_that_came_back_is_set_aside_with_its_result():
         (["Gastric biopsies pending. Colonic biopsies pending.", "Colonic biopsies normal."], "", ["gastric"]),
         (["Blood cultures grew MSSA.\n\nPending results: blood cultures"], "", ["blood cultures"]),
         (["Urine culture pending.", "Urine clear, good output."], "", ["urine culture"]),
+        (["Well."], "Culture Urine: Proteus\nCulture Blood: preliminary, no growth", ["blood culture"]),
         (["TFTs awaited."], "TSH 2.2 mU/L", []),
         (["Histology awaited.", "Histology showed a tubular adenoma."], "", []),
         (["Histology awaited.", "Histology: chronic cholecystitis."], "", []),

@@ -118,6 +118,16 @@ def test_a_flag_column_marks_the_value_and_a_unit_column_gives_its_unit():
     assert (fact.text, fact.mark) == ("Potassium 6.4 mmol/L", "critical")
 
 
+@pytest.mark.parametrize("mark", ["*L", "L*", "LL", "(!!)", "L!", "CRIT", "(panic)", "C"])
+def test_ways_to_mark_a_critical_value(mark):
+    (fact,) = observed(f"Test | Result | Range\nCalcium | 1.6 {mark} | 2.1-2.6")
+    assert (fact.value, fact.mark) == (1.6, "critical")
+
+
+def test_an_unknown_mark_does_not_hide_a_value():
+    assert values("Test | Result | Range\nCalcium | 1.6 #v | 2.1-2.6") == [("calcium", 1.6)]
+
+
 def test_a_note_that_repeats_an_old_value_does_not_make_it_the_latest():
     text = "Test | 17/03/25 | 19/03/25\nPotassium | 6.5 | 4.4\n\nPotassium 6.5, treated."
     assert dated(text)[-1] == ("potassium", 6.5, 17)

@@ -125,7 +125,8 @@ def _answers(result: Result, awaited: AwaitedTest, others: Sequence[Result], fir
         return False
     explicit, later = awaited.assertion == "present", _is_later(result, awaited)
     from_lab = awaited.context.kind == "laboratory"
-    if _covers(result.test, awaited.test) and explicit and (not later or from_lab):
+    another = from_lab or result.context.kind == "laboratory" or bool(find_dates(result.text))
+    if _covers(result.test, awaited.test) and explicit and (not later or another):
         return False
     if _lacks_sensitivities(result, awaited):
         return False

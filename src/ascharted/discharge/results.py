@@ -100,6 +100,10 @@ def _decisive(facts: Sequence[AnyFact]) -> list[Result]:
     for result in sorted(results, key=_authority, reverse=True):
         test = known_test(result.test)
         if test and test.kind == "imaging":
+            if any(
+                other.evidence == result.evidence and result.text in other.text for other in results if other != result
+            ):
+                continue  # "duplex", in "ultrasound venous duplex"
             reported = result.context.section == "imaging" or result.context.kind == "imaging"
             same = [other for other in best.values() if other.test == result.test]
             if not same or (reported and all(_study(other) != _study(result) for other in same)):

@@ -24,6 +24,7 @@ LIST_GAP = re.compile(r"\W*?(?:[,&+/]|\band\b|\bplus\b|\bor\b)(?: [^\W\d][\w-]*)
 SHARED_NOUN = re.compile(r"([^\W\d]+(?: fluid)?)(?:,? and |, | ?[&/+] ?)$")
 REPORTED = re.compile(r"(?i)(?:final|report|authori[sz]|result|verif|prelim|expected|due|as of|by\b)[a-z ]{0,12}\W*$")
 SPECIMEN_LABEL = re.compile(r"(?i)(?:specimen|sample|source)(?: (?:type|source|site|description))? ?[:|] *")
+NAMES_A_TEST = re.compile(r"(?i)[ -](?:specific )?(?:ig[egm]|serology|antibod\w+|antigen|precipitins|pcr|screen)\b")
 CAME_BACK = re.compile(r"(?i)back|returned|resulted|no longer")
 MOST_LINES = 30  # of one report
 
@@ -155,6 +156,8 @@ def _goes_on(mention: Mention, passage: Passage) -> bool:
     microscopy = kind == "culture" and passage.line != first.line and not mention.cue(*OUTCOMES, *WAITING)
     if any(hit.value.name not in parts and not (microscopy and hit.value.name.endswith(" cells")) for hit in hits):
         return False
+    if hits and any(it.test.kind == "culture" and it.test.name != "culture" for it in _mentioned(passage)):
+        return False
     if not hits and mention.said and _names(passage.text):
         return False
     status = _status(passage.text)
@@ -176,6 +179,7 @@ def _goes_on(mention: Mention, passage: Passage) -> bool:
 
 def _status(text: str) -> list[Hit[str]]:
     found = [hit for hit in cues("result_status").find(text) if hit.value != "ignore"]
+    found = [hit for hit in found if hit.value != "organism" or not NAMES_A_TEST.match(text, hit.end)]
     signs = re.finditer(r"(?<!\w)([-−+])ve\b", text)
     return sorted(found + [Hit(*sign.span(), "positive" if sign[1] == "+" else "negative") for sign in signs])
 
@@ -258,9 +262,10 @@ def _mentioned(passage: Passage) -> Iterator[Mention]:
 def _sited(passage: Passage, hit: Hit[Test], floor: int) -> Mention | None:
     """As in "Culture, blood" and "CSF was sent for culture"."""
     text, culture = passage.text, passage.text[hit.start : hit.end]
-    after = re.compile(r"(?:, ?| ?[(:-] ?| (?:of|from) (?:the )?| )([^\W\d]+)\)?").match(text, hit.end)
+    after = re.compile(r"(?:, ?| ?[(:-] ?| (?:of|from) (?:the )?| )([^\W\d]+)( [Ff]luid)?\)?").match(text, hit.end)
     if after and not find_tests(text[after.start(1) :][:30])[:1] and (site := _culture_of(after[1])):
-        return Mention(passage, hit.start, after.end(), site.value, f"{after[1]} {culture.lower()}")
+        fluid = "fluid " if after[2] else ""
+        return Mention(passage, hit.start, after.end(), site.value, f"{after[1]} {fluid}{culture.lower()}")
     before = re.split(r"[,;]| - ", text[max(floor, hit.start - 50) : hit.start])[-1]
     if re.search(r"\bfor $", before) and (site := _culture_of(before)):
         return Mention(passage, hit.start, hit.end, site.value, f"{before[site.start : site.end]} {culture}")

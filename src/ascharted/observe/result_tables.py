@@ -17,7 +17,9 @@ from ascharted.observe.values import MARK, NUMBER, UNIT, Mark, Value, mark_of, o
 
 CLOCK = re.compile(r"\d\d?:\d\d(?: ?[AaPp][Mm])?|[0-2]\d[0-5]\d")
 # What may follow a value in its cell: a range, a date or a remark in brackets, a footnote.
-AFTER_VALUE = re.compile(r"\W*$| ?[(\[]| +(?:on )?\d|,? [a-z]+$|(?i:,? *(?:ha?emoly|critical|called|phoned|repeat))")
+AFTER_VALUE = re.compile(
+    r"\W*(?:[^\W\d]{1,2}\W*)?$| ?[(\[]| +(?:on )?\d|,? [a-z]+$|(?i:,? *(?:ha?emoly|critical|called|phoned|repeat))"
+)
 
 
 def is_header(row: Passage) -> bool:
@@ -77,6 +79,8 @@ def _value_in(cell: Span, test: Test) -> Value | None:
     value = value_at(text, int(text.startswith(("-", "−")) and test.name == "base excess"), test)
     if value is None or not AFTER_VALUE.match(text, value.end) or text[value.end : value.end + 1] == "+":
         return None
+    if not value.unit and text[value.end :].strip().lower() in ("mg", "g", "ml", "am", "pm"):
+        return None
     return value._replace(mark="critical") if re.search(r"(?i)(?<!not )critical|panic", text) else value
 
 
@@ -108,7 +112,8 @@ def _tests_down(row: Passage, columns: Sequence[tuple[Span, Span | None]], lead_
     unknown = not named and re.match(r"[^\W\d]", first) and not find_tests(first) and not find_dates(first)
     has_unit = any(_unit_in(cell.quote) for cell, _ in columns)
     if unknown and reported and has_unit and not any(head and _named(head.quote) for _, head in columns):
-        named = [(0, (first, Test(first.lower())))]
+        name = UNIT.sub("", first.split("(")[0]).strip(" ,") or first
+        named = [(0, (name, Test(name.lower())))]
     context = _row_context(row, columns) if named else row.context
     for (at, (name, test)), end in zip(named, [*(at for at, _ in named[1:]), len(columns)], strict=False):
         own = columns[at + 1 : end]

@@ -32,7 +32,7 @@ NUMBER = re.compile(
 )
 RANGE = re.compile(r" ?(?:-|–) ?\d+(?:[.,]\d+)*")
 MARK = re.compile(
-    r" {0,2}[(\[]?(?:(?P<critical>HH|LL|CH|CL(?! ?:? ?\d)|C|!+|\*\*+|"
+    r" {0,2}[(\[]?(?:(?P<critical>[*!] ?[HL]|[HL] ?[*!]+|[HL]C|[HL]P|P[HL]|HH|LL|CH|CL(?! ?:? ?\d)|C|!+|\*\*+|"
     r"(?i:crit(?:ical(?:ly)?)?|panic)(?: (?i:high|low|value))?)"
     r"|(?P<high>H|↑+|High|HIGH)|(?P<low>L|↓+|Low|LOW)|\*|A)(?![\w/+&]| [a-z])[)\]*!]?"
 )
