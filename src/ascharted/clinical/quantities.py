@@ -107,6 +107,14 @@ def find_quantities(text: str) -> tuple[Hit[Quantity], ...]:
         measure = Hit(end, end, Unit()) if ordinal else _unit_at(text, end, units)
         sign = SIGN.search(text, max(0, start - 3), start)
         comparator = SIGNS[sign[1]] if sign else before.get(start) or after.get(measure.end) or after.get(end, "")
+        if (
+            text[max(0, start - 5) : start].lower() == "over "
+            and measure.value.measures == "time"
+            and measure.value.name != "years"
+        ):
+            comparator = ""  # "over 20 minutes" is how long it took
+        elif found and text[found[-1].end : start] == " over " and not found[-1].value.unit.name:
+            comparator = ""  # a blood pressure
         hit = Hit(start, measure.end, Quantity(value, measure.value, None, comparator, ordinal))
         if found and _is_range(text, found[-1], hit):
             first = found.pop()

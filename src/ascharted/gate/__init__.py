@@ -6,6 +6,7 @@ from ascharted.clinical.assertion import find_cues
 from ascharted.core.source import Ledger, Span
 from ascharted.core.statement import Flag, Statement
 from ascharted.gate.attachment import check_attachment
+from ascharted.gate.binding import check_binding, check_doses
 from ascharted.gate.case import Case
 from ascharted.gate.content import check_content
 from ascharted.gate.corrections import check_corrections
@@ -20,10 +21,16 @@ from ascharted.gate.verdict import Objection, Verdict
 
 __all__ = ["Verdict", "check", "compare", "locate"]
 
+ROUND_THE_QUOTE = (check_values, check_negation, check_certainty, check_subject, check_timing, check_qualifiers)
 CHECKS = (
-    check_values, check_attachment, check_opposites, check_relations, check_negation, check_certainty, check_subject,
-    check_timing, check_qualifiers, check_content,
-)  # fmt: skip
+    *ROUND_THE_QUOTE,
+    check_attachment,
+    check_binding,
+    check_doses,
+    check_opposites,
+    check_relations,
+    check_content,
+)
 LONGEST = 5000  # characters of a claim, and of its quotes together
 
 
@@ -74,7 +81,8 @@ def _compare(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[Objection]:
         yield Objection(f"The claim or its quotes are over {LONGEST:,} characters. Check a sentence at a time.")
         return
     case = Case(claim, excerpts)
-    for run in CHECKS:
+    clipped = any(plain(claim) == plain(it.quote) for it in excerpts)
+    for run in ROUND_THE_QUOTE if clipped else CHECKS:
         yield from run(case)
 
 

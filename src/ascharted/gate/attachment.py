@@ -8,21 +8,29 @@ from ascharted.gate.case import Case
 from ascharted.gate.values import comparable, supporters
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import vocabulary
-from ascharted.gate.wording import Value, Word, Wording
+from ascharted.gate.wording import Frequency, Value, Word, Wording
 
 BREAK = re.compile(
-    r"(?P<hard>[;\n]|\.\s)|,\s|\b(?:and|but|while|whereas|versus|vs\b\.?|compared|than|against|then)|\bto(?= \d)",
+    r"(?P<hard>[;\n]|\.\s)|,\s|\b(?:and|or|but|while|whereas|versus|vs\b\.?|compared|than|against|then)|\bto(?= \d)",
     re.IGNORECASE,
 )
 ASIDE = re.compile(r"\([^()]{0,200}\)")
 PAIRED = re.compile(r"[\s_,]*(?:(?P<and>and)|vs\.?|versus|v\.?) ")
 ENDPOINT = re.compile(r"\b(from|to|by) (?:an? |the )?$", re.IGNORECASE)
+ATTACHED = {"side", "direction", "change", "act", "result", "susceptibility", "severity", "finding", "route"}
+FORMER = re.compile(
+    r"\b(?:was|were|had|previous\w*|before|baseline|initial\w*|original\w*|former\w*|start\w*|without|unaided)\b"
+)
 OPPOSED_ENDPOINTS = [{"from", "to"}, {"by", "to"}, {"by", "from"}]
 Item = Value | Word
 
 
 def check_attachment(case: Case) -> Iterator[Objection]:
+    if _keeps_order(case):
+        return
     for value in case.claim.values:
+        if re.match(r" (?:CI|confidence)", case.claim.text[value.end :]):
+            continue
         support = supporters(case, value)
         peers = [it for it in case.claim.values if comparable(value, it)]
         rivals = [it for it in case.evidence.values if comparable(value, it) and it not in support]
@@ -31,13 +39,28 @@ def check_attachment(case: Case) -> Iterator[Objection]:
             yield from _endpoints(case, value, support)
     contrast = vocabulary().contrast
     for word in case.claim.content:
-        for name in {contrast.get(sense) for sense in word.senses} & {"side", "direction", "change", "act", "result"}:
+        for name in {contrast.get(sense) for sense in word.senses} & ATTACHED:
             sides = {sense for sense, its in contrast.items() if its == name}
             found = [said for said in case.evidence.content if said.senses & sides]
             same = [said for said in found if said.senses & word.senses & sides]
             if same and len(same) < len(found):
                 others = [it for it in case.claim.content if it.senses & sides]
                 yield from _owners(case, word, others, same, [said for said in found if said not in same])
+
+
+def _keeps_order(case: Case) -> bool:
+    """The claim is a stretch of the evidence with no content moved or left out, so nothing can have changed hands."""
+    mine, theirs = (
+        sorted([*it.content, *it.values], key=lambda item: item.start) for it in (case.claim, case.evidence)
+    )
+    support = [case.matches[it] if isinstance(it, Word) else supporters(case, it) for it in mine]
+    same = [[said in options for said in theirs] for options in support if options]
+    turned = re.search(r"\b(?:from|by)\b", case.claim.text + case.evidence.text)
+    return (
+        not turned
+        and len(same) > 2
+        and any(all(row[at + step] for step, row in enumerate(same)) for at in range(len(theirs) - len(same) + 1))
+    )
 
 
 def _is_whole(wording: Wording, value: Value) -> bool:
@@ -176,3 +199,7 @@ def _endpoints(case: Case, value: Value, support: list[Value]) -> Iterator[Objec
     theirs = [marker(case.evidence.text, said.start) for said in support]
     if all({mine, it} in OPPOSED_ENDPOINTS for it in theirs):
         yield Objection(f"The evidence says '{theirs[0]} {value.text}', not '{mine} {value.text}'.", True)
+    changed = all(it == "from" for it in theirs) and re.search(r"\bto \d", case.evidence.text[support[0].end :][:12])
+    alone = sum(comparable(value, other) and not isinstance(other.value, Frequency) for other in case.claim.values) == 1
+    if changed and alone and not mine and not FORMER.search(case.claim.text):
+        yield Objection(f"In the evidence, '{value.text}' is the figure before a change.", True)

@@ -26,7 +26,9 @@ def check_corrections(claim: str, place: Place) -> Iterator[Objection]:
             end = text.find("\n", hit.end + 3, hit.end + LENGTH)
             correction = text[start : end if end > 0 else hit.end + LENGTH].strip()
             close = page is place.page and hit.start - place.end < 40
-            if _overrules(read(correction), read(claim), hit.value, close):
+            if hit.value == "slip":  # a speaker puts a figure right at once, or it is only a turn of speech
+                correction = text[hit.start : hit.end + 25].partition("\n")[0] if close else ""
+            if _overrules(read(correction), read(claim), hit.value.replace("slip", "correction"), close):
                 yield Objection(f"The source corrects this later: '{correction[:160]}'.", True)
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ascharted.clinical.sentences import sentences
+from ascharted.gate.dialogue import NEW_SUBJECT
 from ascharted.gate.quotes import Place
 
 AROUND = 500  # characters of a long line that are read either side of a quote
@@ -36,6 +37,9 @@ def excerpt(place: Place) -> Excerpt:
     start = min([place.start, *(start for start, end in ranges if end > place.start)])
     end = max([place.end, *(end for start, end in ranges if start < place.end)])
     spoken = place.source.kind in ("transcript", "dialogue") or _is_spoken(text)
+    if spoken:  # a turn may run for minutes with no full stop
+        breath = [it.start() for it in NEW_SUBJECT.finditer(text, start, min(place.end, place.start + 8))]
+        start = min(place.start, max([start, *breath]))
     if spoken and text[start:end].rstrip().endswith("?"):
         end = _answer_end(text, end)
     label = LABEL.match(text, low, start)

@@ -9,6 +9,7 @@ from ascharted.clinical.cues import cues
 from ascharted.clinical.quantities import Quantity
 from ascharted.gate.case import Case
 from ascharted.gate.verdict import Objection
+from ascharted.gate.vocabulary import listed
 from ascharted.gate.wording import Word, Wording
 
 SENTENCE_END = re.compile(r"[;\n]|\.\s|$")
@@ -77,16 +78,16 @@ def relations(wording: Wording) -> list[Relation]:
         start = max((stop.end() for stop in SENTENCE_END.finditer(text, 0, hit.start) if stop[0]), default=0)
         end = next(SENTENCE_END.finditer(text, hit.end)).start()
         end = min([end, *(later.start for later in hits[at + 1 : at + 2])])
-        before, after = wording.between(start, hit.start), wording.between(hit.end, end)
+        before, after = _side(wording, start, hit.start), _side(wording, hit.end, end)
         if not before and (comma := text.find(",", hit.end, end)) > 0:  # "After A, B"
-            before, after = wording.between(comma, end), wording.between(hit.end, comma)
+            before, after = _side(wording, comma, end), _side(wording, hit.end, comma)
         sides = (after, before) if order == "backward" else (before, after)
         found.append(Relation(kind, text[hit.start : hit.end], *sides))
     change = re.search(r"\bfrom\b(.{1,80}?)\bto\b[^,;.]{1,40}", text)
     if change:
         found.append(
             Relation(
-                "replacement", "from", wording.between(*change.span(1)), wording.between(change.end(1), change.end())
+                "replacement", "from", _side(wording, *change.span(1)), _side(wording, change.end(1), change.end())
             )
         )
     return found
@@ -124,3 +125,11 @@ def _gives_a_reason(case: Case) -> bool:
     decided = case.evidence.senses & {"STOP", "HOLD", "START", "CHANGE", "ADMIT", "EXCLUDE", "RECALL", "CANCEL"}
     terse = decided and re.search(r"[(:,–—-]|\b(?:for|with|after|on)\b", case.evidence.text)
     return bool(terse) or case.evidence.uses("reason") or "CAUSE" in case.evidence.senses | case.headings.senses
+
+
+def _side(wording: Wording, start: int, end: int) -> list[Word]:
+    return [
+        word
+        for word in wording.words
+        if start <= word.start < end and word.text.lower() not in listed("function") and word.text[0].isalpha()
+    ]

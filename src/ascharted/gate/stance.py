@@ -25,7 +25,11 @@ def check_negation(case: Case) -> Iterator[Objection]:
     agreed = [(word, said) for word, said in pairs if _denies(word, said) and _denies(said, word)]
     for word in case.claim.words:
         support = [said for it, said in pairs if it is word]
-        if not support or any(_denies(word, said) == _denies(said, word) for said in support):
+        if (
+            not support
+            or "AWAITED" in word.senses
+            or any(_denies(word, said) == _denies(said, word) for said in support)
+        ):
             continue
         said = support[0]
         passive, its_text = (said, case.evidence) if _denies(word, said) else (word, case.claim)
@@ -35,6 +39,8 @@ def check_negation(case: Case) -> Iterator[Objection]:
             or (word.light and word.text.lower()[:4] != said.text.lower()[:4] and _has_denial(its_text))
         ):
             continue
+        if case.spoken and passive is word and agreed and not re.search(r"\bbut\b|[;.] ", case.claim.text):
+            continue  # "Denies trouble with sleep" denies all that was asked
         denier, wording = (word, case.claim) if _denies(word, said) else (said, case.evidence)
         for cue in [cue for cue in denier.cues if cue.kind in NEGATIONS] or [None]:
             if cue is None:
@@ -44,7 +50,8 @@ def check_negation(case: Case) -> Iterator[Objection]:
                 other = case.evidence if denier is word else case.claim
                 listed_item = denier.kind in THINGS and _is_object(wording, cue, denier)
                 unpaired = _is_head(wording, cue, denier) or not _has_denial(other)
-                exact = (listed_item and (carried or unpaired)) or (
+                in_list = bool(re.search(r",|\b(?:or|and|nor)\b|/", wording.text[cue.scope_start : cue.scope_end]))
+                exact = (listed_item and ((carried and in_list) or unpaired)) or (
                     not carried and unpaired and _is_object(wording, cue, denier)
                 )
             if exact:
@@ -110,6 +117,14 @@ def check_timing(case: Case) -> Iterator[Objection]:
             yield Objection(f"In the evidence, '{word.text}' has not happened: it says '{said}'.", True)
     if FORECAST.search(case.evidence.text) and case.claim.values and not ahead:
         yield Objection("The evidence gives a forecast, and the claim a fact.", True)
+    for said in case.evidence.words:
+        subject = case.evidence.between(_clause_start(case.evidence, said), said.start)
+        if "AWAITED" in said.senses and subject and all(map(case.echoes, subject)) and not ahead:
+            if (
+                case.claim.senses & {"POSITIVE", "NEGATIVE", "NORMAL", "ABNORMAL"}
+                and "AWAITED" not in case.claim.senses
+            ):
+                yield Objection(f"In the evidence, '{subject[-1].text}' has no result yet.", True)
     planned = case.evidence.senses & {"AWAITED"} or case.headings.senses & {"PLAN", "AWAITED"}
     if planned and case.claim.uses("completion") and not ahead and not _is_done(case.evidence):
         yield Objection("The evidence gives a plan, and the claim something done.", True)
@@ -155,10 +170,14 @@ def _is_denied_later(wording: Wording, word: Word) -> bool:
 
 def _is_ended(wording: Wording, word: Word) -> bool:
     """What is stopped, held or excluded may be said with a "not"."""
-    start = max((stop.end() for stop in CLAUSE_END.finditer(wording.text, 0, word.start)), default=0)
+    start = _clause_start(wording, word)
     stop = CLAUSE_END.search(wording.text, word.end)
     clause = [it for it in wording.words if start <= it.start < (stop.start() if stop else len(wording.text))]
     return not word.senses & ENDINGS and any(it.senses & ENDINGS and not it.has("denied") for it in clause)
+
+
+def _clause_start(wording: Wording, word: Word) -> int:
+    return max((stop.end() for stop in CLAUSE_END.finditer(wording.text, 0, word.start)), default=0)
 
 
 def _is_head(wording: Wording, cue: Cue, word: Word) -> bool:

@@ -9,7 +9,7 @@ from ascharted.clinical.dates import ORDERS, DateOrder, Written, find_dates
 from ascharted.clinical.quantities import Quantity, Unit, find_quantities
 from ascharted.gate.case import Case
 from ascharted.gate.verdict import Objection
-from ascharted.gate.wording import Frequency, Value
+from ascharted.gate.wording import Frequency, Value, Wording
 
 BOUNDS = {"<": -1, "≤": -1, ">": 1, "≥": 1}
 ROUGHLY = 0.06
@@ -129,11 +129,12 @@ def _is_told_otherwise(case: Case, value: Value) -> bool:
     if isinstance(mine, datetime.time):
         return f"{mine:%H%M}" in case.evidence.text or f"{mine:%H.%M}" in case.evidence.text
     if isinstance(mine, Frequency):  # "at night" may say when, and not how often
-        hours = {sense for word in case.claim.words if value.start <= word.start < value.end for sense in word.senses}
-        return bool(hours & case.evidence.senses & {"NIGHT", "MORNING"}) and not any(
-            comparable(value, said) for said in case.evidence.values
-        )
+        inside = [word for word in case.claim.words if value.start <= word.start < value.end]
+        hours = {sense for word in inside for sense in word.senses} & {"NIGHT", "MORNING", "WAKE"}
+        return bool(hours & case.evidence.senses) and not any(comparable(value, said) for said in case.evidence.values)
     numbers = [said.value for said in case.evidence.values if isinstance(said.value, Quantity)]
+    if case.spoken and mine.value in _spoken_numbers(case.evidence):
+        return True
     if _is_share_of(mine, numbers) and _names_the_whole(case):
         return True
     if mine.high is not None:
@@ -192,3 +193,14 @@ def _names_the_whole(case: Case) -> bool:
     """A share of reports is not a share of patients."""
     counts = [(said.value.value, said.end) for said in case.evidence.values if isinstance(said.value, Quantity)]
     return any(case.echoes(word) for word in case.evidence.words if word.start == max(counts)[1] + 1)
+
+
+def _spoken_numbers(evidence: Wording) -> Iterator[float]:
+    """Numbers said in two parts: "one sixty nine" is 169, and "seven point five" 7.5."""
+    amounts = [(said, said.value.value) for said in evidence.values if isinstance(said.value, Quantity)]
+    for (first, whole), (second, rest) in pairwise(amounts):
+        gap = evidence.text[first.end : second.start].strip()
+        if gap in ("", "oh") and whole < 10 and (gap or 10 <= rest < 100):
+            yield 100 * whole + rest
+        elif gap in (".", "point"):
+            yield float(f"{whole:.0f}.{rest:.0f}")

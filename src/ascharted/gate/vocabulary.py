@@ -11,9 +11,15 @@ from ascharted.clinical.tables import table
 SPELLING = re.compile(r"[ao](?=e[a-z]{3}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|ed|al|able)?$)|(?<=l)l|(?<=[a-z]{2}m)me$")
 INFLECTION = re.compile(r"(?<=[a-z]{2})(?:ies|ied)$|(?<=[a-z]{3})(?:ing|ings|ed|(?<![su])(?<!si)(?<!ti)s)$")
 DERIVATION = re.compile(
-    r"(?<=[a-z]{4})(?:i[sz]ation|i[sz]e|i[sz]|ation|ately|ate|at|ion|ively|ive|ment|ness|ally|al|ly|ity|[ae]nc[ey]"
-    r"|[ae]ntly|[ae]nt|ure|ical|ic|y)$"
+    r"(?<=[a-z]{4})(?:i[sz]ation|i[sz]e|i[sz]|ation|ately|ate|at|ion|ively|ive|ment|ness|ally|al|ly|ity|[ae]nc[ey]?"
+    r"|[ae]ntly|[ae]nt|ure?|ical|ic|y)$"
 )
+IRREGULAR = {
+    "goes": "go", "going": "go", "went": "go", "gone": "go", "does": "do", "doing": "do", "used": "use", "uses": "use",
+    "using": "use", "took": "take", "taken": "take", "gave": "give", "given": "give", "came": "come", "got": "get",
+    "felt": "feel", "kept": "keep", "made": "make", "ran": "run", "saw": "see", "seen": "see", "sent": "send",
+    "teeth": "tooth", "feet": "foot", "aged": "age", "ages": "age", "bought": "buy", "told": "tell", "said": "say",
+}  # fmt: skip
 LONGEST_PHRASE = 5
 Phrase = tuple[str, ...]
 
@@ -36,6 +42,7 @@ class Vocabulary(NamedTuple):
 
 @lru_cache(maxsize=16384)
 def stem(word: str) -> str:
+    word = IRREGULAR.get(word, word)
     word = INFLECTION.sub(lambda ending: "y" if ending[0] in ("ies", "ied") else "", SPELLING.sub("", word))
     word = DERIVATION.sub("", word)
     return re.sub(r"(?<=[a-z]{3})e$|(?<=([a-z]{2}[bdgmnprt]))(?<=(.))\2$", "", word)

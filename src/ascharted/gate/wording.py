@@ -149,7 +149,7 @@ def _add_synonyms(found: list[Word], text: str) -> None:
                 if any(known.weights[sense.name] in ("side", "claim") for sense in senses):
                     word.light &= word.text.lower() in listed("light") | listed("function")
                 if length > 1 and all(part.light for part in found[at : at + length]):
-                    word.light = all(known.weights[sense.name] in ("light", "") for sense in senses)
+                    word.light = any(known.weights[sense.name] in ("light", "") for sense in senses)
                 resume = at + length
                 break
         _add_negative_prefix(word, found[at - 1] if at else None)

@@ -1,0 +1,88 @@
+"""What the evidence says of one drug, test or condition is not said of another."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from ascharted.clinical.quantities import Quantity
+from ascharted.gate.case import Case
+from ascharted.gate.values import supporters
+from ascharted.gate.verdict import Objection
+from ascharted.gate.vocabulary import vocabulary
+from ascharted.gate.wording import Frequency, Value, Word, Wording
+
+SENTENCE = re.compile(r"[;\n]|(?<!\b[A-Z])(?<!Tab|Inj|Cap|Syp)\.\s")
+CLAUSE = re.compile(rf"{SENTENCE.pattern}|,\s|\b(?:and|but|while|whereas)\b")
+PEERS = {
+    "drug": "drug",
+    "drugs": "drug",
+    "test": "test",
+    "investigation": "test",
+    "condition": "condition",
+    "procedure": "procedure",
+}
+
+
+def check_binding(case: Case) -> Iterator[Objection]:
+    clauses = _parts(case.claim, CLAUSE)
+    for divider in (SENTENCE, CLAUSE):
+        theirs = _parts(case.evidence, divider)
+        for thing in case.claim.content:
+            kind = PEERS.get(thing.kind)
+            if not kind or not case.matches[thing]:
+                continue
+            own = [word for said in case.matches[thing] for word in theirs.get(said, ())]
+            for word in clauses[thing]:
+                support = [said for said in case.matches[word] if said in theirs]
+                if not support or PEERS.get(word.kind) == kind or any(said.supports(word) for said in own):
+                    continue
+                owners = [[it for it in theirs[said] if PEERS.get(it.kind) == kind] for said in support]
+                named = any(echo in clauses[thing] for its in owners for it in its for echo in case.echoes(it))
+                alike = any(_category(word) & _category(it) for it in own)
+                if (
+                    all(owners)
+                    and not named
+                    and (alike or (divider is SENTENCE and kind != "condition" and _category(word)))
+                ):
+                    yield Objection(
+                        f"In the evidence, '{word.text}' goes with '{owners[0][0].text}', not '{thing.text}'.", True
+                    )
+
+
+def check_doses(case: Case) -> Iterator[Objection]:
+    """A dose is not moved to a drug that has none in the evidence."""
+    for value in case.claim.values:
+        mine = _drugs_near(case.claim, value)
+        theirs = [_drugs_near(case.evidence, said) for said in supporters(case, value)]
+        if mine and theirs and all(theirs) and all(case.matches[word] for word in mine) and _is_dose(value):
+            if not any(said.supports(word) for drugs in theirs for said in drugs for word in mine):
+                yield Objection(
+                    f"In the evidence, '{value.text}' goes with '{theirs[0][0].text}', not '{mine[0].text}'.", True
+                )
+
+
+def _is_dose(value: Value) -> bool:
+    return isinstance(value.value, Frequency) or (
+        isinstance(value.value, Quantity) and value.value.unit.measures in ("mass", "activity")
+    )
+
+
+def _drugs_near(wording: Wording, value: Value) -> list[Word]:
+    start = max((it.end() for it in CLAUSE.finditer(wording.text, 0, value.start)), default=0)
+    stop = CLAUSE.search(wording.text, value.end)
+    return [word for word in wording.between(start, stop.start() if stop else len(wording.text)) if word.kind == "drug"]
+
+
+def _category(word: Word) -> set[str]:
+    """The sort of thing that a word says: an act, a severity, a side, or a kind of name."""
+    contrasts = {vocabulary().contrast.get(sense, "") for sense in word.senses}
+    return {*contrasts, PEERS.get(word.kind, ""), *(word.senses & {"ALLERGY", "AWAITED", "RESOLVE"})} - {""}
+
+
+def _parts(wording: Wording, divider: re.Pattern[str]) -> dict[Word, list[Word]]:
+    """For each word, the words of its sentence or clause."""
+    edges = [found.start() for found in divider.finditer(wording.text)]
+    parts: dict[int, list[Word]] = {}
+    for word in wording.content:
+        parts.setdefault(bisect_right(edges, word.start), []).append(word)
+    return {word: part for part in parts.values() for word in part}
