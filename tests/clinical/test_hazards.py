@@ -127,3 +127,8 @@ def test_apixaban_is_halved_for_age_and_weight():
     }
     assert alarms("Eliquis 5 mg bd", **patient) == "warning dose"
     assert alarms("Eliquis 2.5 mg bd", **patient) == ""
+
+
+def test_a_condition_and_its_treatment_make_one_flag():
+    diagnoses = (Diagnosis(text="Parkinson's", evidence=(), concept="Parkinson's disease"),)
+    assert alarms("Maxolon; Madopar", diagnoses=diagnoses) == "critical interaction"

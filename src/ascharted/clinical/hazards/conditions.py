@@ -16,6 +16,7 @@ from ascharted.core.statement import Flag, Severity, flag
 class Rule(NamedTuple):
     drugs: frozenset[str]
     conditions: Lexicon[bool]  # false for wording that lifts the rule
+    unless_taking: frozenset[str]  # with these drugs, an interaction rule reports the same hazard
     under_age: float | None
     severity: Severity
     advice: str
@@ -25,7 +26,8 @@ class Rule(NamedTuple):
 def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
     diagnoses = [item for item in patient.diagnoses if _applies(item, patient)]
     for rule in _rules():
-        if not (found := [item for item in drugs if item.terms & rule.drugs]):
+        found = [item for item in drugs if item.terms & rule.drugs]
+        if not found or any(item.terms & rule.unless_taking for item in drugs):
             continue
         if rule.under_age and patient.age_years is not None and patient.age_years < rule.under_age:
             text = f"{listed(found)} in a child under {rule.under_age:g}: {rule.advice}."
@@ -64,6 +66,7 @@ def _rules() -> list[Rule]:
             Lexicon(
                 (phrase, column == "condition") for column in ("condition", "unless") for phrase in row.items_of(column)
             ),
+            terms(row, "unless_taking", optional=True),
             number(row, "under_age"),
             severity(row),
             row["advice"].rstrip("."),
