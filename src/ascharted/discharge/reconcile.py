@@ -24,6 +24,7 @@ from ascharted.discharge.orders import (
 )
 
 LASTING = {"vitamin k antagonist", "direct oral anticoagulant", "p2y12 inhibitor", "thyroid hormone"}
+TITRATED = {"insulins", "vitamin k antagonist", "systemic corticosteroid", "heparins", "opioid", "benzodiazepine"}
 WARD_ROUTE = re.compile(r"(?i)i\.?v|intraven|\bim\b")
 OUTLASTS_THE_STAY = re.compile(
     r"(?i)discharge|\b(?:gp|pcp|clinic|outpatient|follow|review|seen|sees|opd|weeks?|months?|\d/52)\b"
@@ -231,8 +232,7 @@ class _Reconciler:
             ):
                 said = f'"{other.text}"' if stops else wording(other)
                 text = f"The discharge list has {wording(final)}, but {other.evidence[0].place} says {said}. Confirm which is meant."
-                severity: Severity = "critical" if is_high_risk(final.drug) else "warning"
-                self.done.flags.append(flag("conflict", severity, text, *final.evidence, *other.evidence))
+                self.done.flags.append(flag("conflict", gravity(final), text, *final.evidence, *other.evidence))
                 return
 
     def take_home(self, order: Order, home: Order | None, history: History) -> None:
@@ -276,7 +276,7 @@ class _Reconciler:
             change = "continued"
         else:
             change = "new" if self.done.has_home_list or order.act == "start" else "unknown"
-        wanted = ("change", "start") if change == "changed" else ("start", "take", "continue")
+        wanted = ("change", "start", "continue") if change == "changed" else ("start", "take", "continue")
         reason = None if change == "continued" else self.reason(order, history, wanted)
         self.add(order, change, reason, home)
         self.done.taken_home.append(order)
@@ -284,6 +284,36 @@ class _Reconciler:
             text = f"{wording(home)} before admission is now {wording(order)}, and the chart gives no reason."
             self.done.flags.append(flag("unexplained_change", "warning", text, *home.evidence, *order.evidence))
         self.flag_stopped_on_ward(order, history)
+        self.flag_last_ward_dose(order, home, dosed)
+        if home:
+            self.flag_two_histories(home, history)
+
+    def flag_two_histories(self, home: Order, history: History) -> None:
+        others = [o for o in history.home if o.context.note != home.context.note and differs(o.dosing, home.dosing)]
+        if others and not home.dosing.as_needed:
+            both = " and as ".join(f"{wording(o)} ({o.evidence[0].place})" for o in (home, others[0]))
+            text = f"The dose before admission is given as {both}. Confirm it with the patient or the pharmacy."
+            self.done.flags.append(flag("conflict", gravity(home), text, *home.evidence, *others[0].evidence))
+
+    def flag_last_ward_dose(self, order: Order, home: Order | None, dosed: Sequence[Order]) -> None:
+        """A dose settled on the ward that the discharge order lost, or does not follow."""
+        last = dosed[-1] if dosed else None
+        if not last or not differs(last.dosing, order.dosing) or order.reason and order.act == "change":
+            return
+        in_steps = any(o.dosing.taper or o.dosing.as_needed or " then " in (o.dosing.dose or "") for o in (last, order))
+        if in_steps or last.dosing.duration or last.dosing.unit != order.dosing.unit or order.drug.classes & TITRATED:
+            return
+        reverted = home and last.act == "change" and not differs(home.dosing, order.dosing)
+        planned = (
+            last.dosing.timing
+            and last.context.kind in ("consult", "progress")
+            and last.act != "take"
+            or last.context.kind == "consult"
+            and last.dosing.timing
+        )
+        if reverted or (planned and is_high_risk(order.drug)):
+            text = f"The discharge order is {wording(order)}, but the last plan on the ward was {wording(last)}. Confirm the dose."
+            self.done.flags.append(flag("conflict", gravity(order), text, *order.evidence, *last.evidence))
 
     def flag_stopped_on_ward(self, order: Order, history: History) -> None:
         last = history.ward[-1] if history.ward else None
@@ -417,10 +447,13 @@ class _Reconciler:
             if orders:
                 names = "; ".join(_with_ingredients(order) for order in orders)
                 text = f"Taken before admission and missing from the discharge orders: {names}. Continue or stop?"
-                severity: Severity = "critical" if any(is_high_risk(order.drug) for order in orders) else "warning"
                 self.done.flags.append(
-                    flag("omitted_medication", severity, text, *(s for o in orders for s in o.evidence))
+                    flag("omitted_medication", gravity(*orders), text, *(s for o in orders for s in o.evidence))
                 )
+
+
+def gravity(*orders: Order) -> Severity:
+    return "critical" if any(is_high_risk(order.drug) for order in orders) else "warning"
 
 
 def _with_ingredients(order: Order) -> str:

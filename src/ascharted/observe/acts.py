@@ -68,6 +68,8 @@ def clauses(text: str, found: Sequence[Mention], listed: bool, default: Act = "t
         before = [hit for hit in hits if start <= hit.start < mention.start]
         after = [hit for hit in hits if mention.end <= hit.start < end]
         verb = _own_verb(text, mention, before, after, listed)
+        if verb and verb.value == "except":
+            verb = _shared_verb(text, number, ordered, starts, ends, hits, []) or verb
         if verb is None and not listed or verb is None and default == "take":
             verb = _shared_verb(text, number, ordered, starts, ends, hits, done)
         act = _act(text, verb, mention, start, end, hits) if verb else default
@@ -234,7 +236,12 @@ def _own_verb(
         and trailing[0].value in ("hold", "stop")
     ):
         return later  # "held on admission, restarted on day 3"
-    if decisive and (not near or decisive[0].value == "cancel" or leading[-1].value in ("start", "done")):
+    if decisive and (
+        not near
+        or decisive[0].value == "cancel"
+        or leading[-1].value in ("start", "done")
+        or text[leading[-1].start : leading[-1].end].lower() == "keep"
+    ):
         return decisive[0]
     return leading[-1] if near else next((hit for hit in trailing if hit.value != "done"), None)
 
@@ -287,6 +294,8 @@ def _shared_verb(
 
     if done and done[-1].verb and done[-1].verb.start < done[-1].mention.start and in_list(number):
         verb = done[-1].verb
+        if verb.value == "except" and (later := _shared_verb(text, number, ordered, starts, ends, hits, [])):
+            return later
         # After "stop A," a full order is a new order, not one more drug to stop.
         fresh = verb.value in ("stop", "hold", "change") and bool(find_frequencies(text[mention.end : ends[number]]))
         if not fresh or find_amounts(text[done[-1].mention.end : done[-1].end]) and verb.value != "change":

@@ -75,6 +75,12 @@ def _listed(passage: Passage, opens_line: bool) -> Iterator[Allergy]:
     ]
     if not opens_line and not any(hit.value in ("allergic", "reaction") for hit in hits) and len(text.split()) > 4:
         return
+    substances = [
+        hit
+        for before, hit in zip([None, *substances], substances, strict=False)
+        if before is None
+        or not (text[before.end : hit.start] == " " or cues("allergies").get(text[hit.start : hit.end]) == "rescue")
+    ]
     if "|" in text and passage.columns:
         substances = substances[:1]
     starts = [_item_start(text, hit, before) for before, hit in zip([None, *substances], substances, strict=False)]
@@ -131,6 +137,8 @@ def _excused(text: str, substance: Hit[Drug], hits: Sequence[Hit[str]]) -> bool:
                 return True
         if hit.value == "none" and hit.start <= substance.start < hit.end:
             return True
+    if re.search(r"(?i)\b(?:she herself|he himself)\b", text[: substance.start]):
+        return True
     after_none = any(hit.value == "none" and hit.end <= substance.start for hit in hits)
     state = assertion(text, substance.start, substance.end)
     return state == "relative" or (
@@ -191,17 +199,19 @@ def _links(text: str, cue: Hit[str], substance: Hit[Drug]) -> bool:
             else r"(?i)(?: (?:drugs?|antibiotics?|dye|products))?[ -]"
         )
         return bool(re.fullmatch(pattern, between)) and (
-            not leads or bool(between.strip()) or text[cue.start : cue.end].lower().endswith("to")
+            not leads
+            or bool(between.strip())
+            or text[cue.start : cue.end].lower().endswith(("to", "have", "take", "tolerate", "given"))
         )
     if cue.value != "reaction" or any(term.value.kind == "procedure" for term in find_terms(between)):
         return False
     if leads:
-        return bool(
+        grave = not re.fullmatch(r"(?i)wheez\w+|swelling|collapse|itch\w*|pruritus", text[cue.start : cue.end])
+        return grave and bool(
             re.fullmatch(
                 r"(?i)(?: \w+){0,3}? (?:to|with|from|after|on|due to|secondary to|attributed to|following)(?: (?:the|a|first|second|dose|of|iv|oral|taking|receiving))* ",
                 between,
             )
         )
-    return len(between.split()) <= 5 and bool(
-        re.search(r"(?i)\b(?:gives?|gave|causes?|caused|made|makes|induced|brings?|brought)\b", between)
-    )
+    causes = r"(?i)(?:\W+\w+){0,2}?\W+(?:gives?|gave|causes?|caused|made|makes|induced|brings?|brought)\b"
+    return len(between.split()) <= 7 and bool(re.match(causes, between))

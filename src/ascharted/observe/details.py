@@ -16,7 +16,7 @@ from ascharted.observe.identity import Mark
 from ascharted.observe.passage import Passage
 
 LABEL_GAP = re.compile(
-    r"(?i)\W*(?:(?:date|time|on|at|of|and|is|was|mon|tue|wed|thu|fri|sat|sun|\w+day)\W+|\d\d:?\d\d\W+)*"
+    r"(?i)\W*(?:(?:date|time|on|at|of|and|is|was|patient|mon|tue|wed|thu|fri|sat|sun|\w+day)\W+|\d\d:?\d\d\W+)*"
 )
 RANGE_GAP = re.compile(r"(?i)(?: \d\d:\d\d)? ?(?:-|–|—|to|until|till|through|thru|and|→) ?")
 WEIGHT = re.compile(
@@ -83,8 +83,16 @@ def leaving_notes(passages: Sequence[Passage]) -> set[int]:
     return {
         p.context.note
         for p in passages
-        if p.context.kind in ("discharge", "addendum") or ((p.context.day or last) >= last and _leaves(p))
+        if p.context.kind in ("discharge", "addendum")
+        or _dates_the_discharge(p)
+        or ((p.context.day or last) >= last and _leaves(p))
     }
+
+
+def _dates_the_discharge(passage: Passage) -> bool:
+    """A note of no telling kind that states the discharge date, outside its running header."""
+    plain = passage.context.kind == "other" and passage.context.section != "identity"
+    return plain and any(fact.field == "discharge_date" for fact in _stated_dates(passage))
 
 
 def _leaves(passage: Passage) -> bool:
@@ -93,7 +101,10 @@ def _leaves(passage: Passage) -> bool:
     hits = cues("stay").find(passage.text)
     return any(
         hit.value in LEAVES
-        and assertion(passage.text, hit.start, hit.end) not in ("absent", "possible")
+        and (
+            assertion(passage.text, hit.start, hit.end) not in ("absent", "possible")
+            or passage.text[: hit.start].endswith("may ")
+        )
         and not any(
             o.value == "not_yet"
             and (o.start < hit.start or re.match(r"(?i)t|if|when|once|icu|physio", passage.text[o.start :]))
@@ -239,7 +250,7 @@ def _state_in_prose(passage: Passage) -> Iterator[Detail]:
     if passage.context.section in ("history", "complaint", "results", "imaging") and not departs:
         return
     for hit in hits:
-        if hit.value != "condition" or assertion(text, hit.start, hit.end) in ("absent", "possible"):
+        if hit.value != "condition" or assertion(text, hit.start, hit.end) == "absent":
             continue
         start = max((m.end() for m in re.finditer(r"[,;:] ", text[: hit.start])), default=0)
         clause = passage.span.part(start, hit.end + len(re.split(r"[,;.(]", text[hit.end :])[0])).strip()

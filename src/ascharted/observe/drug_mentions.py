@@ -21,7 +21,7 @@ BEFORE_DOSE = re.compile(r"(?<![\w-])([^\W\d_]{4,}(?:[ -][A-Z]{1,3})?) (?=\d)")
 FORM_BEFORE = re.compile(rf"(?:{FORM}|\b(?i:iv|po|oral|on|start|stop|hold|continue|cont|takes|resume) )$")
 SAME_PRODUCT = re.compile(
     r"(?i)[\s,]*(?:(?:\d[\d./-]* ?(?:mg|mcg|g|%|units?|ml)?|tabs?|tablets?|caps?|capsules?|oral|inhaler|[a-z]{2}|commonly known as|"
-    r"also known as|brand|generic|as|i\.e\.|name)[\s:,/]*){0,5}[(\[=|/]?(?:\s|brand|generic|name|:)*"
+    r"also known as|brand|generic|as|i\.e\.|name)[\s:,./]*){0,5}[(\[=|/]?(?:\s|brand|generic|name|:)*"
 )
 LEVEL = re.compile(
     r"(?i) ?(?:levels?|troughs?|concentrations?|mic|toxicity|allergy|sensitive|resistant|induced|clinic|book\w*|day\b(?! ?\d))\b|-(?:induced|related|associated)"
@@ -33,6 +33,12 @@ class Mention(NamedTuple):
     end: int  # of the first name; another name for the same product may follow
     drug: Drug
     aliases: tuple[tuple[int, int], ...] = ()
+
+    def rest(self, text: str, end: int | None = None) -> str:
+        """What follows the name, less the product's other names."""
+        cuts = [self.end, *(at for alias in self.aliases for at in alias), end or len(text)]
+        kept = " ".join(text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True))
+        return " ".join(re.sub(r"\(\s*\)", " ", kept).split())
 
 
 def mentions(text: str, listed: bool = False) -> list[Mention]:

@@ -36,6 +36,7 @@ OUTRANK = frozenset(
     ("allergies", "course", "follow_up", "family", "past_history", "home_medications", "discharge_medications", "plan")
 )
 PAPER = re.compile(r"(?i)\b(?:and|of|the|sheet|form|proforma|doctor|department|dept)\b|['’]s\b")
+INSTITUTION = re.compile(r"(?i)\bnursing home|\b(?:pathology|laboratory|imaging|pharmacy) (?:ltd|inc|pty)")
 ARRIVAL = re.compile(r"admi[st]|arrival|presentation|initial|pre.?op", re.IGNORECASE)
 # Where a note could be of two kinds, as a "discharge prescription addendum" is, the first here wins.
 KIND_ORDER: tuple[NoteKind, ...] = (
@@ -64,6 +65,10 @@ def _composed(label: str, spare_words: int) -> Heading | None:
     unexplained = [word for word in tokens(label) if not any(hit.start <= word.start < hit.end for hit in hits)]
     if len(unexplained) > spare_words:
         return None
+    if unexplained and re.search(
+        r"(?i)\b(?:medicine|therapy|treatment)\b", label
+    ):  # "General Medicine" is a department
+        return None
     parts = [hit.value for hit in hits if hit.value != "filler"]
     whole = [part for part in parts if part not in QUALIFIED and not part.startswith("+")]
     if "+home" in parts and ARRIVAL.search(label):
@@ -91,7 +96,7 @@ def _composed(label: str, spare_words: int) -> Heading | None:
 
 def kind_named(title: str, spare_words: int = 4) -> NoteKind | None:
     """The kind of note that a title names. What follows its byline or date is not held against it."""
-    hits = cues("note_kinds").find(title)
+    hits = cues("note_kinds").find(INSTITUTION.sub(lambda name: " " * len(name[0]), title))
     name = undated(BYLINE.split(ASIDE.sub(" ", title), maxsplit=1)[0])
     name = PAPER.sub("", name)
     if not hits or len(tokens(name)) - sum(len(tokens(title[hit.start : hit.end])) for hit in hits) > spare_words:

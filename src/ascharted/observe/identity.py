@@ -18,10 +18,10 @@ _PART = r"(?:[A-ZÀ-Þ][^\W\d_]*(?:['’-][^\W\d_]+)*\.?)"
 _LINK = r"(?:van|von|der|den|de|del|dela|la|da|di|du|dos|bin|binti|binte|bint|al|el|s/o|d/o|w/o|a/l|a/p)"
 NAME = re.compile(rf"{TITLE}?(?:{_LINK}[ -])*{_PART}(?:(?:, ?| )(?:{_LINK}[ -])*{_PART}){{0,5}}")
 NUMBER = re.compile(
-    r"(?:[A-Z]{1,5}[-/ ]?){0,2}\d(?:[\dA-Z]|[-/.](?=[\dA-Z])|(?<=\d) (?=\d{2,4}\b(?![/:.-]\d| ?[yY])))*"
+    r"(?:[A-Z]{1,5}[-/. ]?){0,2}\d(?:[\dA-Z]|[-/.](?=[\dA-Z])|(?<=\d) (?=\d{2,4}\b(?![/:.-]\d| ?[yY])))*"
 )
 UNLABELLED_NUMBER = re.compile(r"(?<![\w/.:-])(?:[A-Z]{1,4}-?\d{4,10}[A-Z]?|\d{6,10})(?![\w/.:-])")
-SEPARATOR = re.compile(r"\.?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+ *)*")
+SEPARATOR = re.compile(r"\.?(?: (?i:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+ *)*")
 FIELD_END = re.compile(r" {2,}| ?[|(\[•·;]| [-–—/] ")
 AGE = re.compile(
     r"(?<![\w./-])(\d{1,3})[ -]?(?:(years?|yrs?|y|months?|mos?|mths?|weeks?|wks?|days?)[ -]?(?:old|o\b\.?|/o\b|\.o\b\.?)"

@@ -61,7 +61,7 @@ def row_orders(passage: Passage, stage: Stage, default: Act) -> Iterator[Order]:
             stage=stage, act=act, reason=reason, listed=True,
         )  # fmt: skip
 
-    own = cell.quote[mention.end :]
+    own = mention.rest(cell.quote)
     usual = " | ".join(filter(None, [own, said(*DOSING), _slots(columns["slot"]), said("duration")]))
     remarks = said("status", "discharge_dose", "reason", "continue", "stop", "hold", "start", None)
     act = next(

@@ -42,6 +42,7 @@ GOES_ON = re.compile(
     r"indication|for|what changed|start\w*|stop\w*|week \d|days? \d|reduce|decrease|increase|the correct|correct|it|this|these|that|they|new dose|"
     r"commonly|generic|was|previous|not to|do not re|restart|resume|until|last day|ends?)\b|\W*[\d½]"
 )
+ALIAS = re.compile(r"(?i)commonly known|generic (?:name|drug)|brand name|also known")
 SUPPLY = re.compile(
     r"(?i)\W*(?:qty|quantity|disp\w*|refills?|repeats?|supply|last (?:given|dose given|taken|time)|next dose)\b"
 )
@@ -144,7 +145,7 @@ class _NoteReader:
 
     def orders(self, at: int, default: Act) -> Iterator[Order]:
         passage, place, found = self.note[at], self.where[at], self.mentions[at]
-        if not found:
+        if not found or (at and ALIAS.match(passage.text)):
             return
         text = passage.text
         listed = place.listed and _is_entry(text, found[0])
@@ -187,7 +188,7 @@ class _NoteReader:
     def annotated_home(self, order: Order, clause: Clause, text: str) -> Iterator[Order]:
         """An entry in the list from before admission, with a word on what was done with it."""
         earlier = re.search(
-            r"(?i)\b(?:ago|last (?:year|month)|no longer|previously|in (?:19|20)\d\d|by (?:the |his |her )?(?:gp|pcp))\b",
+            r"(?i)\b(?:ago|last (?:year|month)|no longer|not (?:currently )?taking|previously|in (?:19|20)\d\d|by (?:the |his |her )?(?:gp|pcp))\b",
             text[clause.start : clause.end],
         )
         if order.act == "stop" and earlier and not re.search(r"(?i)ran out|self|own", text):
@@ -202,7 +203,7 @@ class _NoteReader:
         for later in range(at + 1, min(at + 9, len(self.note))):
             passage, first = self.note[later], self.note[at]
             same_line = passage.line == self.note[later - 1].line
-            alias = re.match(r"(?i)commonly|generic|brand|also known", passage.text)
+            alias = ALIAS.match(passage.text)
             if (
                 passage.heading != first.heading
                 or passage.columns
@@ -233,7 +234,11 @@ class _NoteReader:
     def reason(self, at: int, clause: Clause, listed: bool, more: Sequence[Span]) -> Span | None:
         """Why: the rest of an entry, a sentence that gives a cause, or the problem that heads the paragraph."""
         passage = self.note[at]
-        if clause.act in ("take", "continue") and not listed and not re.search(r"\bfor\b", passage.text):
+        if (
+            clause.act in ("take", "continue")
+            and not listed
+            and not re.search(r"\b(?:for|because|due to|given)\b", passage.text)
+        ):
             return None
         if listed:
             tail = passage.span.part(
@@ -339,8 +344,7 @@ def _called_home(text: str, clause: Clause) -> bool:
 def _dosing_words(text: str, clause: Clause) -> str:
     """What follows the name, with any dose or route that stands just before it, and less its other names."""
     mention = clause.mention
-    after = _without(text, mention.aliases)[mention.end : clause.end]
-    after = re.sub(r"\(\s*\)", " ", after)
+    after = mention.rest(text, clause.end)
     lead = re.search(
         r"(?i)(?:(?:\d[\d.,]* ?(?:mg|mcg|g|units?|puffs?|tab\w*) (?:of )?)?(?:\b(?:iv|po|oral|sq|sc|im|subcut\w*|intravenous|inhaled|prn|weekly|daily|nightly) )*)$",
         text[clause.start : mention.start][-40:],
@@ -348,5 +352,5 @@ def _dosing_words(text: str, clause: Clause) -> str:
     return (
         f"{after} {lead[0]}".strip()
         if lead and not find_amounts(lead[0])
-        else f"{lead[0] if lead else ''}{after}".strip()
+        else f"{lead[0] if lead else ''} {after}".strip()
     )

@@ -10,6 +10,7 @@ from ascharted.clinical.facts import Context, Stage
 from ascharted.clinical.lexicon import Hit
 from ascharted.observe.acts import Clause
 from ascharted.observe.drug_mentions import mentions
+from ascharted.observe.headings import section_named
 from ascharted.observe.passage import Passage
 
 LISTS: dict[str, Stage] = {"home_medications": "home", "ward_medications": "ward", "discharge_medications": "discharge"}
@@ -66,12 +67,22 @@ class Place(NamedTuple):
                 "cancel",
             )
             return "home" if history else "ward" if told and self.context.kind != "addendum" else "discharge"
-        history = self.stage == "home" or self.context.kind in TAKES_HISTORY or self.context.kind == "discharge"
+        history = self.stage == "home" or self.context.kind in (*TAKES_HISTORY, "discharge")
+        history = history or bool(
+            re.search(r"(?i)\b(?:takes|at home|home med|prior to admission|before admission)", text)
+        )
         if history and verb in (None, "start", "continue") and self._from_home(text, clause, said, after):
             past = said == "earlier" or any(hit.value == "earlier" for hit in after)
             return None if past else "home"
         if self.stage == "home" and (self.listed or self.context.section in BACKGROUND):
-            return "home" if self.listed and said != "earlier" and clause.act in ("take", "continue", "start") else None
+            return (
+                "home"
+                if self.listed
+                and said != "earlier"
+                and clause.act in ("take", "continue")
+                and not re.search(r"(?i)\b(?:finished|completed|not taking)\b", text)
+                else None
+            )
         if self.at_leaving and self.context.section not in ("history", "complaint") and self._looks_ahead(text, clause):
             return "discharge"
         return "ward"
@@ -79,10 +90,10 @@ class Place(NamedTuple):
     def _from_home(self, text: str, clause: Clause, said: str | None, after: Sequence[Hit[str]]) -> bool:
         lead = text[: clause.mention.start]
         if clause.verb and clause.verb.start < clause.mention.start:
-            return (
-                clause.verb.value == "start"
-                and self.stage == "home"
-                and bool(re.search(r"(?i)\bago\b|recently|last (?:week|month)", text))
+            return clause.verb.value == "start" and bool(
+                re.search(r"(?i)(?:weeks?|months?|years?|fortnight) ago\b|last (?:month|year)", text)
+                or self.stage == "home"
+                and re.search(r"(?i)\bago\b|recently|last week", text)
             )
         if (
             said == "home"
@@ -182,6 +193,8 @@ def _plain_list(context: Context, heading: str, sections_after: Sequence[str], a
     takes_history = (
         context.kind in TAKES_HISTORY and not TREATMENT.search(heading) and not re.search(r"(?i)\bnew\b|start", heading)
     )
+    if context.kind == "other" and not section_named(heading):
+        return "ward"
     return "home" if takes_history and (context.kind != "consult" or "current" not in heading.lower()) else "ward"
 
 

@@ -287,7 +287,13 @@ class _Reader:
                 self.enter("medications", None)
             self.columns, self.filled = tuple(row), False
             return True
-        if (not same_table or len(self.columns) == 2) and any(part.section for part in labelled_parts(span)):
+        of_drugs = same_table and any(column_named(cell.quote) == "drug" for cell in self.columns)
+        of_drugs = of_drugs and not section_named(texts[0])
+        if (
+            (not same_table or len(self.columns) == 2)
+            and not of_drugs
+            and any(part.section for part in labelled_parts(span))
+        ):
             self.columns = () if len(self.columns) != 2 else self.columns
             return False
         columns = self.columns if same_table else ()
