@@ -16,6 +16,7 @@ from ascharted.discharge.case import Case
 from ascharted.discharge.draft import Draft
 from ascharted.discharge.intake import Intake
 from ascharted.discharge.outcome import Outcome
+from ascharted.discharge.tools import RECONCILING, TOOLS, Tool, flagged
 from ascharted.reading import chart_files
 
 FEWEST_STEPS = 3  # read the files, sort the pages, run the safety checks
@@ -25,6 +26,7 @@ class Options(Struct, frozen=True, kw_only=True):
     max_steps: int = 30
     date_order: DateOrder | None = None  # for documents whose own dates do not show it
     workers: int | None = None  # cores for OCR; all by default
+    fda: bool = False  # also quote openFDA's labels; only drug names are sent
 
 
 class Summary(Struct, frozen=True):
@@ -56,13 +58,34 @@ def discharge(
 def outcomes(intake: Intake, options: Options) -> list[Outcome]:
     """Run the agent, and write nothing."""
     steps = intake.run()
-    found = [draft_summary(Case(patient, options.date_order), steps, options.max_steps) for patient in intake.patients]
+    tools = (*TOOLS, LABELS) if options.fda else TOOLS
+    found = [
+        draft_summary(Case(patient, options.date_order), steps, options.max_steps, tools) for patient in intake.patients
+    ]
     if not any(map(_is_clinical, found)):
         causes = "".join(f"\n  {problem}" for problem in intake.problems())
         raise InputError(
             f"The files hold no clinical content: no diagnosis, drug, result or allergy was found.{causes}"
         )
     return found
+
+
+def _read_labels(case: Case) -> str:
+    from ascharted.api.drugs import label_flags
+
+    flags = label_flags(case.taken_home)
+    case.flag(*flags)
+    return flagged(flags)
+
+
+LABELS = Tool(
+    "check_labels",
+    "the search of FDA's labels",
+    lambda case: "FDA's labels may name a pair that our tables do not." if len(case.taken_home) > 1 else None,
+    _read_labels,
+    lambda case: {"drugs": [order.drug.ingredients for order in case.taken_home]},
+    after=RECONCILING,
+)
 
 
 def _is_clinical(outcome: Outcome) -> bool:

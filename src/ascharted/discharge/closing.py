@@ -64,8 +64,11 @@ def run_gate(case: Case) -> str:
         fields={
             name: replace(draft.fields[name], values=values) if values else Field() for name, values in fields.items()
         },
-        # A warning is never withdrawn, but a quote that is not in the chart is.
-        flags=tuple(replace(f, evidence=tuple(s for s in f.evidence if gate.locate(s, ledger))) for f in draft.flags),
+        # A warning is never withdrawn, but a false quote from the chart is. A drug label is no part of the chart.
+        flags=tuple(
+            replace(f, evidence=tuple(s for s in f.evidence if s.source not in ledger or gate.locate(s, ledger)))
+            for f in draft.flags
+        ),
         **lists,
     )
     for part, statement in stopped:
