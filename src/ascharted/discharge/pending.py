@@ -126,6 +126,7 @@ def _answers(result: Result, awaited: AwaitedTest, others: Sequence[Result], fir
     explicit, later = awaited.assertion == "present", _is_later(result, awaited)
     from_lab = awaited.context.kind == "laboratory"
     another = from_lab or result.context.kind == "laboratory" or bool(find_dates(result.text))
+    another = another or (result.test == "culture" and "cultures" not in result.text.lower())
     if _covers(result.test, awaited.test) and explicit and (not later or another):
         return False
     if _lacks_sensitivities(result, awaited):

@@ -90,6 +90,8 @@ def _wording(mention: Mention, said: str) -> str:
     leads = cues("result_status").get(said) in ("awaiting", "chase") or bool(re.search(r"expected|will |should ", said))
     said = said.split()[0] if cues("result_status").get(said) == "sent for" else said
     said = " ".join(filter(None, [part and part[0].lower(), "" if leads else said if said == "NGTD" else said.lower()]))
+    if (early := mention.cue("preliminary")) and early.quote.lower() not in said.lower():
+        said = ", ".join(filter(None, [early.quote.lower(), said]))
     name = study(mention) if mention.test.kind == "imaging" else mention.name
     return f"{name[0].upper()}{name[1:]}{date}{': ' * bool(said)}{said}"
 

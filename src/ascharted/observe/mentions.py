@@ -225,7 +225,7 @@ def _name_start(text: str, start: int, floor: int) -> int:
     """Takes in up to three words that qualify a name: "repeat", "pleural fluid", "gastric"."""
     floor = max(floor, start - 60)
     before = text[floor:start]
-    status = _status(before)
+    status = _status(text[floor : start + 20])
     for word in reversed(list(re.finditer(r"\S+", before))[-3:]):
         if text[floor + word.end() : start] != " " or not re.fullmatch(r"[^\W\d][\w/-]*", word[0]):
             break
