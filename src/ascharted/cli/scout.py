@@ -30,10 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     signer = Signature.now(args.by or getpass.getuser()).by if args.approve else None
     if args.replay:
-        if args.notes or args.ai_list or args.summaries:
-            raise InputError(
-                "A replay uses the files that were recorded. Leave out --notes, --ai-list and --summaries."
-            )
+        if args.scope or args.notes or args.ai_list or args.summaries:
+            raise InputError("A replay uses what was recorded. Leave out --scope, --notes, --ai-list and --summaries.")
         report = scout.replay(args.replay, args.out, args.question)
     elif args.question is None:
         raise InputError("Ask a question, or give --replay RUN.")

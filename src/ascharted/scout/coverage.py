@@ -1,7 +1,7 @@
 """What studies say: their design, their results, and which of a buyer's or regulator's questions they answer."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -39,7 +39,9 @@ class EvidenceTopic(Struct, frozen=True):
     closing: str
 
     def shown_in(self, text: str) -> bool:
-        return any(hit.value for hit in _lexicon(self).find(text) if not text[: hit.start].lower().endswith("non-"))
+        return any(
+            hit.value for hit in _lexicon(self).find(text) if text[max(0, hit.start - 4) : hit.start].lower() != "non-"
+        )
 
     def raised_in(self, text: str) -> bool:
         return _lexicon(self).first(text) is not None
@@ -65,6 +67,11 @@ def topics_for(topic: Topic) -> list[EvidenceTopic]:
     ]
 
 
+@lru_cache(maxsize=65536)
+def _meanings(sentence: str) -> frozenset[str]:
+    return frozenset(meanings(CUES, sentence))
+
+
 def statements(study: Record) -> list[str]:
     """An abstract's whole sentences, without their section labels."""
     said = (LABEL.sub("", sentence) for sentence in sentences(study.get("abstract")))
@@ -77,26 +84,26 @@ def statements(study: Record) -> list[str]:
 
 def limits(study: Record) -> list[str]:
     """Where authors say that something is unknown or still needed."""
-    return [sentence for sentence in statements(study) if "limit" in meanings(CUES, sentence)]
+    return [sentence for sentence in statements(study) if "limit" in _meanings(sentence)]
 
 
 def findings(study: Record) -> list[str]:
     """What a study says that it is or did. A call for randomised trials is not one."""
     if study.kind == "trial":
         return [study.get("title"), study.get("allocation"), study.get("primary_outcomes")]
-    said = [sentence for sentence in sentences(study.get("abstract")) if "limit" not in meanings(CUES, sentence)]
+    said = [sentence for sentence in sentences(study.get("abstract")) if "limit" not in _meanings(sentence)]
     return [study.get("title"), study.get("publication_types"), *said]
 
 
 def design(article: Record) -> str:
     """The title and publication types decide before the abstract does."""
     title, types, *said = findings(article)
-    heading = meanings(CUES, f"{title}. {types}")
+    heading = set(_meanings(f"{title}. {types}"))
     if {"Review", "Editorial", "Comment", "Letter"}.intersection(types.split("; ")):
         heading.add("review or comment")
     if "protocol" in heading:
         return "protocol"
-    for found in (heading, meanings(CUES, " ".join(said)) - {"systematic review", "protocol"}):
+    for found in (heading, set[str]().union(*map(_meanings, said)) - {"systematic review", "protocol"}):
         if stated := [name for name in DESIGNS if name in found]:
             return (
                 "retrospective study"
@@ -108,7 +115,7 @@ def design(article: Record) -> str:
 
 def performance(article: Record) -> str | None:
     """The sentence of the abstract that reports the most measured figures."""
-    measured = [s for s in statements(article) if FIGURE.search(s) and "measure" in meanings(CUES, s)]
+    measured = [s for s in statements(article) if FIGURE.search(s) and "measure" in _meanings(s)]
     return max(measured, key=lambda sentence: len(FIGURE.findall(sentence)), default=None)
 
 

@@ -139,7 +139,7 @@ def _shows(article: Record, row: EvidenceTopic) -> bool:
     design = coverage.design(article)
     if row.name == "outcomes" and design not in ("randomised trial", "systematic review"):
         return False
-    return design not in coverage.NO_RESULTS and any(map(row.shown_in, coverage.findings(article)))
+    return design not in coverage.NO_RESULTS and row.shown_in(" | ".join(coverage.findings(article)))
 
 
 def _evidence_gap(

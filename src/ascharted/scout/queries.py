@@ -68,8 +68,11 @@ def safety(codes: Iterable[str], numbers: Iterable[str]) -> list[Query]:
 
 def reports_by_brand(codes: Iterable[str], brands: Sequence[str]) -> Query:
     """Under a broad code, many reports give no device number."""
-    text = f"{any_of('device.device_report_product_code', sorted(codes))} AND {any_of('device.brand_name', brands[:MAX_VALUES])}"
-    return Query("event", text, "reports that name a product under a broad code")
+    clauses = (
+        any_of("device.device_report_product_code", sorted(codes)),
+        any_of("device.brand_name", brands[:MAX_VALUES]),
+    )
+    return Query("event", " AND ".join(clauses), "reports that name a product under a broad code")
 
 
 def recalls_by_name(topic: Topic) -> Query:

@@ -18,6 +18,7 @@ from ascharted.scout.scope import Scope
 from ascharted.services.record import Kind, Record
 
 FORMAT = "ascharted.scout/1"
+SPELT_OUT = 3
 LISTED: tuple[Kind, ...] = ("clearance", "article", "adverse_event", "recall", "trial")
 
 
@@ -130,9 +131,9 @@ def notices(found: Findings) -> list[str]:
         if failed := [search for search in searches if search.status == "failed"]:
             extent = "are absent" if len(failed) == len(searches) else "may be missing"
             said.append(f"{what} {extent}. Failed: {', '.join(search.id for search in failed)} ({failed[0].problem}).")
-    return said + [
-        f"{search.outcome} ({search.id})" for search in found.library.searches if search.status == "truncated"
-    ]
+    cut = [search for search in found.library.searches if search.status == "truncated"]
+    said += [f"{search.outcome} ({search.id})" for search in cut[:SPELT_OUT]]
+    return said + [f"Also cut short: {', '.join(search.id for search in cut[SPELT_OUT:])}."] * (len(cut) > SPELT_OUT)
 
 
 def as_json(report: Report) -> bytes:

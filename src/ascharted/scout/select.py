@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -38,8 +39,9 @@ class Selection(Struct, frozen=True):
         return [self.records[id] for id, judgement in self.judgements.items() if judgement.unsure]
 
 
-def sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in sentence_ranges(text)]
+@lru_cache(maxsize=8192)
+def sentences(text: str) -> tuple[str, ...]:
+    return tuple(text[start:end] for start, end in sentence_ranges(text))
 
 
 def select(topic: Topic, records: Mapping[str, Record]) -> Selection:

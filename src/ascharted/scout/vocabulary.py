@@ -62,7 +62,7 @@ def stem(word: str) -> str:
     return plain.upper() if word.isupper() else plain
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def normalise(text: str) -> str:
     """Stems, with run-together names taken apart: "NeuroICH" is "neuro ICH"."""
     return " ".join(map(stem, PIECE.findall(NON.sub("non", CAMEL.sub(" ", text)))))
@@ -124,7 +124,7 @@ def known_words() -> frozenset[str]:
     return frozenset(word for concept in concepts().values() for phrase in concept.phrases for word in stems(phrase))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def named(text: str) -> frozenset[str]:
     """The concepts that a short text names, with all that they lie within."""
     said = said_in(text)

@@ -111,8 +111,8 @@ def _unsure(report: Report) -> list[Block]:
         part for group in likeliest[:MAX_UNSURE] for part in (", ", Link(brands.product(group[-1]), group[-1].url))
     ]
     lead = (
-        f"Not counted: {plural(len(unsure), 'authorisation')} under broad codes, where the name does not say what a device "
-        "is for. Some may be predicates. Among them: "
+        f"Not counted: {plural(len(unsure), 'authorisation')} under broad codes, where the name does not say "
+        "what a device is for. Some may be predicates. Among them: "
     )
     how = ". All are marked unsure in the JSON file. Settle them with --summaries, or with include in the scope file."
     return [Paragraph([lead, *names[1:], how], "note")]
