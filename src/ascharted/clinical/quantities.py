@@ -30,7 +30,7 @@ NUMBER = re.compile(
                  |\d{{1,30}}(?:[.·]\d+|,\d\d?(?=\ ?(?:mg|mcg|g|ml|mmol|%)(?![a-z])))?|(?<![\w.])\.\d+))
       (?:(?P<th>st|nd|rd|th)\b|\ (?P<scale>{_SCALE}|lakhs|lacs?\b))?
     | \b(?:(?:(?P<count>a|one|two|three|four|nine)[- ](?P<part>{"|".join(PARTS)})s?\b(?:(?<=half)|(?=\ of\b)|(?<=s))
-          |half\b(?![- ]li[fv]))(?:\ (?:of\ )?an?\b)?
+          |half\b(?![- ]li[fv])|(?P<some>{_WORD})\ in\ (?:every\ )?(?P<whole>(?!zero){_WORD}))(?:\ (?:of\ )?an?\b)?
       | (?P<spelt>(?:{_WORD}|a\ {_SCALE})(?:[- ](?:(?:(?<=hundred\ )|(?<=thousand\ ))and\ )?(?:{_SCALE}
           |(?:(?<=ty.)|(?<=red.)|(?<=and.)|(?<=ion.)){_WORD})){{0,8}}(?:\ point(?:\ {_WORD}){{1,3}})?)
       | (?P<ordinal>{"|".join(ORDINALS)})\b
@@ -157,6 +157,8 @@ def _value(match: re.Match[str]) -> float:
         if "/" in mixed:
             return int(mixed[:-3] or 0) + int(mixed[-3]) / int(mixed[-1])
         return int(mixed[:-1].strip() or 0) + unicodedata.numeric(mixed[-1])
+    if match["some"]:
+        return NUMBERS[match["some"].lower()] / NUMBERS[match["whole"].lower()]
     if match["spelt"]:
         return _spelt(match["spelt"].lower())
     if match["ordinal"] or match["article"]:

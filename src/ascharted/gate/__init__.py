@@ -11,11 +11,12 @@ from ascharted.gate.case import Case
 from ascharted.gate.content import check_content
 from ascharted.gate.corrections import check_corrections
 from ascharted.gate.excerpt import Excerpt, excerpt
+from ascharted.gate.negation import check_negation
 from ascharted.gate.opposites import check_opposites
 from ascharted.gate.qualifiers import check_qualifiers
 from ascharted.gate.quotes import Place, locate, places, plain
 from ascharted.gate.relations import check_relations
-from ascharted.gate.stance import FAMILY_HEADING, check_certainty, check_negation, check_subject, check_timing
+from ascharted.gate.stance import FAMILY_HEADING, check_certainty, check_subject, check_timing
 from ascharted.gate.values import check_values
 from ascharted.gate.verdict import Objection, Verdict
 

@@ -63,6 +63,11 @@ def _keeps_order(case: Case) -> bool:
     )
 
 
+def _items(wording: Wording) -> list[Item]:
+    items: list[Item] = [*wording.content, *wording.values]
+    return sorted(items, key=lambda item: item.start)
+
+
 def _is_whole(wording: Wording, value: Value) -> bool:
     """The 32 of "11 of 32"."""
     return wording.text[: value.start].lower().endswith(("of ", "of the ", "among ", "/")) and bool(

@@ -54,11 +54,11 @@ def check_doses(case: Case) -> Iterator[Objection]:
     for value in case.claim.values:
         mine = _drugs_near(case.claim, value)
         theirs = [_drugs_near(case.evidence, said) for said in supporters(case, value)]
-        if mine and theirs and all(theirs) and all(case.matches[word] for word in mine) and _is_dose(value):
-            if not any(said.supports(word) for drugs in theirs for said in drugs for word in mine):
-                yield Objection(
-                    f"In the evidence, '{value.text}' goes with '{theirs[0][0].text}', not '{mine[0].text}'.", True
-                )
+        kept = any(said.supports(word) for drugs in theirs for said in drugs for word in mine)
+        if mine and theirs and all(theirs) and not kept and all(map(case.matches.get, mine)) and _is_dose(value):
+            yield Objection(
+                f"In the evidence, '{value.text}' goes with '{theirs[0][0].text}', not '{mine[0].text}'.", True
+            )
 
 
 def _is_dose(value: Value) -> bool:

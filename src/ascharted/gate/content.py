@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ascharted.clinical.dates import Written
+from ascharted.clinical.quantities import Quantity
 from ascharted.gate.case import Case
 from ascharted.gate.relations import implied_directions
 from ascharted.gate.verdict import Objection
@@ -12,6 +13,7 @@ from ascharted.gate.vocabulary import listed, vocabulary
 from ascharted.gate.wording import NEGATIONS, Word, Wording
 
 CLAUSE = re.compile(r"^|$|[,;]|\b(?:and|but|because|due to|which|despite)\b")
+MEASURES = {"mass": "WEIGHT", "length": "DIAMETER", "time": "SPEED", "volume": "VOLUME", "pressure": "PRESSURE"}
 WORDS_FOR_ONE_FREE = 4  # accounted words that earn a paraphrase one everyday word of its own
 
 
@@ -21,6 +23,7 @@ def check_content(case: Case) -> Iterator[Objection]:
         f"month:{it.value.month}" for it in case.evidence.values if isinstance(it.value, Written)
     }
     known |= implied_directions(case)
+    known |= {MEASURES.get(it.value.unit.measures, "") for it in case.evidence.values if isinstance(it.value, Quantity)}
     initials = _initialled(case.claim, case.evidence)
     missing = [word for word in content if not (case.matches[word] or word.senses & known or word in initials)]
     accounted = len(content) - len(missing) + len(case.claim.values)
@@ -57,7 +60,7 @@ def _weight(word: Word, weight: str) -> bool:
 
 
 def _is_everyday(case: Case, word: Word, unused: list[Word]) -> bool:
-    """A plain word that names nothing and takes no side. One that no table has must reword something, not replace it."""
+    """A plain word that names nothing and takes no side. One that no table has must reword, not replace."""
     weights = {vocabulary().weights[sense] for sense in word.senses & vocabulary().weights.keys()}
     if word.kind or weights - {"", "light"} or _is_added(case, word):
         return False

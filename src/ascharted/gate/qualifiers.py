@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ascharted.clinical.lexicon import words
 from ascharted.gate.case import Case
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import vocabulary
@@ -9,6 +10,8 @@ from ascharted.gate.vocabulary import vocabulary
 
 def check_qualifiers(case: Case) -> Iterator[Objection]:
     limits = {sense for sense, weight in vocabulary().weights.items() if weight == "limit"} - case.claim.senses
+    if "ONLY" in case.evidence.senses - case.claim.senses and "any" in words(case.claim.text) and not case.claim.cues:
+        yield Objection("The evidence says 'only', and the claim 'any'.", True)
     if "SOME" in limits and case.claim.values:
         limits.remove("SOME")
     for said in case.evidence.words:

@@ -13,6 +13,20 @@ from ascharted.gate.vocabulary import listed
 from ascharted.gate.wording import Word, Wording
 
 SENTENCE_END = re.compile(r"[;\n]|\.\s|$")
+GIVEN = re.compile(r"\b(?:as|given) (?:he|she|it|the|they|there|his|her|no|not)\b|in view of|setting of|in light of")
+GOODS = {"ACCURACY", "SENSITIVITY", "SPECIFICITY", "AUC", "PPV", "NPV", "SURVIVE", "AGREEMENT", "DETECT", "SATURATION"}
+HARMS = {
+    "DEATH",
+    "PAIN",
+    "FAULT",
+    "FALSE POSITIVE",
+    "FALSE NEGATIVE",
+    "SPEED",
+    "COST",
+    "COMPLICATION",
+    "READMIT",
+    "SWELLING",
+}
 UPWARD, DOWNWARD = {"UP", "BETTER"}, {"DOWN", "WORSE"}
 
 
@@ -51,6 +65,16 @@ def is_mirrored(case: Case) -> bool:
 
 
 def implied_directions(case: Case) -> set[str]:
+    """Which way the evidence points, in other words than its own. More accuracy is better, and more pain is worse."""
+    found = _directions(case) | (case.evidence.senses & {"UP", "DOWN", "BETTER", "WORSE"})
+    good, bad = case.evidence.senses & GOODS, case.evidence.senses & HARMS
+    if bool(good) == bool(bad):
+        return found
+    pairs = [{"UP", "BETTER"}, {"DOWN", "WORSE"}] if good else [{"UP", "WORSE"}, {"DOWN", "BETTER"}]
+    return found.union(*(pair for pair in pairs if pair & found))
+
+
+def _directions(case: Case) -> set[str]:
     """Directions that the evidence gives without the word: from the other end of a comparison, or by its figures."""
     if is_mirrored(case):
         return {mine for mine, theirs in (("UP", "DOWN"), ("DOWN", "UP")) if theirs in case.evidence.senses}
@@ -124,7 +148,11 @@ def _gives_a_reason(case: Case) -> bool:
         return False
     decided = case.evidence.senses & {"STOP", "HOLD", "START", "CHANGE", "ADMIT", "EXCLUDE", "RECALL", "CANCEL"}
     terse = decided and re.search(r"[(:,–—-]|\b(?:for|with|after|on)\b", case.evidence.text)
-    return bool(terse) or case.evidence.uses("reason") or "CAUSE" in case.evidence.senses | case.headings.senses
+    return (
+        bool(terse or GIVEN.search(case.evidence.text))
+        or case.evidence.uses("reason")
+        or "CAUSE" in case.evidence.senses | case.headings.senses
+    )
 
 
 def _side(wording: Wording, start: int, end: int) -> list[Word]:

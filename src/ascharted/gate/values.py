@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -118,54 +119,69 @@ def _same_date(mine: Written, theirs: Written, order: DateOrder | None) -> bool:
 
 
 def _is_told_otherwise(case: Case, value: Value) -> bool:
-    """The evidence has it in another form, or the value only identifies the record: its year, the patient's age."""
-    short = [date.value for date in find_dates(case.evidence.text) if date.value.year is None]
-    mine = value.value
-    if isinstance(mine, Written):
-        dated = any(isinstance(said.value, Written) for said in case.evidence.values)
-        around = [] if dated or short else [it.value for it in case.background.values if isinstance(it.value, Written)]
-        known = short + (around if len(set(around)) == 1 else [])
-        return any(_same_date(mine, date, case.date_order) for date in known)
-    if isinstance(mine, datetime.time):
-        return f"{mine:%H%M}" in case.evidence.text or f"{mine:%H.%M}" in case.evidence.text
-    if isinstance(mine, Frequency):  # "at night" may say when, and not how often
-        inside = [word for word in case.claim.words if value.start <= word.start < value.end]
-        hours = {sense for word in inside for sense in word.senses} & {"NIGHT", "MORNING", "WAKE"}
-        return bool(hours & case.evidence.senses) and not any(comparable(value, said) for said in case.evidence.values)
+    """The evidence has the value in another form."""
+    inside = {sense for word in case.claim.words if value.start <= word.start < value.end for sense in word.senses}
+    shared = inside & case.evidence.senses
+    match value.value:
+        case Written() as date:
+            return any(_same_date(date, other, case.date_order) for other in _loose_dates(case))
+        case Frequency():  # "at night" may say when, and not how often
+            return bool(shared & {"NIGHT", "MORNING", "WAKE"}) and not _unused(case, value)
+        case Quantity() as amount:
+            names = {sense for sense in shared if ":" in sense}  # the 2 of "type 2 diabetes" is in "T2DM"
+            numbered = [
+                word for said in _unused(case, value) for word in case.evidence.words if word.start == said.start
+            ]
+            if names and not any(word.senses & names for word in numbered):
+                return True
+            return _is_worked_out(case, value, amount) or _identifies(case, value, amount)
+        case time:
+            return f"{time:%H%M}" in case.evidence.text or f"{time:%H.%M}" in case.evidence.text
+
+
+def _unused(case: Case, value: Value) -> list[Value]:
+    """The quoted values that could stand in this one's place, and that the claim does not use."""
+    used = [said for other in case.claim.values for said in supporters(case, other)]
+    return [
+        said for said in case.evidence.values if comparable(value, said) and case.is_quoted(said) and said not in used
+    ]
+
+
+def _loose_dates(case: Case) -> list[Written]:
+    """Dates with no year, such as 3/7. If the evidence has no date at all, the only one that its source has."""
+    written = [date.value for date in find_dates(case.evidence.text)]
+    around = set() if written else {it.value for it in case.background.values if isinstance(it.value, Written)}
+    return [date for date in written if date.year is None] + (list(around) if len(around) == 1 else [])
+
+
+def _is_worked_out(case: Case, value: Value, mine: Quantity) -> bool:
     numbers = [said.value for said in case.evidence.values if isinstance(said.value, Quantity)]
-    if case.spoken and mine.value in _spoken_numbers(case.evidence):
-        return True
-    if _is_share_of(mine, numbers) and _names_the_whole(case):
-        return True
     if mine.high is not None:
         ends = (mine._replace(high=None), mine._replace(value=mine.high, high=None))
         return all(any(same_amount(end, number) for number in numbers) for end in ends)
-    if any(number.high and mine.value in (number.value, number.high) for number in numbers):
-        return sum(
-            isinstance(other.value, Quantity) and other.value.value != mine.value for other in case.claim.values
-        ) > 0 and any(
-            number.high
-            and {number.value, number.high} <= {getattr(it.value, "value", None) for it in case.claim.values}
-            for number in numbers
-        )
-    if mine.unit.measures == "time" and any(
-        f"{mine.value * mine.unit.size / size:g}/{per}" in case.evidence.text for per, size in CHART_SPANS.items()
-    ):
+    claimed = {it.value.value for it in case.claim.values if isinstance(it.value, Quantity)}
+    if any(mine.value in (it.value, it.high) and {it.value, it.high} <= claimed for it in numbers):
         return True
-    if value.text.lower() in ("one", "a day", "half") or mine.ordinal:
-        return value.text.lower() == "one" and not any(not number.unit.name for number in numbers)
-    rivals = [said for said in case.evidence.values if comparable(value, said) and case.is_quoted(said)]
-    unused = [said for said in rivals if not any(said in supporters(case, other) for other in case.claim.values)]
+    if mine.unit.measures == "time":
+        spans = (f"{mine.value * mine.unit.size / size:g}/{per}" for per, size in CHART_SPANS.items())
+        return any(re.search(rf"(?<![\d/]){span}(?![\d/])", case.evidence.text) for span in spans)
+    if value.text.lower() == "one":  # no count, unless the evidence counts the same thing
+        counted = [word for said in _unused(case, value) for word in case.evidence.words if word.start == said.end + 1]
+        return not any(echo.start == value.end + 1 for word in counted for echo in case.echoes(word))
+    spoken = case.spoken and mine.value in _spoken_numbers(case.evidence)
+    return spoken or (_is_share_of(mine, numbers) and _names_the_whole(case))
+
+
+def _identifies(case: Case, value: Value, mine: Quantity) -> bool:
+    """The value only says which record or patient is meant, and the source has it: a year, an age, a model number."""
     is_year = not mine.unit.name and 1900 < mine.value < 2100
-    identifies = is_year or "old" in value.text or case.claim.text[value.end : value.end + 3] == "(k)"
-    identifies |= not mine.unit.name and _follows_name(case, value)
-    if not identifies or any(
-        isinstance(said.value, Quantity) and said.value.unit == mine.unit and abs(said.value.value - mine.value) < 30
-        for said in unused
-        if is_year or mine.unit.name
-    ):
+    if not (is_year or "old" in value.text or (not mine.unit.name and _follows_name(case, value))):
         return False
-    if is_year and any(isinstance(said.value, Written) and said.value.year for said in case.evidence.values):
+    for said in case.evidence.values:
+        if is_year and isinstance(said.value, Written) and said.value.year:
+            return False
+    rivals = [said.value for said in _unused(case, value) if isinstance(said.value, Quantity)]
+    if (is_year or mine.unit.name) and any(it.unit == mine.unit and abs(it.value - mine.value) < 30 for it in rivals):
         return False
     return any(_agrees(case, value, said) for said in case.background.values)
 

@@ -12,7 +12,7 @@ class Objection(NamedTuple):
 
 
 class Verdict(Struct, frozen=True):
-    """`rejected`: the evidence is not there, or says otherwise. `doubtful`: it does not account for all that is said."""
+    """`rejected`: the evidence is not there, or says otherwise. `doubtful`: it leaves content unaccounted for."""
 
     verdict: Literal["supported", "doubtful", "rejected"]
     reasons: tuple[str, ...] = ()

@@ -88,8 +88,8 @@ def read(text: str, spoken: bool = False) -> Wording:
         for start, end, word in parts
     ]
     _add_synonyms(found, text)
-    named = _add_names(found, text)
-    values = [value for value in values if value.start not in coded and not {value.start, value.end - 1} <= named]
+    _add_names(found, text)
+    values = [value for value in values if value.start not in coded]
     cues = spoken_cues(text) if spoken else list(find_cues(text))
     counted = {at for value in values for at in range(value.start, value.end)}
     qualifying = {at for cue in cues for at in range(cue.start, cue.end)}
@@ -98,7 +98,7 @@ def read(text: str, spoken: bool = False) -> Wording:
         word.light |= word.start in counted or (word.start in qualifying and not word.inverted and not _is_kin(word))
         word.implied.update(*(implied.get(sense, ()) for sense in word.senses))
         word.cues = cues_of(cues, word.start, word.end)
-        if word.start in qualifying and not word.cues:
+        if word.start in qualifying and not word.cues and not word.inverted:
             word.cues = [cue for cue in cues if cue.start < word.start < cue.end and cue.kind in NEGATIONS]
     senses = frozenset().union(*(word.senses | word.implied for word in found))
     return Wording(text, found, values, cues, senses)
@@ -169,10 +169,9 @@ def _add_negative_prefix(word: Word, previous: Word | None) -> None:
         word.senses |= word.inverted
 
 
-def _add_names(found: list[Word], text: str) -> set[int]:
-    """Give drugs, tests and terms their senses. Returns the offsets that terms cover, whose digits are no values."""
+def _add_names(found: list[Word], text: str) -> None:
+    """Give drugs, tests and terms their senses."""
     starts: dict[int, Word] = {word.start: word for word in found}
-    covered: set[int] = set()
 
     def name(start: int, end: int, kind: str, sense: str, implied: set[str]) -> None:
         inside = [starts[at] for at in range(start, end) if at in starts and starts[at].end <= end]
@@ -197,8 +196,6 @@ def _add_names(found: list[Word], text: str) -> set[int]:
     for start, end, term in find_terms(text):
         kind = "condition" if term.kind == "symptom" else term.kind
         name(start, end, kind, term.name, {term.name, *term.broader})
-        covered.update(range(start, end))
     for word in found:
         if word.text.lower()[:3] in MONTHS and word.text[0].isupper() and word.text.lower() in listed("month"):
             word.senses.add(f"month:{MONTHS.index(word.text.lower()[:3]) + 1}")
-    return covered

@@ -1,0 +1,120 @@
+"""The claim denies what the evidence denies, and nothing else."""
+
+import re
+from collections.abc import Iterator
+
+from ascharted.clinical.assertion import Cue
+from ascharted.clinical.lexicon import words
+from ascharted.gate.case import Case
+from ascharted.gate.verdict import Objection
+from ascharted.gate.vocabulary import listed
+from ascharted.gate.wording import NEGATIONS, Word, Wording
+
+THINGS = ("drug", "drugs", "condition", "procedure", "investigation", "therapy")
+CLAUSE_END = re.compile(r"[,;:(\n]|\.\s|\b(?:and|but|with|that|which|who)\b")
+ENDINGS = {"STOP", "HOLD", "CANCEL", "EXCLUDE", "REFUSE", "AWAITED"}
+VERBAL = re.compile(r"(?:not|n't|never|failed to|(?:had|has|have|made|showed) no)$")
+LISTING = re.compile(r"[,/]|\b(?:or|and|nor)\b")
+
+
+def check_negation(case: Case) -> Iterator[Objection]:
+    """Paraphrase moves a "not" about, so a denial needs a counterpart, and only named things must match exactly."""
+    pairs = [(word, said) for word in case.claim.words for said in case.matches[word] if _counts(word, said)]
+    agreed = [word for pair in pairs if _denies(*pair) and _denies(*pair[::-1]) for word in pair]
+    for word in case.claim.words:
+        support = [said for it, said in pairs if it is word]
+        if not support or "AWAITED" in word.senses or any(_denies(word, it) == _denies(it, word) for it in support):
+            continue
+        said = support[0]
+        if _denies(word, said):
+            if not _is_excused(case.evidence, said, word) and _bears_on(case.claim, word, case.evidence, agreed):
+                yield Objection(f"The claim denies '{word.text}', and the evidence does not.", True)
+            continue
+        # In speech, "Denies trouble with sleep" denies all that was asked.
+        sweeping = case.spoken and agreed and not re.search(r"\bbut\b|[;.] ", case.claim.text)
+        if not (sweeping or _is_excused(case.claim, word, said)) and _bears_on(case.evidence, said, case.claim, agreed):
+            yield Objection(f"The evidence denies '{said.text}', and the claim does not.", True)
+    denial = next((cue for cue in case.claim.cues if cue.kind in NEGATIONS), None)
+    if denial and not _has_denial(case.evidence) and not case.evidence.senses & {"NORMAL", "SAME", "ONLY", *ENDINGS}:
+        yield Objection(
+            f"The claim says '{case.claim.text[denial.start : denial.end]}', and the evidence denies nothing."
+        )
+
+
+def _bears_on(wording: Wording, word: Word, other: Wording, agreed: list[Word]) -> bool:
+    """The denial is of this word, and the other text has not merely put it on a word close by."""
+    cues = [cue for cue in word.cues if cue.kind in NEGATIONS]
+    for cue in cues:
+        carried = any(cue in it.cues for it in agreed)
+        unpaired = _is_head(wording, cue, word) or not _has_denial(other)
+        in_list = LISTING.search(wording.text, cue.scope_start, cue.scope_end)
+        exact = (unpaired or (carried and in_list)) if word.kind in THINGS else unpaired and not carried
+        if exact and is_object(wording, cue, word):
+            return True
+    return not cues and not (wording.cues and other.cues and agreed)
+
+
+def _is_excused(wording: Wording, word: Word, denied: Word) -> bool:
+    """The word has no "not" of its own, but its clause comes to the same thing."""
+    loose = (word.light or denied.light) and word.text.lower()[:4] != denied.text.lower()[:4] and _has_denial(wording)
+    outdone = wording.text[: word.start].endswith("than ")
+    return loose or outdone or _is_denied_later(wording, word) or _is_ended(wording, word)
+
+
+def _counts(word: Word, said: Word) -> bool:
+    return (
+        word.text.lower() not in listed("function")
+        and said.text.lower() not in listed("function")
+        and word.text[0].isalpha()
+        and not (word.light and said.light and not (word.cues or said.cues))
+    )
+
+
+def _denies(word: Word, other: Word) -> bool:
+    shared = word.senses & (other.senses | other.implied)
+    inverted = (bool(shared) and shared <= word.inverted) or bool(shared & word.inverted & other.inverted)
+    return word.has(*NEGATIONS) != inverted
+
+
+def _has_denial(wording: Wording) -> bool:
+    return (
+        any(cue.kind in NEGATIONS for cue in wording.cues)
+        or any(word.inverted for word in wording.words)
+        or wording.uses("denial")
+    )
+
+
+def _is_denied_later(wording: Wording, word: Word) -> bool:
+    """The word is the subject of a denial: "the alarm did not sound"."""
+    stop = CLAUSE_END.search(wording.text, word.end)
+    end = stop.start() if stop else len(wording.text)
+    return any(
+        word.end <= cue.start < end and cue.kind in NEGATIONS and VERBAL.search(wording.text, word.end, cue.end)
+        for cue in wording.cues
+    ) or any(it.inverted for it in wording.words if word.end < it.start < end)
+
+
+def _is_ended(wording: Wording, word: Word) -> bool:
+    """What is stopped, held or excluded may be said with a "not"."""
+    start = clause_start(wording, word)
+    stop = CLAUSE_END.search(wording.text, word.end)
+    clause = [it for it in wording.words if start <= it.start < (stop.start() if stop else len(wording.text))]
+    return not word.senses & ENDINGS and any(it.senses & ENDINGS and not it.has("denied") for it in clause)
+
+
+def clause_start(wording: Wording, word: Word) -> int:
+    return max((stop.end() for stop in CLAUSE_END.finditer(wording.text, 0, word.start)), default=0)
+
+
+def _is_head(wording: Wording, cue: Cue, word: Word) -> bool:
+    scope = wording.between(cue.scope_start, cue.scope_end)
+    return word in (scope[:2] if cue.scope_start >= cue.end else scope[-2:]) or not scope
+
+
+def is_object(wording: Wording, cue: Cue, word: Word) -> bool:
+    """The cue bears on the word itself, and not on something that is in, after or for it."""
+    if cue.scope_start < cue.end:
+        return not word.light or word.start >= cue.start
+    first = next(iter(wording.between(cue.scope_start, cue.scope_end)), word)
+    gap = re.split(r",|\bor\b", wording.text[first.start : word.start])[-1]
+    return listed("preposition").isdisjoint(words(gap)) and (not word.light or word.start <= first.start)
