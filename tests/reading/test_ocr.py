@@ -88,6 +88,30 @@ def test_a_scanned_form_keeps_cells_strikes_ticks_and_blots(scan, read):
     assert [page.text[slice(*part)] for part in page.struck] == rows[2]
 
 
+def test_the_spaces_of_a_typewriter_are_not_gutters(scan, read):
+    def draw(canvas):
+        canvas.setFont("Courier", 10)
+        orders(canvas)
+
+    assert read(saved(scan(draw)), "printout.png").text.split("\n") == ORDERS
+
+
+def test_a_letterhead_does_not_make_typed_text_a_scan(scan, drawn):
+    letterhead = ImageReader(scan(lambda canvas: canvas.drawString(200, 760, "Harbour Hospital")))
+    page = read_chart(
+        [
+            drawn(
+                lambda canvas: (
+                    canvas.drawImage(letterhead, 0, -60, 612, 852),
+                    canvas.translate(0, -100),
+                    orders(canvas),
+                )
+            )
+        ]
+    )[0].pages[0]
+    assert (page.text.split("\n"), page.origin) == (ORDERS, "text")
+
+
 @pytest.mark.parametrize("typed", [1, 20])
 def test_typed_text_does_not_hide_a_scanned_body(scan, drawn, typed):
     body = ImageReader(scan().crop((0, 0, 1700, 700)))

@@ -111,6 +111,26 @@ def test_two_tables_in_a_row_keep_their_own_columns(typeset):
     assert lines(path) == [*map(" | ".join, first), "Appointments", *map(" | ".join, second)]
 
 
+@pytest.mark.parametrize("by_column", [False, True])
+def test_two_columns_of_orders_stay_rows(drawn, by_column):
+    rows = [
+        ("Cefalexin 500 mg oral capsule", "1 cap(s), Oral, four times a day for a week"),
+        ("prednisolone 5 mg oral tablet", "6 tab(s), Oral, each morning with breakfast"),
+        ("colchicine 0.5 mg oral tablet", "1 tab(s), Oral, twice a day until it settles"),
+        ("furosemide 20 mg oral tablet", "take one each morning and one at midday"),
+        ("Diet and activity at home", "as before, with the leg raised when sitting"),
+    ]
+
+    def draw(canvas):
+        cells = [
+            (72 + 200 * side, 700 - 14 * row, text) for row, pair in enumerate(rows) for side, text in enumerate(pair)
+        ]
+        for cell in sorted(cells, key=lambda cell: cell[0] * by_column):
+            canvas.drawString(*cell)
+
+    assert lines(drawn(draw)) == list(map(" | ".join, rows))
+
+
 def test_a_merged_row_does_not_break_the_grid(typeset):
     rows = [
         ["Drug", "Dose", "Route"],
@@ -163,7 +183,8 @@ def test_type_carries_meaning(typeset):
     page = first_page(
         typeset(
             paragraph(
-                "<b>Bloods:</b> WCC 9 x10<super>9</super>/L, SpO<sub>2</sub> 94%, <strike>ibuprofen 400 mg</strike> <u>codeine</u>"
+                "<b>Bloods:</b> WCC 9 x10<super>9</super>/L, SpO<sub>2</sub> 94%, "
+                "<strike>ibuprofen 400 mg</strike> <u>codeine</u>"
             )
         )
     )
@@ -191,9 +212,15 @@ def test_form_values_and_notes_stand_in_their_place(drawn):
         for x, label, ticked in ((72, "Home", False), (172, "Rehab", True)):
             canvas.acroForm.checkbox(x=x, y=678, size=10, checked=ticked, name=label)
             canvas.drawString(x + 14, 680, label)
+        canvas.drawString(72, 660, "Prednisone ____ mg")
         canvas.textAnnotation("Dose checked with pharmacy", Rect=(400, 600, 420, 620))
 
-    assert lines(drawn(draw)) == ["Allergy: Latex", "☐ Home   ☒ Rehab", "Dose checked with pharmacy"]
+    assert lines(drawn(draw)) == [
+        "Allergy: Latex",
+        "☐ Home   ☒ Rehab",
+        "Prednisone ____ mg",
+        "Dose checked with pharmacy",
+    ]
 
 
 def test_drawn_and_dingbat_tick_boxes(drawn):

@@ -33,12 +33,14 @@ def test_hanging_indents_are_joined(width, opening):
 @pytest.mark.parametrize(
     "lines",
     [
-        "Metformin 500 mg by mouth twice daily with meals for diabetes mellitus\nLisinopril 10 mg daily\nSenna at night",
+        "Metformin 500 mg by mouth twice daily with meals for diabetes mellitus\nLisinopril 10 mg daily\n"
+        "Senna at night",
         "metformin 500 mg by mouth twice daily with meals for diabetes mellitus\nlisinopril 10 mg daily",
         "Insulin glargine 20 units at night. Hold if not eating. Check glucose.\nAspirin 81 mg daily.",
         "Tab. Amlodipine 5 mg 1-0-0 after food for thirty days then review in OPD\nTab. Pan 40 1-0-0",
         "Home medicines as confirmed with the community pharmacy this morning:\naspirin 75 mg daily",
-        "Her medicines were confirmed with the community pharmacy this morning\naspirin 75 mg daily\nramipril 5 mg daily",
+        "Her medicines were confirmed with the community pharmacy this morning\naspirin 75 mg daily\n"
+        "ramipril 5 mg daily",
         "She denies chest pain, palpitations, cough, fever and any recent travel\nAllergies: penicillin",
         "keep the drain on free drainage and measure what comes out each shift\nchase the biopsy\nhome tomorrow",
         "1. Heart failure with reduced ejection fraction, now euvolaemic and well\n2. Gout",
@@ -64,7 +66,8 @@ def test_lines_that_ended_stay_apart(lines):
             Lactate        2.9             mmol/L
             Troponin                 14    ng/L
             """,
-            "TEST | 03/02 | 03/04 | UNITS\nSodium | 128 L | 134 | mmol/L\nLactate | 2.9 |  | mmol/L\nTroponin |  | 14 | ng/L",
+            "TEST | 03/02 | 03/04 | UNITS\nSodium | 128 L | 134 | mmol/L\nLactate | 2.9 |  | mmol/L\n"
+            "Troponin |  | 14 | ng/L",
         ),
         (
             """
@@ -75,7 +78,8 @@ def test_lines_that_ended_stay_apart(lines):
             Calcium carbonate and 1 tab    twice daily
             colecalciferol
             """,
-            "Drug | Dose | Directions\nIsosorbide mononitrate MR | 30 mg | every morning, and leave a nitrate-free evening\n"
+            "Drug | Dose | Directions\n"
+            "Isosorbide mononitrate MR | 30 mg | every morning, and leave a nitrate-free evening\n"
             "Bisoprolol | 2.5 mg | daily\nCalcium carbonate and colecalciferol | 1 tab | twice daily",
         ),
         (
@@ -104,7 +108,8 @@ def test_lines_that_ended_stay_apart(lines):
               Specimen slightly haemolysed, please repeat
             Creatinine      1.10        0.6-1.2
             """,
-            "TEST | RESULT | FLAG | RANGE\nCHEMISTRY |  |  | \nSodium | 139 |  | 135-145\nPotassium | 6.3 | HH | 3.5-5.1\n"
+            "TEST | RESULT | FLAG | RANGE\nCHEMISTRY |  |  | \nSodium | 139 |  | 135-145\n"
+            "Potassium | 6.3 | HH | 3.5-5.1\n"
             "Specimen slightly haemolysed, please repeat |  |  | \nCreatinine | 1.10 |  | 0.6-1.2",
         ),
         (
@@ -182,6 +187,14 @@ def test_lines_that_ended_stay_apart(lines):
             "Drug | Dose | Route\nDigoxin | 125 mcg | oral\nFurosemide | 40 mg | IV\nHeparin | 5000 u | SC\n\n"
             "Test | Value\nDigoxin level | 2.4\nPotassium | 3.2",
         ),
+        (
+            """
+            Rx           Sig            Days
+            Prednisone       mg mane    3
+            Cetirizine   10 mg nocte    30
+            """,
+            "Rx | Sig | Days\nPrednisone | mg mane | 3\nCetirizine | 10 mg nocte | 30",
+        ),
         ("1.  Sepsis\n2.  Anaemia\n3.  Gout", "1. Sepsis\n2. Anaemia\n3. Gout"),
         (
             "Drug\tDose\tNote\nSenna\t\tat night\nIron\t200 mg\t",
@@ -210,6 +223,14 @@ def test_tables(printed, expected):
 def test_words_broken_at_the_margin(end, start, word):
     opening = "The letter from her own doctor last spring makes mention of"
     assert laid_out(f"{opening} {end}\n{start} only.").text == f"{opening} {word} only."
+
+
+@pytest.mark.parametrize(
+    ("end", "start"), [("Told to Dr.", "Imrie at ten."), ("Hep B and", "C: negative."), ("Seen by:", "Imrie.")]
+)
+def test_an_unfinished_line_runs_on(end, start):
+    opening = "The film shows no consolidation. Cultures are negative."
+    assert laid_out(f"{opening} {end}\n{start}").text == f"{opening} {end} {start}"
 
 
 @pytest.mark.parametrize("separator", ",;\t")

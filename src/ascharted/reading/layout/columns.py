@@ -1,13 +1,15 @@
 """Finds text set in columns side by side, which is read a column at a time, unlike a table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ascharted.reading.layout.marks import Line, Rules, Token, lines_of, merged, ruled_between, turns
-from ascharted.reading.layout.prose import LABEL, dangles, is_item, overflows
+from ascharted.reading.layout.prose import LABEL, dangles, is_item, overflows, same_kind
 
 MIN_LINES = 4
+DIRECTIONS = re.compile(r"=? ?\d|(?:take|give|apply|inhale|inject|one|two)\b", re.IGNORECASE)
 
 
 def find_columns(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int, list[Line], list[Line]]]:
@@ -97,13 +99,33 @@ def _sides(lines: Sequence[Line], gutter: float) -> tuple[list[Line], list[Line]
         return None
     plain = _plain(left) and _plain(right)
     level = sum(any(abs(line.y - other.y) < 0.3 * line.size for other in left) for line in right) / len(right)
+    dosed = sum(DIRECTIONS.match(line.text) is not None and not is_item(line.words) for line in right)
+    if level > 0.5 and 3 * dosed >= len(right) and _beside(left, right):
+        return None  # reading these as columns would tear each dose from its drug
     if _in_turn(first, second):
         # Some programs draw a table a column at a time, or a form's labels before its values.
         flowing = _wraps(left) or any(line.bold for line in left[1:]) or level < 0.8 or _listed(left, right)
         return (left, right) if flowing and (plain or min(len(left), len(right)) > 7) else None
     if not plain:
         return None
-    return (left, right) if _independent(left, right) or _listed(left, right) else None
+    doubtful = level > 0.5 and _beside(left, right) and not _sentences(left, right)
+    return (left, right) if _independent(left, right, doubtful) or _listed(left, right) else None
+
+
+def _beside(left: Sequence[Line], right: Sequence[Line]) -> bool:
+    """Whether nearly every line on the left has one level with it on the right, as the rows of a table do."""
+    return sum(any(abs(line.y - other.y) < 0.3 * line.size for other in right) for line in left) >= 0.8 * len(left)
+
+
+def _sentences(left: Sequence[Line], right: Sequence[Line]) -> bool:
+    """Whether both sides hold sentences, or one runs on for many lines with no gap on the other side to mark rows."""
+    stops = [
+        sum(word.text[-1] == "." and len(word.text) > 3 for line in side for word in line.words)
+        for side in (left, right)
+    ]
+    return min(stops) > 1 or (
+        max(stops) > 2 and all(lower.y - upper.y < 1.9 * upper.size for upper, lower in pairwise(left))
+    )
 
 
 def _in_turn(first: Sequence[Token], second: Sequence[Token]) -> bool:
@@ -117,6 +139,7 @@ def _wraps(side: Sequence[Line]) -> set[int]:
         index + 1
         for index, (upper, lower) in enumerate(pairwise(side))
         if len(upper.words) > 3
+        and not same_kind(upper.text, lower.text)
         and overflows(upper.words, lower.words[0], margin)
         and (dangles(upper.words[-1]) or (lower.words[0].text[0].islower() and upper.words[-1].text[-1] != "."))
     }
@@ -127,7 +150,7 @@ def _listed(left: Sequence[Line], right: Sequence[Line]) -> bool:
     return all(sum(is_item(line.words) for line in side) >= max(2, len(side) / 3) for side in (left, right))
 
 
-def _independent(left: Sequence[Line], right: Sequence[Line]) -> bool:
+def _independent(left: Sequence[Line], right: Sequence[Line], doubtful: bool) -> bool:
     """In a table, both sides begin a row together. In columns, one side starts afresh while the other runs on."""
     clashes = []
     for side, other in ((left, right), (right, left)):
@@ -145,4 +168,6 @@ def _independent(left: Sequence[Line], right: Sequence[Line]) -> bool:
         clashes.append(sum(any(top < line.y < bottom for top, bottom in spans) for line in fresh))
     widths = [max(line.right for line in side) - min(line.left for line in side) for side in (left, right)]
     flowing = min(len(_wraps(side)) / len(side) for side in (left, right)) > 0.6
+    if doubtful:
+        return min(clashes) >= 2
     return min(widths) > 0.5 * max(widths) and (flowing or min(clashes) >= 1 or max(clashes) >= 3)

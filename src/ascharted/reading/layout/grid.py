@@ -6,6 +6,7 @@ from itertools import pairwise
 from ascharted.reading.layout.marks import Line, Row, Rules, Token, line_of, ruled_between, turns
 from ascharted.reading.layout.prose import (
     LABEL,
+    ORDER,
     Flow,
     Measure,
     dangles,
@@ -121,6 +122,10 @@ class Grid:
             if same_kind(_text(first[filled[0]]), _text(line[filled[0]])):
                 return False
             return running[0] or word.text[0].islower() or (len(line) > 2 and not word.text[0].isdigit())
+        values = any(above[column][0].text[0].isdigit() and line[column][0].text[0].isdigit() for column in filled[1:])
+        orders = ORDER.match(_text(first[0])) and ORDER.match(_text(line[0]))
+        if (values or orders) and not (dangles(above[0][-1]) or leans(word) or word.text[0] == "("):
+            return False
         opening = (first[0] or above[0])[0]
         indented = word.left > opening.left + 0.5 * word.size
         bound = dangles(above[0][-1]) or leans(word) or word.text[0] == "("

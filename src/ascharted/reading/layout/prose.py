@@ -104,67 +104,67 @@ class Flow:
         return words
 
     def continues(self, paragraph: Sequence[Line], line: Line) -> bool:
+        """Whether `line` is more of the paragraph. In doubt it is not, because two orders must never become one."""
         head, upper = paragraph[0], paragraph[-1]
-        last, first, size = upper.words[-1], line.words[0], max(upper.size, line.size)
-        pitch = (line.y - upper.y) / size
-        full = overflows(upper.words, first, self.margin)
-        hanging = self._hangs(paragraph, line)
-        bound = dangles(last) or leans(first)
+        last, first = upper.words[-1], line.words[0]
+        reach = (upper.right - self.left) / (self.margin - self.left or 1)
         trailing = (
             first.text.islower() and not first.fixed and last.text[-1] not in ".:" and head.words[0].text[0].isupper()
         )
-        full = full or (trailing and upper.right - self.left > 0.85 * (self.margin - self.left))
-        if not (full or hanging or (bound and upper.right - self.left > 0.6 * (self.margin - self.left))):
+        full = overflows(upper.words, first, self.margin) or (trailing and reach > 0.85)
+        hanging = self._hangs(paragraph, line)
+        bound = dangles(last) or leans(first)
+        if not (full or hanging or (bound and reach > 0.6)):
             return False
-        if pitch > self.pitch + (0.12 if self.exact and not bound else 0.7) or pitch < 0.7:
+        if self._set_apart(paragraph, line, bound, hanging) or _opens(paragraph, line, full, hanging):
             return False
-        if abs(upper.size - line.size) > size * (0.12 if self.exact else 0.4):
-            return False
-        if is_item(line.words) and not (first.text[0].isdigit() and dangles(last) and not is_item(head.words)):
-            return False
-        text = line.text
-        if LABEL.match(text) or (ENTRY.match(text) and not dangles(last)):
-            return False
-        if (upper.bold and not first.bold and not bound) or (first.bold and not last.bold and text[0].isupper()):
-            return False
-        outdented = line.left < upper.left - size and (len(paragraph) > 1 or is_item(head.words))
-        if outdented and (len(paragraph) > 1 or not (bound or text[0].islower())):
-            return False
-        if not hanging and line.left > upper.left + 8 * size:
-            return False
-        length = sum(len(word.text) + 1 for word in upper.words)
-        if not hanging and same_kind(head.text, text) and not dangles(last) and len(paragraph) == 1:
-            return False
+        text, length = line.text, len(upper.text)
         if bound:
-            return hanging or (length >= 18 and last.text[-1] not in ".:")
+            return hanging or (length >= 17 and (last.text[-1] not in ".:" or dangles(last)))
         if hanging:
-            return (full and length >= 25) or (text[0].islower() and not ORDER.match(text) and last.text[-1] != ":")
-        if length < 30 or last.text[-1] == ":" or len(line.runs) > 2 or len(upper.runs[-1]) < 3:
-            return False
+            return (full and length >= 24) or (text[0].islower() and not ORDER.match(text) and last.text[-1] != ":")
+        return length >= 29 and len(line.runs) < 3 and len(upper.runs[-1]) > 2 and self._reads_on(paragraph, line)
+
+    def _set_apart(self, paragraph: Sequence[Line], line: Line, bound: bool, hanging: bool) -> bool:
+        """Whether spacing, size, weight or indentation parts the line from the one above."""
+        upper, first = paragraph[-1], line.words[0]
+        size = max(upper.size, line.size)
+        outdented = line.left < upper.left - size
+        return (
+            not 0.7 <= (line.y - upper.y) / size <= self.pitch + (0.12 if self.exact and not bound else 0.7)
+            or abs(upper.size - line.size) > size * (0.12 if self.exact else 0.4)
+            or (upper.bold and not first.bold and not bound)
+            or (first.bold and not upper.words[-1].bold and first.text[0].isupper())
+            or (outdented and len(paragraph) > 1)
+            or (outdented and is_item(upper.words) and not (bound or first.text[0].islower()))
+            or (not hanging and line.left > upper.left + 8 * size)
+        )
+
+    def _reads_on(self, paragraph: Sequence[Line], line: Line) -> bool:
+        """Whether a full line and the next read as prose, unlike the longest item of a list and the next item."""
+        head, upper, text = paragraph[0], paragraph[-1], line.text
+        ending, wrapped = upper.text[-1], len(paragraph) > 1
         sentences = any(word.text[-1] in ".;" and len(word.text) > 3 for word in upper.words[:-1])
-        if len(paragraph) == 1 and not sentences and ORDER.match(text) and not re.search(r"[.,] |\.$", text):
+        order = ORDER.match(text)
+        if ending == ":":
+            return sentences and text[-1] == "." and not order
+        if order and not (wrapped or sentences or re.search(r"[.,] |\.$", text)):
             return False
-        if text[0].islower() and not head.words[0].text[0].islower():
-            return True
-        if is_item(head.words) and last.text[-1] == ".":
-            return False
+        if text[0].islower():
+            if wrapped or not head.text[0].islower():
+                return True
+            return sentences or "." in text or line.right > 0.9 * self.margin or bool(ORDER.match(head.text))
         if text.isupper() and len(line.words) < 5 and text[-1] != "." and not upper.text.isupper():
             return False
-        if text[0].islower() and len(paragraph) == 1:  # a list typed without capitals, or the rest of a paragraph
-            return sentences or "." in text or line.right > 0.9 * self.margin or bool(ORDER.match(head.text))
-        if last.text[-1] == ".":
-            sentences = (sentences or ". " in text) and (
-                self.exact or (self.spaced and pitch < min(1.45, self.pitch + 0.15))
-            )
-            return (len(paragraph) > 1 or sentences) and ("." in text or len(line.words) > 6)
-        if text[0].isupper() and ORDER.match(text) and ORDER.match(head.text):
+        if ending == ".":
+            close = self.exact or (self.spaced and (line.y - upper.y) / line.size < min(1.45, self.pitch + 0.15))
+            prose = wrapped or (close and (sentences or ". " in text))
+            return prose and not is_item(head.words) and ("." in text or len(line.words) > 6)
+        if order and text[0].isupper() and ORDER.match(head.text):
             return False
-        return (
-            len(paragraph) > 1
-            or sentences
-            or (length >= 60 and not text[0].isupper())
-            or (length >= 45 and (". " in text or text[-1] == "."))
-        )
+        if wrapped or sentences or (len(upper.text) >= 59 and not text[0].isupper()):
+            return True
+        return len(upper.text) >= 44 and (". " in text or text[-1] == ".")
 
     def _hangs(self, paragraph: Sequence[Line], line: Line) -> bool:
         """Whether the line is set under the text of a list item or of a labelled value."""
@@ -177,6 +177,18 @@ class Flow:
             before.text[-1] == ":" and abs(line.left - word.left) < 0.4 * head.size and not ORDER.match(line.text)
             for before, word in pairwise(head.words[:6])
         )
+
+
+def _opens(paragraph: Sequence[Line], line: Line, full: bool, hanging: bool) -> bool:
+    """Whether the line begins as a list item, a label, a dated entry or the next order does."""
+    head, last, text = paragraph[0], paragraph[-1].words[-1], line.text
+    if is_item(line.words):
+        return not (text[0].isdigit() and dangles(last) and not is_item(head.words))
+    if LABEL.match(text):
+        return not (full and (last.text in ("and", "or", "&", "of", "with") or last.text[-1] == ","))
+    if dangles(last):
+        return False
+    return bool(ENTRY.match(text)) or (len(paragraph) == 1 and not hanging and same_kind(head.text, text))
 
 
 def _margin(lines: Sequence[Line], least: float) -> float:

@@ -111,6 +111,12 @@ def _unruled(lines: Sequence[Line], floor: int, start: int, stop: int, rules: Ru
         if taken and _new_table(lines[index - 1], line, runs, taken, columns):
             break
         bridges = [run for run in runs if _crossed(run, columns) > 1]
+        if len(runs) > 1:  # a value set a little to one side has not made a column of its own
+            bridges = [
+                run
+                for run in bridges
+                if any(sum(_crossed(other, _under(run, columns)) > 0 for other in found) > 1 for found in taken[:50])
+            ]
         alone = alone + 1 if len(runs) == 1 else 0
         if alone > 8 or (
             bridges and not _tolerated(runs, bridges, columns, lines[index + 1 : min(stop, index + 2)], len(taken))
@@ -234,8 +240,12 @@ def _tolerated(runs: Cells, bridges: Cells, columns: Sequence[Extent], following
     return above > 1 and resumes
 
 
+def _under(run: Sequence[Token], columns: Sequence[Extent]) -> list[Extent]:
+    return [(left, right) for left, right in columns if run[0].left < right and left < run[-1].right]
+
+
 def _crossed(run: Sequence[Token], columns: Sequence[Extent]) -> int:
-    return sum(run[0].left < right and left < run[-1].right for left, right in columns)
+    return len(_under(run, columns))
 
 
 def _subdivided(columns: Sequence[Extent], full: Sequence[Cells], size: float) -> list[Extent]:

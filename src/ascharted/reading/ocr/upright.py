@@ -106,7 +106,7 @@ def _slope(quads: Sequence[Quad]) -> float:
 
 
 def _upside_down(page: Upright) -> bool:
-    """Read the start of a few lines both ways up. A fax's own header may face the other way, so the middle ones vote."""
+    """Read the start of a few lines both ways up. A fax's header may face the other way, so it has no vote."""
     long = (
         sorted((quad for quad in page.quads if extent(quad)[0] > 3 * extent(quad)[1]), key=lambda quad: quad[0, 1])
         or page.quads

@@ -96,7 +96,9 @@ def _write(sheet: Sheet, text: str, box: Box, frame: Frame) -> None:
         return
     step = min((bottom - top) / len(lines), 2 * SIZE if len(lines) == 1 else 1.3 * SIZE)
     y = top + step / 2
-    beside = [word for word in sheet.tokens if top - 0.3 * SIZE < word.y < top + max(step, SIZE)]
+    beside = [
+        word for word in sheet.tokens if top - 0.3 * SIZE < word.y < top + max(step, SIZE) and word.text.strip("_")
+    ]
     label = min(beside, key=lambda word: abs(word.right - left), default=None)
     size = label.size if label else SIZE
     y = label.y if label else y

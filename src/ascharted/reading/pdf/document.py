@@ -101,11 +101,12 @@ def _page(page: pdfium.PdfPage, number: int, force_ocr: bool) -> "Page | Scan":
     usual = median(word.size for word in layer.hidden) if recognised else 0
     for word in layer.hidden:  # OCR programs stretch a stand-in font over each word
         word.confidence, word.fixed, word.size = 0.99, False, usual
-    sheet = Sheet(_filled(words), drawing.rules, frame.width)
+    sheet = Sheet(words, drawing.rules, frame.width)
     sheet.tokens += drawing.signs(words)
     if layer.askew:
         sheet.asides.append(Token(" ".join(word.text for word in layer.askew)))
     problem = annotate(sheet, page, frame)
+    sheet.tokens = _filled(sheet.tokens)
     rotation = float((page.get_rotation() - 90 * frame.turns) % 360)
     if pictured:
         return replace(_scan(page, number), typed=sheet, rotation=rotation, problem=problem)
@@ -113,8 +114,18 @@ def _page(page: pdfium.PdfPage, number: int, force_ocr: bool) -> "Page | Scan":
 
 
 def _filled(words: list[Token]) -> list[Token]:
-    """Without the underscores of a form's blanks, which values are written over."""
-    return [word for word in words if not word.text.startswith("___") or word.text.strip("_")]
+    """Without the blanks of a form that a value is written over. A blank that was left empty says so, and stays."""
+    blanks = [word for word in words if word.text.startswith("__") and not word.text.strip("_")]
+    covered = {
+        id(blank)
+        for blank in blanks[:500]
+        for word in words
+        if abs(word.y - blank.y) < 0.8 * blank.size
+        and word is not blank
+        and blank.left < (word.left + word.right) / 2 < blank.right
+        and word.text.strip("_")
+    }
+    return [word for word in words if id(word) not in covered]
 
 
 def _scan(page: pdfium.PdfPage, number: int) -> "Scan":
