@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from ascharted.clinical.cues import cues
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.lexicon import Lexicon
 from ascharted.clinical.tables import table
 from ascharted.clinical.terms import find_terms
@@ -42,7 +43,8 @@ SOFTWARE = re.compile(
     re.IGNORECASE,
 )
 SOMEONE = re.compile(r"\b(?:our|his|her) (\w+)\b|^(\w+)['’]s\b", re.IGNORECASE)
-TOOL_TASKS = frozenset({"detection", "triage", "measurement", "monitoring"})
+TOOL_TASKS = frozenset({"detection", "triage", "measurement", "monitoring", "prediction"})
+DEVICE_DRUGS = frozenset({"insulin", "glucose", "oxygen", "calcium"})
 LINKS = ("of", "for")
 
 
@@ -60,7 +62,7 @@ def says(text: str) -> set[str]:
 
 
 def vet(question: str) -> None:
-    """Refuse personal advice, and all that is neither a bare topic nor a maker's or researcher's question."""
+    """Refuse personal advice, drug questions, and requests to explain or operate a device."""
     if not question.strip() or len(question) > MAX_LENGTH:
         raise InputError(f"Ask a question of 1 to {MAX_LENGTH} characters.")
     text = _with_capitals(question)
@@ -71,7 +73,11 @@ def vet(question: str) -> None:
         raise OutOfScopeError(PERSONAL)
     means = bool(narrowest(names, "device")) or _about_software(text) or "device" in said
     bare_topic = "asking" not in said and (means or len(text.split()) <= BARE_WORDS)
-    if not (said & {"intent", "product"} or bare_topic) or ("drug" in said and not means):
+    open_ended = "explaining" not in said and bool(means or names & TOOL_TASKS)
+    about_drugs = len({text[hit.start : hit.end].lower() for hit in find_drugs(text)} - DEVICE_DRUGS) > 1 or (
+        "drug" in said and not means
+    )
+    if about_drugs or not (said & {"intent", "product"} or bare_topic or open_ended):
         raise OutOfScopeError(NOT_A_DEVICE)
 
 
@@ -140,6 +146,7 @@ def derive(question: str) -> Scope:
 
 def _spelt_out(text: str) -> str:
     """Add the proper name of what the question describes loosely, if that is narrower than all it names outright."""
+    text += "; AI" * _about_software(text)
     definite = [name for name in named(text) if concepts()[name].kind in ("condition", "device")]
     for name in loosely_named(text):
         rivals = [other for other in definite if concepts()[name].kind in ("condition", concepts()[other].kind)]

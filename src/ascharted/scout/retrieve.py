@@ -52,8 +52,11 @@ def settle_scope(request: Request, library: Library) -> Scope:
         if kinds := [kind for term in terms if (kind := classes.device_term(term, found, scope.has_subject))]:
             conditions = tuple(name for name in scope.condition if not any(kind in name for kind in kinds))
             scope, means = replace(scope, device=tuple(dict.fromkeys(kinds)), condition=conditions), True
-    only_a_site = not (scope.condition or scope.device or scope.modality or scope.technology)
-    if only_a_site or not (means and scope.has_subject and (scope.device or question.is_medical(request.question))):
+    diseases = [name for name in scope.condition if name not in concepts() or not concepts()[name].vague]
+    searchable = scope.has_subject and (diseases or scope.device or scope.modality or scope.technology)
+    searchable = searchable or (scope.condition and "device" in question.says(request.question))
+    medical = question.is_medical(request.question) or (scope.device and not scope.technology)
+    if not (means and searchable and medical):
         raise OutOfScopeError(f"{question.NOT_A_DEVICE} If you did, give its names in a scope file, with --scope FILE.")
     return replace(scope, title=question.titled(scope))
 
