@@ -14,7 +14,7 @@ from ascharted.discharge.procedures import procedures
         ({"discharge": "Gastroscopy showed a duodenal ulcer. Colonoscopy will be arranged."}, ["Gastroscopy"]),
         ({"discharge": "Diagnosis: Acute appendicitis s/p appendectomy"}, ["Appendectomy"]),
         ({"ward": "LP done, clear fluid."}, ["LP (4 Mar)"]),
-        ({"ward": "Intubated for airway protection."}, ["Intubated (4 Mar)"]),
+        ({"ward": "Intubated for airway protection."}, ["Intubated for airway protection (4 Mar)"]),
         ({"ward": "Transfused 2 units."}, ["Transfused 2 units (4 Mar)"]),
         ({"ward": "2 units PRBC given."}, ["2 units PRBC (4 Mar)"]),
         ({"ward": "POD 1 s/p right hemiarthroplasty."}, ["Right hemiarthroplasty"]),

@@ -21,6 +21,7 @@ GRADE_AFTER = re.compile(
 TOWARDS = re.compile(r",? (?:(?:of|in|to|at|over|involving) (?:the |his |her )?)?")
 CAUSED = re.compile(r"(?:induced|related|associated|overdose|poisoning|toxicity|intoxication)\b", re.IGNORECASE)
 CAUSE = re.compile(r"\b(?!with|from|after|took|this|that)[^\W\d]{4,}[ -]$", re.IGNORECASE)
+FRACTURE = re.compile(r"(?<=[a-z] )#s?(?!\S|\s\d)")
 MOST_WORDS = 7
 
 
@@ -45,6 +46,11 @@ class Phrase(NamedTuple):
 def find_phrases(text: str) -> tuple[Phrase, ...]:
     """The conditions, symptoms and procedures of a text, from left to right."""
     heads = [hit for hit in find_terms(text) if hit.value.kind in ("condition", "symptom", "procedure")]
+    if "#" in text[1:] and (fracture := term("fracture")):
+        marks = [
+            mark.span() for mark in FRACTURE.finditer(text) if sites(text[max(0, mark.start() - 14) : mark.start()])
+        ]
+        heads = sorted(heads + [Hit(*mark, fracture) for mark in marks], key=lambda hit: hit.start)
     if not heads:
         return ()
     words = _Words(text)
@@ -99,6 +105,14 @@ def _is_something_else(text: str, head: Hit[Term]) -> bool:
         or (short == "CAP" and re.match(r"\.? ?[A-Z][\w-]+ (?:[A-Z]+ )?(?:\d|OD|BD|TDS)|\b(?:OD|BD|TDS|PO)\b", after))
         or (short in ("PE", "PID") and after.startswith(":") and not before.strip())
         or (short in ("OA", "CAP") and re.search(r"(?:%|\b\d) ?$", before))
+        or (
+            short == "OA"
+            and not (
+                sites(text[max(0, head.start - 20) : head.end + 20])
+                or len(before + after) < 9
+                or "," in before[-2:] + after[:1]
+            )
+        )
         or (short == "HCC" and after.startswith(")") and "carcinoma" not in before.lower())
     )
 

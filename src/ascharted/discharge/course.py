@@ -19,7 +19,7 @@ from ascharted.discharge.topics import VITALS, Topics, drug_worth
 from ascharted.discharge.wording import short_date, stated, stay_day
 
 MOST_WORDS = 270
-WORTH_SAYING = 0.055  # importance for each word
+WORTH_SAYING = 0.045  # importance for each word
 LEAST_NEWS = 0.9
 MOST_CANDIDATES = 400
 NOTE_ORDER = {"emergency": 0, "admission": 1, "imaging": 3, "laboratory": 3, "discharge": 4, "addendum": 5}
@@ -45,13 +45,22 @@ def course(facts: Sequence[AnyFact]) -> list[Statement]:
             for name in (name for name, worth in found.items() if worth > 1.5):
                 first_told.setdefault(name, day)
             topics[event] = {name: it * (1 if first_told.get(name, day) == day else 0.6) for name, it in found.items()}
-    middle = _chosen(topics, [*opening, *closing])
+    fixed = [*opening, *closing]
+    if verdicts := [event for event in topics if weigher.names_the_principal(event)]:
+        verdict = max(verdicts, key=lambda it: sum(topics[it].values()) / (_length(it) + 15))
+        fixed += [verdict] if verdict not in fixed else []
+    middle = _chosen(topics, fixed) | set(fixed) - {*opening, *closing}
     return list(_told([*opening, *(event for event in events if event in middle), *closing]))
 
 
 def _is_told_elsewhere(fact: AnyFact) -> bool:
     at_home = isinstance(fact, Order) and fact.stage == "home" and fact.context.kind in ("admission", "emergency")
-    return isinstance(fact, FollowUp | Advice | Allergy) or (at_home and fact.context.section in ("", "history"))
+    to_take = isinstance(fact, Order) and fact.stage == "discharge" and fact.listed
+    return (
+        isinstance(fact, FollowUp | Advice | Allergy)
+        or to_take
+        or (at_home and fact.context.section in ("", "history"))
+    )
 
 
 def _events(facts: Sequence[AnyFact]) -> list[Event]:

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ascharted.clinical.cues import cues
 from ascharted.clinical.facts import AnyFact, Diagnosis
 from ascharted.clinical.lexicon import words
@@ -32,7 +34,7 @@ NOTE_WEIGHTS = {
     "laboratory": 0.2,
 }  # fmt: skip
 LEAST_SUPPORT = 0.15
-ENOUGH = 8  # past this many, a diagnosis that was only mentioned in passing is left out
+ENOUGH = 12  # past this many, a diagnosis that was only mentioned in passing is left out
 REPORTS = ("imaging", "laboratory", "results", "microbiology", "examination", "nursing")
 DATED = re.compile(r"\d|\b(?:previous|prior|old|remote|history|h/o|hx|past|ago|recurrent|s/p|child\w*)\b", re.I)
 COMPLICATION = re.compile(r"post.?op|hospital.acquired|\bHAP\b|post.procedur", re.IGNORECASE)
@@ -44,8 +46,7 @@ def principal(facts: Sequence[AnyFact]) -> tuple[Field, list[Flag]]:
     weights = _weights(illnesses)
     labelled = [fact for fact in weights if fact.role == "principal"]
     if not labelled:
-        likeliest = _best_supported(weights)
-        return Field("found", (stated(likeliest),)) if likeliest else Field(), []
+        return _best_supported(weights), []
     best = max(labelled, key=lambda it: (not is_symptom(it), it.context.moment.date(), weights[it], it.context.moment))
     if (rival := _rival(best, weights, illnesses)) is None:
         return Field("found", (stated(best),)), []
@@ -84,7 +85,8 @@ def secondary(facts: Sequence[AnyFact], principal: Field) -> list[Statement]:
 
 def _has_a_cause(concept: str) -> bool:
     """A name such as syncope or sepsis, which a later diagnosis explains and does not contradict."""
-    return cues("diagnosis_links").get(concept) == "has a cause"
+    names = (concept, *named(concept).broader) if "shock" in concept else (concept,)
+    return any(cues("diagnosis_links").get(name) == "has a cause" for name in names)
 
 
 def _weights(illnesses: Illnesses) -> Weights:
@@ -96,7 +98,14 @@ def _weights(illnesses: Illnesses) -> Weights:
         context, concept, place = fact.context, fact.concept, (fact.context.note, fact.context.section)
         note = NOTE_WEIGHTS.get(context.kind, 1)
         weight = ROLE_WEIGHTS[fact.role] * SECTION_WEIGHTS.get(context.section, 2.0)
-        weight *= min(note, 1) if fact.role == "mentioned" else note
+        weight *= (
+            note
+            if context.section in SECTION_WEIGHTS or (context.kind == "discharge" and fact.role != "mentioned")
+            else min(note, 1)
+        )
+        if fact.role == "mentioned" and context.kind not in REPORTS and fact.evidence[0].quote.startswith(fact.text):
+            weight *= 3 / (1 + 3 * before[context.note, "opening"])  # with no heading, a verdict opens its sentence
+            before[context.note, "opening"] += 1
         if not weight or fact.assertion not in ("present", "possible", "past"):
             continue
         if fact.role == "principal":
@@ -110,7 +119,7 @@ def _weights(illnesses: Illnesses) -> Weights:
                 (is_symptom(fact), 0.15),
                 (_has_a_cause(concept) or not named(concept).known, 0.6),
                 (COMPLICATION.search(fact.text), 0.3),
-                (operated_for and fact.role == "provisional", 2.5),
+                (operated_for, 2.5 if fact.role == "provisional" else 1.5),
                 (background, 0.12),
             ):
                 weight *= factor if applies else 1
@@ -120,21 +129,41 @@ def _weights(illnesses: Illnesses) -> Weights:
     return weights
 
 
-def _best_supported(weights: Weights) -> Diagnosis | None:
+def _best_supported(weights: Weights) -> Field:
+    """With no label to go by, a syndrome and its cause are shown together: "cholangitis; septic shock"."""
+
     def support(concept: str) -> float:
         """Each repetition counts for less, since notes are copied forward."""
         backing = sorted((weight for fact, weight in weights.items() if related(concept, fact.concept)), reverse=True)
         return sum(weight * 0.6**number for number, weight in enumerate(backing))
 
     totals = {concept: support(concept) for concept in {fact.concept for fact in weights}}
-    leader = max(weights, key=lambda it: (totals[it.concept], weights[it]), default=None)
-    if leader is None or totals[leader.concept] < LEAST_SUPPORT:
-        return None
-    family = [fact for fact in weights if related(fact.concept, leader.concept)]
-    # "NSTEMI" in a later note says more than "ACS" on arrival, however plainly that was labelled.
-    exact = [it for it in family if it.assertion == "present" and (it.role != "mentioned" or len(family) > 2)]
-    best = max(family, key=lambda it: weights[it] * (1.5 if refines(it.concept, leader.concept) else 1))
-    finer = [it for it in exact if refines(it.concept, best.concept) and it.context.moment > best.context.moment]
+    ranked = sorted(weights, key=lambda it: (totals[it.concept], weights[it]), reverse=True)
+    if not ranked or totals[ranked[0].concept] < LEAST_SUPPORT:
+        return Field()
+    best = _best_wording(ranked[0].concept, weights)
+    said = {best.concept, *(phrase.concept for phrase in find_phrases(best.text) if phrase.concept)}
+    other = next((it for it in ranked if not any(related(it.concept, concept) for concept in said)), None)
+    if other and len(said) == 1 and _has_a_cause(best.concept) and not _has_a_cause(other.concept):
+        cause = _best_wording(other.concept, weights)
+        if totals[other.concept] > 0.4 * totals[ranked[0].concept] and cause.assertion == "present":
+            best = replace(
+                cause, text=f"{cause.text}; {best.text}", evidence=tuple(dict.fromkeys(cause.evidence + best.evidence))
+            )
+    return Field("found", (stated(best),))
+
+
+def _best_wording(concept: str, weights: Weights) -> Diagnosis:
+    """NSTEMI in a later note says more than ACS on arrival, however plainly that was labelled."""
+    family = [fact for fact in weights if related(fact.concept, concept)]
+    best = max(family, key=lambda it: weights[it] * (1.5 if refines(it.concept, concept) else 1))
+    finer = [
+        fact
+        for fact in family
+        if fact.assertion == "present" and fact.context.moment > best.context.moment
+        if (refines(fact.concept, best.concept) and (fact.role != "mentioned" or len(family) > 2))
+        or (fact.concept == best.concept and best.assertion == "possible")
+    ]
     return max(finer, key=weights.__getitem__) if finer and len(find_phrases(best.text)) == 1 else best
 
 
@@ -215,7 +244,17 @@ def _strength(group: Sequence[Diagnosis], illnesses: Illnesses) -> int:
     clinical = {it.context.note for it in group if it.context.kind not in REPORTS and it.context.section not in REPORTS}
     doubted = any(it.assertion not in ("present", "past") for it in illnesses.by_concept[group[0].concept])
     if kind.nature == "minor":
-        return int(len(clinical) > 1)
+        return int(
+            len(clinical) > 1 or (bool(clinical) and not doubted and len(illnesses.by_note[group[0].context.note]) > 2)
+        )
+    hearsay = all(it.context.kind in ON_ARRIVAL and it.context.section in ("history", "complaint") for it in group)
+    if (
+        hearsay
+        and kind.nature != "chronic"
+        and kind.system not in ("injury", "endocrine")
+        and not _has_a_cause(kind.name)
+    ):
+        return 0
     if clinical:
         over = any(fact.assertion == "past" for fact in group)
         return 2 if len(notes) > 1 or over or (kind.nature == "chronic" and not doubted) else 1

@@ -1,17 +1,19 @@
 """Which statements are about one illness, and whether the chart went on to rule it out."""
 
+import datetime
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ascharted.clinical.assertion import cue
 from ascharted.clinical.facts import AnyFact, Diagnosis
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.terms import Term, term
 
 FIRMLY = re.compile(
     r"rul\w+ out|r/o'd|exclud|unlikely|\bnot (?:an? |c/w|consistent|in keeping|thought|felt|confirmed|supported)"
-    r"|rather than|in error|does not have|never had|refut|mistaken|misdiagnos",
+    r"|rather than|in error|does not have|never had|refut|mistaken|misdiagnos|less likely",
     re.IGNORECASE,
 )
 ON_ARRIVAL = ("emergency", "admission")
@@ -52,7 +54,14 @@ class Illnesses:
 
     def __init__(self, facts: Sequence[AnyFact]) -> None:
         self.facts = list(dict.fromkeys(fact for fact in facts if isinstance(fact, Diagnosis) and fact.text))
-        self.order = {fact: at for at, fact in enumerate(sorted(self.facts, key=lambda it: it.context.moment))}
+        first_day = min((it.context.moment for it in self.facts if it.context.day), default=datetime.datetime.min)
+
+        def moment(fact: Diagnosis) -> datetime.datetime:
+            """A note with no date was written after the admission, unless it is of the admission."""
+            known = fact.context.day or fact.context.kind in (*ON_ARRIVAL, "discharge", "addendum")
+            return fact.context.moment if known else first_day + datetime.timedelta(1)
+
+        self.order = {fact: at for at, fact in enumerate(sorted(self.facts, key=moment))}
         self.by_concept: defaultdict[str, list[Diagnosis]] = defaultdict(list)
         self.by_note: defaultdict[int, list[Diagnosis]] = defaultdict(list)
         for fact in self.facts:
@@ -69,7 +78,7 @@ class Illnesses:
         denials = [it for name in names for it in self.by_concept.get(name, ()) if it.assertion == "absent"]
         if not denials:
             return None
-        last = max(denials, key=lambda it: (bool(FIRMLY.search(it.evidence[0].quote)), self.order[it]))
+        last = max(denials, key=lambda it: (_is_firm(it), self.order[it]))
         stated = [
             fact
             for name, same in self.by_concept.items()
@@ -79,10 +88,27 @@ class Illnesses:
             if fact.role != "history" or is_lasting(concept)
         ]
         later = [fact for fact in stated if self.order[fact] > self.order[last]]
-        if FIRMLY.search(last.evidence[0].quote):
-            return last if len(later) < 2 and all(_in_passing(fact) for fact in later) else None
+        if _is_firm(last):
+            tested = "negative" in last.evidence[0].quote.lower() and any(
+                it.role in ("listed", "principal") and it.context.kind not in ON_ARRIVAL for it in stated
+            )
+            return last if not tested and len(later) < 2 and all(_in_passing(fact) for fact in later) else None
         judged = [it for it in stated if it.role == "history" or not (_in_passing(it) or it.context.kind in ON_ARRIVAL)]
         return None if later or judged or len({fact.context.note for fact in stated}) > 2 else last
+
+
+def _is_firm(denial: Diagnosis) -> bool:
+    quote = denial.evidence[0].quote
+    start = max(quote.find(denial.text), 0)
+    reason = cue(quote, start, start + len(denial.text))
+    return bool(
+        reason
+        and (
+            reason.kind == "negative"
+            or FIRMLY.match(quote, reason.start)
+            or FIRMLY.search(quote, reason.start, reason.end)
+        )
+    )
 
 
 def _in_passing(fact: Diagnosis) -> bool:

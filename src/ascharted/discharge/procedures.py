@@ -7,21 +7,26 @@ from itertools import combinations
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.facts import AnyFact, Diagnosis, Procedure
 from ascharted.clinical.phrases import find_phrases, side, sites
-from ascharted.clinical.terms import term
+
 from ascharted.core.statement import Flag, Statement, flag
-from ascharted.discharge.illnesses import related
+from ascharted.discharge.illnesses import named, related
 from ascharted.discharge.wording import short_date, stated, stay_day
+
+
+# Routine, except as the treatment for these.
+TREATS = {"urinary catheterisation": "urinary retention", "nasogastric tube": "bowel obstruction"}
 
 
 def procedures(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[Flag]]:
     groups = _grouped(done(facts))
     chosen: list[tuple[Procedure, datetime.date | None]] = []
     for group in sorted(groups, key=lambda group: max(map(_clarity, group)), reverse=True):
-        best = max(group, key=_clarity)
-        named = {phrase.concept for other, _ in chosen for phrase in find_phrases(other.text)}
-        if not any(related(best.concept, concept) for concept in named if concept):
+        best = max(sorted(group, key=lambda it: it.context.moment), key=_clarity)
+        listed_already = {phrase.concept for other, _ in chosen for phrase in find_phrases(other.text)}
+        if not any(related(best.concept, concept) for concept in listed_already if concept):
             days = [fact.context.day for fact in group if fact.context.day]
-            chosen.append((best, best.context.day or min(days, default=None)))
+            sure = best.context.kind == "procedure" or best.context.section == "procedures"
+            chosen.append((best, (sure and best.context.day) or min(days, default=None)))
     chosen.sort(key=lambda pair: pair[1] or datetime.date.max)
     listed = [
         stated(fact, f"{{}} ({short_date(day)})", "date_of_note")
@@ -36,7 +41,14 @@ def done(facts: Sequence[AnyFact]) -> list[Procedure]:
     """What was done between admission and discharge."""
     first = stay_day(facts, "admission_date") or datetime.date.min
     last = stay_day(facts, "discharge_date") or datetime.date.max
-    stated_as_done = [fact for fact in facts if isinstance(fact, Procedure) and fact.assertion == "present"]
+    illnesses = {fact.concept for fact in facts if isinstance(fact, Diagnosis) and fact.assertion == "present"}
+    stated_as_done = [
+        fact
+        for fact in facts
+        if isinstance(fact, Procedure) and fact.assertion == "present"
+        if named(fact.concept).nature != "routine"
+        or any(related(TREATS[fact.concept], illness) for illness in illnesses if fact.concept in TREATS)
+    ]
     return [it for it in stated_as_done if not (day := it.context.day) or ((first - day).days < 2 and day <= last)]
 
 
@@ -92,8 +104,8 @@ def _wrong_sides(groups: Sequence[Sequence[Procedure]], facts: Sequence[AnyFact]
 
 def _are_two(one: Procedure | Diagnosis, other: Procedure | Diagnosis) -> bool:
     """One on each side: named in one sentence, at different sites, or done on different days."""
-    known = term(one.concept)
+    once_only = one.concept.endswith(("ectomy", "plasty", "replacement"))
     places = sites(one.text), sites(other.text)
     days = {fact.context.day for fact in (one, other) if isinstance(fact, Procedure)}
-    again = len(days - {None}) > 1 and not (known and known.name.endswith(("ectomy", "plasty", "replacement")))
+    again = len(days - {None}) > 1 and not once_only
     return one.evidence == other.evidence or again or (all(places) and places[0].isdisjoint(places[1]))

@@ -23,6 +23,9 @@ EJECTION_FRACTION = re.compile(r"\b(?:LV)?EF\b|ejection fraction")
 NOTE_WEIGHTS = {"nursing": 0.45, "laboratory": 0.6, "imaging": 0.7, "administration": 0.6, "pharmacy": 0.4}
 SECTION_WEIGHTS = {"course": 2.0, "plan": 0.8, "examination": 0.4, "ward_medications": 0.7, "medications": 0.5}
 CERTAINTY = {"present": 1.0, "past": 0.8, "planned": 0.5, "possible": 0.4}
+NOTHING_FOUND = re.compile(r"\bnot (?:detected|found|isolated)|\bneither\b", re.IGNORECASE)
+INJECTION = re.compile(r"\b(?:Inj|Tab|Cap)\.? ([A-Z][A-Za-z]+)")
+PRINCIPAL = 4.5
 TELLING = {"action", "finding", "change", "response"}
 
 
@@ -37,12 +40,12 @@ class Topics:
     def __init__(self, facts: Sequence[AnyFact], events: Sequence[Event]) -> None:
         foremost, _ = principal(facts)
         self.illnesses: dict[str, float] = {}
-        for worth, statements in ((3.0, secondary(facts, foremost)), (4.5, foremost.values)):
+        for worth, statements in ((3.0, secondary(facts, foremost)), (PRINCIPAL, foremost.values)):
             for statement in statements:
                 for phrase in find_phrases(statement.text):
                     lasting = phrase.term.nature in ("chronic", "minor") and not is_active(statement.text)
                     if phrase.concept and phrase.term.kind == "condition":
-                        self.illnesses[phrase.concept] = 0.5 if lasting and worth < 4 else worth
+                        self.illnesses[phrase.concept] = 0.5 if lasting and worth < PRINCIPAL else worth
         self.stated: defaultdict[Span, list[Topic]] = defaultdict(list)
         for fact in facts:
             if isinstance(fact, Diagnosis) and fact.role != "history" and fact.assertion in CERTAINTY:
@@ -59,6 +62,7 @@ class Topics:
     def of(self, event: Event) -> dict[str, float]:
         text = event.text
         said = {hit.value for hit in cues("story").find(text) if hit.value not in TELLING or _real(text, hit)}
+        said -= {"finding"} if NOTHING_FOUND.search(text) and not self.stated[event.evidence[0]] else set()
         said -= {"response"} if event.context.kind in ("admission", "emergency") else set()
         found: dict[str, float] = {}
         for name, worth in (*self.diagnosed(event, said), *self.treated(text, said), *_found(text, said)):
@@ -69,6 +73,9 @@ class Topics:
             found[text] = 0.3
         weight = self.weight(event, said)
         return {name: weight * worth for name, worth in found.items() if worth}
+
+    def names_the_principal(self, event: Event) -> bool:
+        return any(name in self.illnesses and worth == PRINCIPAL for name, worth in self.stated[event.evidence[0]])
 
     def weight(self, event: Event, said: set[str]) -> float:
         """Who wrote it and where, and whether it reads as a thing that happened."""
@@ -83,6 +90,7 @@ class Topics:
             ("chatter" in said, 0.25),
             (len(VITALS.findall(text)) > 1 or "?" in text, 0.4),
             (re.match(r"(?i)cont(?:inue|\b)", text), 0.6),
+            (context.section == "secondary_diagnoses", 0.2),
             (before or context.kind == "discharge", 0.45),
         ):
             weight *= factor if applies else 1
@@ -96,7 +104,7 @@ class Topics:
                 yield (f"end of {name}", 1.5) if "response" in said else (f"start of {name}", worth / 2)
         for hit in find_terms(event.text):
             if hit.value.kind == "investigation" and len(event.text.split()) > 3 and _real(event.text, hit) == 1:
-                yield hit.value.name, 2.5 if self.stated[event.evidence[0]] else 1.2 if "finding" in said else 0.3
+                yield hit.value.name, 2.5 if self.stated[event.evidence[0]] else 1.6 if "finding" in said else 0.3
 
     def treated(self, text: str, said: set[str]) -> Iterator[Topic]:
         for hit in find_terms(text):
@@ -104,6 +112,7 @@ class Topics:
                 yield hit.value.name, 1.8 * _real(text, hit)
             elif hit.value.kind == "procedure" and hit.value.nature != "vague" and _real(text, hit) == 1:
                 yield f"word of {hit.value.name}", 0.8
+        yield from ((form[1], 2.2) for form in INJECTION.finditer(text) if not find_drugs(form[1]))
         for named in find_drugs(text):
             drug = named.value
             if "action" in said or not is_ambiguous(drug):
@@ -121,8 +130,8 @@ def _found(text: str, said: set[str]) -> Iterator[Topic]:
     if said & {"finding", "change"}:
         yield from ((test.value.name, 1.2) for test in find_tests(text)[:2])
     for mark in cues("story").find(text):
-        if mark.value in said & {"response", "change"}:
-            yield text[mark.start : mark.end].lower(), 1.3 * _real(text, mark)
+        if mark.value in said & {"response", "change", "sign"}:
+            yield text[mark.start : mark.end].lower(), (2.0 if mark.value == "sign" else 1.3) * _real(text, mark)
 
 
 def _real(text: str, hit: tuple[int, int, object]) -> float:

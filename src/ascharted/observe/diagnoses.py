@@ -22,6 +22,13 @@ PROSE: tuple[Section, ...] = (
     "past_surgery", "results", "microbiology", "examination", "condition",
 )  # fmt: skip
 SENTENCE = re.compile(r"\b(?:he|she|they|we|you|patient|pt) (?:is|was|has|had|have|were|also|[a-z]+(?:s|ed))\b", re.I)
+# A heading's reach can be overestimated, so a plain judgement is read wherever it stands.
+JUDGED = re.compile(
+    r"(?i)\b(?:I think|my impression|diagnosis (?:is|was)|known case of|also has|history of|treated as)\b"
+)
+RANK = re.compile(
+    r"(?:^|\| )(?:(?P<first>princip\w+|primary|main|most responsible)|secondary|additional|other)(?: \||$)", re.I
+)
 SIGNATURE = re.compile(r"\W*(?:Dr|Prof)\b.{,60}\b(?:MD|MBBS|MS|DNB|MRCP|FRCP|FRCS)\b")
 DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
 
@@ -41,7 +48,8 @@ def _read(passage: Passage) -> list[Diagnosis]:
         return []
     if context.section in LISTS and not SENTENCE.search(passage.text):
         return list(_listed(passage, LISTS[context.section]))
-    found = list(in_prose(passage)) if context.section in LISTS or context.section in PROSE else []
+    strayed = context.section not in ("identity", "family", "advice") and bool(JUDGED.search(passage.text))
+    found = list(in_prose(passage)) if context.section in LISTS or context.section in PROSE or strayed else []
     impression = context.section == "assessment" and context.kind in ("admission", "consult", "emergency")
     if not found and impression and follows_heading(passage):
         return list(_listed(passage, "provisional"))[:1]
@@ -55,11 +63,13 @@ def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]
     early = opening.context.kind in ("emergency", "admission")
     if section == "diagnoses":
         final = final or opening.context.kind == "discharge"
-    final = final or (section == "principal_diagnosis" and not early)
+    final = final or (not early and any(fact.context.section == "principal_diagnosis" for fact in facts))
     if not final or section not in ("diagnoses", "principal_diagnosis"):
         return facts
     stated = [fact for fact in facts if fact.role == "listed" and fact.assertion in ("present", "possible", "past")]
-    foremost = [fact for fact in stated if section == "principal_diagnosis" or not _is_background(fact)] or stated
+    stated = [fact for fact in stated if fact.context.section != "secondary_diagnoses"]
+    foremost = [fact for fact in stated if fact.context.section == "principal_diagnosis"]
+    foremost = foremost or [fact for fact in stated if not _is_background(fact)] or stated
     if not foremost or any(fact.role == "principal" for fact in facts):
         return facts
     return [replace(fact, role="principal") if fact is foremost[0] else fact for fact in facts]
@@ -73,6 +83,7 @@ def _is_background(fact: Diagnosis) -> bool:
 def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
     text = passage.text
     denied_row = bool(DENIED_ROW.search(text)) and not re.search(r"(?i)\byes\b", text)
+    rank = RANK.search(text) if "|" in text else None
     pairs = role == "history" or passage.context.section == "secondary_diagnoses"
     for number, (start, end) in enumerate(items(text, pairs)):
         if text[start:end].lower().startswith("last "):
@@ -83,6 +94,9 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
         facts = [fact for phrase in named if (fact := _entry(passage, role, phrase, named[0], (start, stop)))]
         if (not named or named[0].head.end > stop) and not (number and (passage.columns or role == "provisional")):
             facts[:0] = _unknown_entry(passage, role, inside, (start, stop))
+        if rank and facts and role == "listed":
+            section: Section = "principal_diagnosis" if rank["first"] else "secondary_diagnoses"
+            facts = [replace(it, context=replace(it.context, section=section)) for it in facts]
         yield from (replace(it, assertion="absent") if denied_row or unticked(text, start) else it for it in facts)
 
 

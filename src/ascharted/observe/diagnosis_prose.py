@@ -42,6 +42,8 @@ BETWEEN = re.compile(
     re.I,
 )
 NOT_A_NAME = re.compile(r"[:;]|\b(?:is|was|has|had|no|not|he|she|[a-z]{3,}(?:ed|ing))\b", re.IGNORECASE)
+ONLY_RAISED = re.compile(r" (?:can|could|would|may|might|must|should|(?:was|is) (?:queried|raised|discussed))\b", re.I)
+SOMEONE_ELSE = re.compile(r"\b(?:neighbou?r|colleague|friend|classmate|contact)s? (?:was|were|has|had|is)\b", re.I)
 EARLIER = re.compile(r"\b(?:previous|prior|old|remote) $", re.IGNORECASE)
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
@@ -59,7 +61,8 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
         if role is None or (stated == "absent" and "gone" in meanings("diagnosis_links", text)):
             continue
         start = phrase.start
-        end = _chain(text, phrase, phrases) if role in ("principal", "listed", "provisional") else phrase.end
+        opens = phrase is named[0] and role == "mentioned" and not start
+        end = _chain(text, phrase, phrases) if opens or role in ("principal", "listed", "provisional") else phrase.end
         if role == "mentioned" and judged and phrase is named[0] and _is_all_a_name(passage, phrase):
             role, start, end = "listed", 0, _chain(text, phrase, phrases)
         if stated in ("past", "possible") and (reason := cue(text, phrase.head.start, phrase.head.end)):
@@ -114,11 +117,17 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
     text, section = passage.text, passage.context.section
     label = cue_before(text, phrase)
     later = {hit.value for hit in cues("diagnoses").find(text) if hit.start >= phrase.end}
-    if label == "taught" or ("explained" in later and not label and not judged):
+    if label == "taught" or ("explained" in later and not label and not judged) or ONLY_RAISED.match(text, phrase.end):
         return None
+    if SOMEONE_ELSE.search(text, 0, phrase.start):
+        return None
+    if label == "history" and phrase.term.nature != "chronic" and _has_now(text, phrase):
+        return "mentioned"  # "she has pneumonia" is now, though "she has asthma" is not new
     if section == "indication":
         return "provisional" if passage.context.kind == "procedure" else None
     before = text[max(0, phrase.start - 130) : phrase.start]
+    if label == "history" and judged and phrase.term.nature == "chronic" and is_active(text[phrase.start : phrase.end]):
+        return "listed"
     if label in (None, "presenting") and (ADMITTED_WITH.search(before) or before.endswith("p/w ")):
         return "listed"
     if label:
@@ -136,6 +145,11 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
     if section in LISTS or (opens and (judged or section == "complaint")):
         return "provisional" if section == "complaint" else LISTS.get(section, "listed")
     return "mentioned"
+
+
+def _has_now(text: str, phrase: Phrase) -> bool:
+    last = next(it for it in reversed(cues("diagnoses").find(text)) if it.end <= phrase.start and it.value == "history")
+    return text[last.start : last.end].lower().endswith(("e has", "has had")) and phrase.term.nature != "minor"
 
 
 def _is_all_a_name(passage: Passage, phrase: Phrase) -> bool:

@@ -49,6 +49,9 @@ def _event(passage: Passage) -> Event | None:
         and PAST.search(text)
     ):
         context = replace(context, section="course")  # a letter has no headings
+    dates = passage.calendar.find(text)
+    if len(dates) == 1 and context.section != "course" and (not context.day or dates[0].start == 0):
+        context = replace(context, day=dates[0].value)
     told = context.section in ("course", "complaint") or meanings("story", text) or find_terms(text) or find_drugs(text)
     if not (told or meanings("departure", text) or "organism" in meanings("modifiers", text)):
         return None

@@ -12,6 +12,7 @@ from ascharted.clinical.facts import Advice, Fact, FollowUp
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
+from ascharted.observe.headings import is_header_row
 from ascharted.observe.passage import Passage
 from ascharted.observe.procedures import follows_heading
 
@@ -28,7 +29,7 @@ INTERVAL = re.compile(
           |\d\d?/(?P<per>7|52|12)(?![/\d]))\b
         (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|course|total|more
           |of(?!\sdischarge))\b)?
-      | \b(?:next\s(?:week|month|{WEEKDAY})|fortnight(?:ly)?|annually|yearly|monthly|(?<=visit\s)weekly
+      | \b(?:next\s(?:week|wk|month|{WEEKDAY})|fortnight(?:ly)?|annually|yearly|monthly|(?<=visit\s)weekly
           |interval(?=\s[a-z]+(?:omy|opy)))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -109,7 +110,8 @@ def _when(passage: Passage, text: str) -> int:
             ahead.append({"h": 1, "d": count}.get(unit, WEEK))
     ahead += [3 for _ in DAY.finditer(text)]
     today = passage.context.day or passage.calendar.near or datetime.date.max
-    return max(ahead + [(hit.value - today).days for hit in passage.calendar.find(text)])
+    dates = [hit for hit in passage.calendar.find(text) if hit.start or passage.context.section == "follow_up"]
+    return max(ahead + [(hit.value - today).days for hit in dates])
 
 
 def _subject(text: str) -> set[str]:
@@ -143,7 +145,8 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
             and any(it.value.kind == "condition" for it in find_terms(text))
         )
         return bool(subject or acts or (not drugs and (when or "outside" in said or told)))
-    an_order = drugs and (drugs[0].start < 12 or "until" in text or passage.columns) and "outside" not in said
+    an_order = drugs and (drugs[0].start < 12 or passage.columns) and "outside" not in said
+    an_order = an_order or (drugs and re.search(r"(?i)\b(?:until|till)\b", text) and not when)
     if said & {"over", "needless"} or (an_order and not ("visit" in said and when)) or _is_denied(text):
         return False
     if PAST.search(text) and not (acts and ARRANGED.search(text)):
@@ -154,7 +157,7 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
     outside = "outside" in said or any(hit.value.name in COMMUNITY for hit in find_terms(text))
     short = len(text.split()) <= 10
     if outside and "ward" not in said and (when or (acts and subject)):
-        return bool(when) or leaving or context.kind not in ("nursing", "pharmacy")
+        return bool(when) or leaving or context.kind not in ("nursing", "pharmacy", "admission", "emergency")
     if when >= WEEK and (subject or "visit" in said):
         return bool(acts) or short
     if not leaving or ("ward" in said and when < 2):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion, cue
 from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.dates import find_dates
 from ascharted.clinical.facts import Assertion, Fact, Procedure
 from ascharted.clinical.phrases import Phrase, find_phrases
 from ascharted.clinical.terms import find_terms, term
@@ -33,6 +34,12 @@ COUNT = r"(?:\d|one|two|three|four|five|six) ?"
 AMOUNT_BEFORE = re.compile(rf"\b{COUNT}(?:(?:u|units?|pints?|pools?|bags?)\b[a-z ]{{,22}})?$", re.IGNORECASE)
 AMOUNT_AFTER = re.compile(
     rf" (?:with |of )?{COUNT}(?:u|units?|pints?|pools?)\b(?: (?:of )?(?:PRBCs?|RBCs?|blood|platelets))?", re.I
+)
+NOT_AFTER_ALL = re.compile(
+    r"(?:,[^.;]{,70})?,? (?:which )?(?:was|were|is|proved) (?:not|never|unnecessary|avoided|cancel)", re.I
+)
+CLOSED = re.compile(
+    r"\blac(?:eration)?s?\b[\w ,]{,30}(?:repaired|closed) with [\w -]{,20}(?:staples|sutures|glue)", re.I
 )
 NEAR = 40  # characters
 MOST_WORDS = 30
@@ -78,6 +85,9 @@ def same_procedure(one: str, other: str) -> bool:
 def _mentions(passage: Passage) -> Iterator[Mention]:
     text, context = passage.text, passage.context
     named = [it for it in find_phrases(text) if it.term.kind == "procedure" and it.concept and not it.topic]
+    if (closed := CLOSED.search(text)) and context.kind != "procedure" and assertion(text, *closed.span()) == "present":
+        whole_wound = Procedure(text=closed[0], evidence=(passage.span,), context=context, concept="wound closure")
+        yield Mention(whole_wound, "present")
     listed = context.section == "procedures" and len(text.split()) <= MOST_WORDS
     if listed and ";" in text:
         for part in re.finditer(r"[^;\s][^;]*", text):
@@ -87,15 +97,13 @@ def _mentions(passage: Passage) -> Iterator[Mention]:
         yield whole
         return
     for phrase in named:
-        if phrase.term.nature == "routine":
-            continue
         reading = _reading(passage, phrase, named[0])
         start, end = _extent(text, phrase)
         day = _day(passage, phrase)
         fact = Procedure(
             text=text[start:end],
             evidence=(passage.span,),
-            context=replace(context, day=day) if reading == "present" else context,
+            context=replace(context, day=day) if reading == "present" or find_dates(text) else context,
             assertion="present" if reading == "bare" or reading == "since" else reading,
             concept=phrase.concept,
         )
@@ -159,6 +167,10 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
         lead, stated = "since", "present"
     if stated != "present":
         return stated
+    if NOT_AFTER_ALL.match(text, phrase.end):
+        return "absent"
+    if lead != "since" and re.search(r"(?i)\bconsent\w*\b[^.;,]{,30}\bfor\b", before):
+        return "planned"
     around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
     sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after"}
     witnessed = bool(sequel) or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
@@ -209,7 +221,9 @@ def _extent(text: str, phrase: Phrase) -> Range:
     if "transfusion" in (phrase.concept, *phrase.term.broader):
         start = amount.start() if (amount := AMOUNT_BEFORE.search(text, max(0, start - NEAR), start)) else start
         end = amount.end() if (amount := AMOUNT_AFTER.match(text, end)) else end
-    return start, end
+    verb = text[phrase.head.start : phrase.head.end].lower().endswith(("ed", "done"))
+    alone = sum(it.term.kind == "procedure" for it in find_phrases(text)) == 1
+    return (0, len(text.rstrip("."))) if verb and alone and len(text.split()) <= 12 else (start, end)
 
 
 def _day(passage: Passage, phrase: Phrase) -> datetime.date | None:
@@ -219,4 +233,4 @@ def _day(passage: Passage, phrase: Phrase) -> datetime.date | None:
     if len(dates) == 1:
         return dates[0].value
     same_day = context.kind in ("procedure", "progress") and "another day" not in meanings("procedures", text)
-    return context.day if same_day and not dates and context.section != "course" else None
+    return context.day if same_day and not find_dates(text) and context.section != "course" else None
