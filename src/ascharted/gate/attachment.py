@@ -50,9 +50,7 @@ def check_attachment(case: Case) -> Iterator[Objection]:
 
 def _keeps_order(case: Case) -> bool:
     """The claim is a stretch of the evidence with no content moved or left out, so nothing can have changed hands."""
-    mine, theirs = (
-        sorted([*it.content, *it.values], key=lambda item: item.start) for it in (case.claim, case.evidence)
-    )
+    mine, theirs = _items(case.claim), _items(case.evidence)
     support = [case.matches[it] if isinstance(it, Word) else supporters(case, it) for it in mine]
     same = [[said in options for said in theirs] for options in support if options]
     turned = re.search(r"\b(?:from|by)\b", case.claim.text + case.evidence.text)

@@ -68,7 +68,7 @@ def implied_directions(case: Case) -> set[str]:
     """Which way the evidence points, in other words than its own. More accuracy is better, and more pain is worse."""
     found = _directions(case) | (case.evidence.senses & {"UP", "DOWN", "BETTER", "WORSE"})
     good, bad = case.evidence.senses & GOODS, case.evidence.senses & HARMS
-    if bool(good) == bool(bad):
+    if bool(good) == bool(bad) or "SAME" in case.evidence.senses:
         return found
     pairs = [{"UP", "BETTER"}, {"DOWN", "WORSE"}] if good else [{"UP", "WORSE"}, {"DOWN", "BETTER"}]
     return found.union(*(pair for pair in pairs if pair & found))

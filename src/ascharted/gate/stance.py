@@ -11,6 +11,7 @@ from ascharted.gate.vocabulary import listed
 from ascharted.gate.wording import NEGATIONS, Word, Wording
 
 FAMILY_HEADING = re.compile(r"\bfamily h|^f/?hx?$", re.IGNORECASE | re.MULTILINE)
+RESULTS = {"POSITIVE", "NEGATIVE", "NORMAL", "ABNORMAL"}
 FORECAST = re.compile(r"[(:] ?(?:estimated|anticipated|planned|target|expected)(?:\)| ?;|$)", re.IGNORECASE)
 LATER = re.compile(r"\b(?:in|after|within) (?:about )?[\w/-]+ (?:day|week|month|year)s?\b|\bto be\b", re.IGNORECASE)
 
@@ -18,10 +19,10 @@ LATER = re.compile(r"\b(?:in|after|within) (?:about )?[\w/-]+ (?:day|week|month|
 def check_certainty(case: Case) -> Iterator[Objection]:
     hedged = case.claim.uses("hedge") or any(cue.kind in ("possible", "conditional") for cue in case.claim.cues)
     for word, cue in _dropped(case, "possible", "asked"):
-        if not hedged or (word.kind == "condition" and not word.cues and "CERTAIN" in case.claim.senses):
-            if cue.kind == "possible" or word.kind in THINGS:
-                yield Objection(f"The evidence leaves '{word.text}' uncertain.", cue.kind == "possible")
-    if "OPINION" in case.evidence.senses and not hedged and not case.spoken and "ADVISER" not in case.claim.senses:
+        settled = not hedged or (word.kind == "condition" and not word.cues and "CERTAIN" in case.claim.senses)
+        if settled and (cue.kind == "possible" or word.kind in THINGS):
+            yield Objection(f"The evidence leaves '{word.text}' uncertain.", cue.kind == "possible")
+    if "OPINION" in case.evidence.senses and not (hedged or case.spoken or case.claim.uses("attribution")):
         yield Objection("The evidence gives an opinion, and the claim a fact.")
     if not (case.evidence.uses("hedge") or case.headings.uses("hedge") or case.evidence.cues):
         for word in case.claim.content:
@@ -31,6 +32,7 @@ def check_certainty(case: Case) -> Iterator[Objection]:
 
 def check_subject(case: Case) -> Iterator[Objection]:
     of_family = bool(FAMILY_HEADING.search(case.headings.text))
+    clear = "KIN" not in case.evidence.senses or any(cue.kind == "family" for cue in case.evidence.cues)
     names_kin = "KIN" in case.claim.senses
     if all(any(cue.kind == "family" for cue in it.cues) for it in (case.claim, case.evidence)):
         for word in case.claim.content:
@@ -44,12 +46,8 @@ def check_subject(case: Case) -> Iterator[Objection]:
         if all(of_family or said.has("family") for said in support):
             if not word.has("family") and (not names_kin or _is_the_patients(case.claim, word)):
                 yield Objection(f"In the evidence, '{word.text}' is a relative's.", True)
-        elif word.has("family") and word.kind in THINGS and not of_family:
-            if "KIN" not in case.evidence.senses or (
-                any(cue.kind == "family" for cue in case.evidence.cues)
-                and not any(said.has("family") for said in support)
-            ):
-                yield Objection(f"In the evidence, '{word.text}' is not a relative's.", True)
+        elif word.has("family") and word.kind in THINGS and clear and not any(said.has("family") for said in support):
+            yield Objection(f"In the evidence, '{word.text}' is not a relative's.", True)
 
 
 def check_timing(case: Case) -> Iterator[Objection]:
@@ -62,19 +60,11 @@ def check_timing(case: Case) -> Iterator[Objection]:
             yield Objection(f"In the evidence, '{word.text}' has not happened: it says '{phrase}'.", True)
     if FORECAST.search(case.evidence.text) and case.claim.values and not ahead:
         yield Objection("The evidence gives a forecast, and the claim a fact.", True)
-    for said in case.evidence.words:
-        subject = case.evidence.between(clause_start(case.evidence, said), said.start)
-        if (
-            "AWAITED" in said.senses
-            and subject
-            and all(map(case.echoes, subject))
-            and not ahead
-            and (
-                case.claim.senses & {"POSITIVE", "NEGATIVE", "NORMAL", "ABNORMAL"}
-                and "AWAITED" not in case.claim.senses
-            )
-        ):
-            yield Objection(f"In the evidence, '{subject[-1].text}' has no result yet.", True)
+    if case.claim.senses & RESULTS and "AWAITED" not in case.claim.senses and not ahead:
+        for said in (said for said in case.evidence.words if "AWAITED" in said.senses):
+            subject = case.evidence.between(clause_start(case.evidence, said), said.start)
+            if subject and all(map(case.echoes, subject)):
+                yield Objection(f"In the evidence, '{subject[-1].text}' has no result yet.", True)
     planned = case.evidence.senses & {"AWAITED"} or case.headings.senses & {"PLAN", "AWAITED"}
     if planned and case.claim.uses("completion") and not ahead and not _is_done(case.evidence):
         yield Objection("The evidence gives a plan, and the claim something done.", True)
