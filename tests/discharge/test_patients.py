@@ -44,6 +44,14 @@ def test_a_page_with_no_label_is_placed_by_evidence_or_not_at_all():
     assert "ward.txt p. 4" in flags_of(found["Tomasz Oyelowo"].draft, "unreadable")[0].text
 
 
+def test_a_misfiled_page_under_the_wrong_running_header():
+    header = "Larkfield Hospital   MRN: 7712093\n"
+    notes = f"{header}Allergies: latex\f{header}{SECOND}Discharge medications\nSertraline 50 mg daily"
+    found = by_name(run([source("a.txt", FIRST + "Diagnosis: gout"), source("b.txt", notes)]))
+    assert (texts(found["Ilse Varnhagen"].draft.allergies), drugs(found["Ilse Varnhagen"])) == (["latex"], [])
+    assert (texts(found["Tomasz Oyelowo"].draft.allergies), drugs(found["Tomasz Oyelowo"])) == ([], ["Sertraline"])
+
+
 def test_namesakes_are_two_patients():
     other = "Name: Ilse Varnhagen   MRN: 2209841   DOB: 30/07/1988\nDiagnosis: asthma"
     assert len(run([source("a.txt", FIRST + "Diagnosis: gout"), source("b.txt", other)])) == 2

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -131,16 +132,12 @@ def sort_pages(sources: Sequence[Source], moved: Mapping[PageKey, PageKey | None
 def _pieces(source: str, page: Page) -> list[Piece]:
     """A page is cut where a second patient's label starts."""
     groups: list[list[Mark]] = []
-    for mark in marks(source, page):
-        line = page.text.rfind("\n", 0, mark.span.start) + 1
-        if not groups or (mark.what == "name" and mark.weight > 1 and any(m.what == "name" for m in groups[-1])):
-            same_line = [m for m in groups[-1] if (m.span.start or 0) >= line] if groups else []
-            if groups and not any(m.what == "name" for m in same_line):
-                groups[-1] = groups[-1][: len(groups[-1]) - len(same_line)]
-                groups.append([*same_line, mark])
-                continue
-            groups = groups or [[]]
-        groups[-1].append(mark)
+    for _, on_line in groupby(marks(source, page), lambda mark: page.text.rfind("\n", 0, mark.span.start)):
+        line = list(on_line)
+        this, so_far = Person().add(line), Person().add(groups[-1] if groups else [])
+        if not groups or (this.names and so_far.names) or (this.records and so_far.records):
+            groups.append([])
+        groups[-1] += line
     parts: list[tuple[int, Person]] = []
     for group in groups:
         person = Person().add(group)
@@ -151,8 +148,10 @@ def _pieces(source: str, page: Page) -> list[Piece]:
             parts[-1][1].add(group)
         elif keyed and not (parts[-1][1].numbers or parts[-1][1].births):
             parts[-1] = (parts[-1][0], person)
-        elif keyed:
+        elif keyed and person.names:
             parts.append((page.text.rfind("\n", 0, group[0].span.start) + 1, person))
+        else:  # a second number with no name, such as a referring hospital's
+            parts[-1][1].marks += [mark for mark in group if mark.what == "mrn"]
     if len(parts) < 2:
         return [Piece(source, page, parts[0][1] if parts else Person())]
     ends = [*(start for start, _ in parts[1:]), len(page.text)]

@@ -106,7 +106,8 @@ class _Reconciler:
                 continue
             self.aside(order, "The order was cancelled or ruled through.")
             in_words = order.context.kind == "addendum" or not order.listed
-            corrected = any(o.context.note == order.context.note and o.act in TAKING for o in group)
+            later = group[group.index(order) :]
+            corrected = any(o.context.note == order.context.note and o.act in TAKING for o in later)
             if in_words and not corrected and order.stage == "discharge":
                 live = [o for o in live if o.stage != "discharge" or differs(o.dosing, order.dosing)]
                 if any(o.stage == "home" for o in live) and not any(o.stage == "discharge" for o in live):
@@ -207,7 +208,9 @@ class _Reconciler:
         dosing = order.dosing
         if WARD_ROUTE.match(dosing.route or "") and not dosing.duration:
             return False
-        if self.discharge_listed > 1 and not home:
+        if self.discharge_listed > 1 and home:
+            return order.act == "continue" or bool(dosing.dose)
+        if self.discharge_listed > 1:
             return (
                 order.context.kind == "discharge"
                 and bool(dosing.dose and dosing.timing)

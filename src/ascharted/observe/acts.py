@@ -117,7 +117,7 @@ def _is_meant(text: str, hit: Hit[str]) -> bool:
             and word not in ("stop", "cease")
         )
     if word in ("up to", "down to"):
-        return bool(re.search(r"(?i)(?:go\w*|went|gone|put|is|was|dose|now) $", before))
+        return bool(re.search(r"(?i)(?:go\w*|went|gone|is|was|dose|now) $", before))
     if word in (
         "remove",
         "removed",
@@ -251,7 +251,7 @@ def _follows(text: str, mention: Mention, hit: Hit[str], listed: bool) -> bool:
     gap = re.sub(r"\([^()]*\)", "", text[mention.end : hit.start])
     word, rest = text[hit.start : hit.end], text[hit.end :]
     takes_object = re.match(
-        r"(?i) (?:the |his |her |all |any )?(?!to\b|on\b|in\b|at\b|for\b|by\b|as\b|due|because|until|till|from|after|and|today|this|given|while|whilst|since|per|pending|permanently|with|dose|during|when|once|now|yesterday|over|pre|post|before|prior|if|[\d(])[a-z]",
+        r"(?i) (?:the |his |her |all |any )?(?!it\b|them\b|to\b|on\b|in\b|at\b|for\b|by\b|as\b|due|because|until|till|from|after|and|today|this|given|while|whilst|since|per|pending|permanently|with|dose|during|when|once|now|yesterday|over|pre|post|before|prior|if|[\d(])[a-z]",
         rest,
     )
     if (

@@ -27,6 +27,10 @@ NOT_THE_WEIGHT = re.compile(
     r"(?i)\b(?:birth|baby|infant|ideal|target|goal|dry|fetal|foetal|usual|previous|lost|gain\w*|boy|girl|apgars?|delivered)\b"
 )
 BACKGROUND = ("past_history", "past_surgery", "family", "social", "follow_up", "advice", "home_medications")
+STATE_AT_LEAVING = re.compile(
+    r"(?i)\b(?:at|on|by) (?:the )?(?:(?:time|day) of )?(?:discharge|transfer|leaving),? (?:he|she|they|the patient|patient|pt) "
+    r"(?:was|is|were|remained|appeared) (?!taking|on\b|given|prescribed|advised|told|started|to\b|referred|provided)([^.;]{3,90}?)(?=, and|[.;]|$)"
+)
 LEAVES = {"leaving", "left"}
 LONGEST_STAY = 200  # days either side of the chart's middle
 UNSURE_ORDER = "Nothing in the chart shows whether the day or the month comes first."
@@ -83,9 +87,9 @@ def leaving_notes(passages: Sequence[Passage]) -> set[int]:
     return {
         p.context.note
         for p in passages
-        if p.context.kind in ("discharge", "addendum")
+        if p.context.kind == "discharge"
         or _dates_the_discharge(p)
-        or ((p.context.day or last) >= last and _leaves(p))
+        or ((p.context.day or last) >= last and (p.context.kind == "addendum" or _leaves(p)))
     }
 
 
@@ -249,6 +253,8 @@ def _state_in_prose(passage: Passage) -> Iterator[Detail]:
     departs = bool(re.search(r"(?i)discharg|\bhome\b|transfer|\bd/?c\b|mffd|mofd|\bleav", text))
     if passage.context.section in ("history", "complaint", "results", "imaging") and not departs:
         return
+    if state := STATE_AT_LEAVING.search(text):
+        yield _detail(passage, "discharge_condition", state[1], 2, passage.span.part(*state.span(1)))
     for hit in hits:
         if hit.value != "condition" or assertion(text, hit.start, hit.end) == "absent":
             continue

@@ -67,7 +67,8 @@ def _looks_ordered(text: str, start: int, end: int, listed: bool) -> bool:
     dosed = any(amount.start < 16 and not re.search(r"[,;]|\d", rest[: amount.start]) for amount in find_amounts(rest))
     timed = any(hit.start < 12 for hit in find_frequencies(rest)) and not find_tests(text[start:end])
     opens = listed and not re.search(r"[^\W\d]", text[:start]) and not re.match(r" ?\d", rest)
-    return dosed or timed or opens or bool(FORM_BEFORE.search(text[max(0, start - 12) : start]))
+    formed = re.match(r"(?i) (?:patch|gum|tablet|tab|capsule|supplement|sachet|infusion|lozenge)", rest)
+    return dosed or timed or opens or bool(formed) or bool(FORM_BEFORE.search(text[max(0, start - 12) : start]))
 
 
 def _shaped(text: str, listed: bool) -> list[tuple[int, int]]:
@@ -120,6 +121,8 @@ def _as_one(text: str, first: Mention, second: Mention) -> Mention | None:
         if not (a and a == b and len(gap) < 40 and inside):
             return None
     kin = bool(a & b) or any(x.startswith(y) or y.startswith(x) for x in a for y in b)
+    if gap == " " and a and not b and not second.drug.classes:  # a word of the brand that no table has
+        return first._replace(end=second.end, drug=replace(first.drug, name=text[first.start : second.end]))
     if not (kin or part or ((inside or gap.strip() == "|") and not (a and b))):
         return None
     if part:

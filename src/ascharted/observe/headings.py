@@ -7,6 +7,7 @@ from typing import Literal, cast
 
 from ascharted.clinical.cues import cues
 from ascharted.clinical.dates import find_dates
+from ascharted.clinical.dosing import find_amounts
 from ascharted.clinical.facts import NoteKind, Section
 from ascharted.clinical.lexicon import tokens
 
@@ -115,6 +116,8 @@ def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:
     filled = [cell for cell in cells if cell]
     dates = [bool(find_dates(cell)) or bool(re.match(r"(?i)(?:day|pod|hd|d) ?#?\d", cell)) for cell in cells]
     if len(filled) < 2 or dates[0] or any(":" in cell and not re.search(r"\d:\d", cell) for cell in filled):
+        return False
+    if any(amount.unit.name in ("mg", "units") for amount in find_amounts(" | ".join(cells))):
         return False
     if any(dates):  # dates run across the top of a table of results, but stand beside their labels in a form
         runs_across = any(a and b for a, b in zip(dates, dates[1:], strict=False))

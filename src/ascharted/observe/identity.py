@@ -8,7 +8,7 @@ from ascharted.clinical.cues import cues
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.lexicon import Hit
 from ascharted.core.source import Page, Span
-from ascharted.observe.headings import section_named
+from ascharted.observe.headings import kind_named, section_named
 from ascharted.observe.passage import cells
 
 What = Literal["name", "mrn", "other_id", "date_of_birth", "age", "sex"]
@@ -198,7 +198,13 @@ def _banner(line: Span, labelled: list[Mark], following: str) -> Iterator[Mark]:
             for found in names
             if re.match(rf"{TITLE}|[^ ]+(?: [A-Z]+)?, ?[A-Z]|.*\b[A-Z]{{3}}.*[a-z]|.*[a-z].*\b[A-Z]{{3}}", found.quote)
         ]
-        names = [found for found in names if found in shaped or not re.search(r"(?i) (?:ward|unit|room)$", found.quote)]
+        names = [
+            found
+            for found in names
+            if found in shaped
+            or not re.search(r"(?i) (?:ward|unit|room)$", found.quote)
+            and not kind_named(found.quote)
+        ]
         above_key = len(text) < (120 if shaped else 50) and any(
             mark.what in ("mrn", "date_of_birth") for mark in _labelled(Span("", following))
         )
@@ -227,7 +233,7 @@ def _banner(line: Span, labelled: list[Mark], following: str) -> Iterator[Mark]:
 def _is_anothers(text: str, line: Span, name: Span) -> bool:
     """After "Consultant:" or the like."""
     before = text[: (name.start or 0) - (line.start or 0)]
-    return bool(re.search(r"(?i)(?::|\b(?:by|dr\.?|consultant|attending|ward|doctor|gp|unit) ?\|?) *$", before))
+    return bool(re.search(r"(?i)(?:: *|\b(?:by|dr\.?|consultant|attending|doctor|gp)(?: \|)? )$", before))
 
 
 def _introduced(line: Span) -> Iterator[Mark]:

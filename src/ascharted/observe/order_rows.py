@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ascharted.clinical.dates import find_dates
 from ascharted.clinical.dosing import dosing_extent, find_amounts, parse_dosing
 from ascharted.clinical.drugs import drug
 from ascharted.clinical.facts import Act, Dosing, Order, Stage
@@ -16,7 +17,7 @@ from ascharted.observe.drug_mentions import FORM, Mention, mentions
 from ascharted.observe.passage import Passage
 
 TICK = re.compile(r"(?i)[x✓✔√☒☑●•*+y]|yes|\[[x✓]\]")
-EMPTY = re.compile(r"(?i)[\W_]*|n/?a|nil|none|no|not taking|not on|new")
+EMPTY = re.compile(r"(?i)[\W_]*|n/?a|nil|none|no|not taking|not on")
 TICKED: dict[str, Act] = {"continue": "continue", "status": "change", "stop": "stop", "hold": "hold", "start": "start"}
 DOSING = ("strength", "dose", "route", "frequency")
 
@@ -75,6 +76,12 @@ def row_orders(passage: Passage, stage: Stage, default: Act) -> Iterator[Order]:
     if not reconciles:
         if not dosing_extent(usual + said("home_dose")):
             usual += " | " + said(None, "other")
+        elif not parse_dosing(usual).timing:
+            usual += "".join(
+                f" | {c.quote}"
+                for _, c in (*columns[None], *columns["other"])
+                if parse_dosing(c.quote).timing and not find_dates(c.quote)
+            )
         if "home_dose" in (name for name in columns if columns[name]) and stage != "discharge":
             stage = "home"
         if stage == "home" and act:
@@ -91,7 +98,7 @@ def row_orders(passage: Passage, stage: Stage, default: Act) -> Iterator[Order]:
             reason,
         )
         return
-    before = said("home_dose") or (
+    before = said("home_dose").removeprefix("new").removeprefix("New") or (
         usual
         if not columns["home_dose"] and act != "start" and (said(*DOSING) or own or not columns["discharge_dose"])
         else ""

@@ -69,7 +69,9 @@ class Place(NamedTuple):
             return "home" if history else "ward" if told and self.context.kind != "addendum" else "discharge"
         history = self.stage == "home" or self.context.kind in (*TAKES_HISTORY, "discharge")
         history = history or bool(
-            re.search(r"(?i)\b(?:takes|at home|home med|prior to admission|before admission)", text)
+            re.search(
+                r"(?i)\b(?:takes|at home|home med|(?:prior to|before|on) (?:admission|arrival|presentation))", text
+            )
         )
         if history and verb in (None, "start", "continue") and self._from_home(text, clause, said, after):
             past = said == "earlier" or any(hit.value == "earlier" for hit in after)
@@ -136,6 +138,8 @@ def places(note: Sequence[Passage], at_leaving: bool) -> list[Place]:
             stage = _plain_list(context, heading, sections[at:], at_leaving)
         elif context.kind == "administration":
             stage, listed = "ward", True
+        elif context.section in BACKGROUND and _in_a_bare_list(note, at):
+            stage, listed = "home", True
         elif context.section in BACKGROUND or (
             context.section in ("history", "complaint") and context.kind != "progress"
         ):
@@ -149,7 +153,11 @@ def places(note: Sequence[Passage], at_leaving: bool) -> list[Place]:
             )
         ):
             stage, listed = "discharge", context.kind in ("discharge", "addendum") and _stands_as_order(passage)
-        elif context.kind == "pharmacy" and _stands_as_order(passage) and context.section != "plan":
+        elif (
+            context.kind in ("pharmacy", "admission")
+            and context.section in ("", "examination")
+            and _in_a_bare_list(note, at)
+        ):
             stage, listed = "home", True
         else:
             stage = "ward"
@@ -179,7 +187,7 @@ def _announces(note: Sequence[Passage], found: Sequence[Place], at: int) -> bool
 
 def _plain_list(context: Context, heading: str, sections_after: Sequence[str], at_leaving: bool) -> Stage:
     """A list headed only "Medications" or "Rx"."""
-    if context.kind in ("discharge", "addendum"):
+    if context.kind == "discharge":
         acts = any(hit.value in ("start", "stop", "hold", "change", "continue") for hit in cues("orders").find(heading))
         if not acts and (
             "discharge_medications" in sections_after
@@ -196,6 +204,17 @@ def _plain_list(context: Context, heading: str, sections_after: Sequence[str], a
     if context.kind == "other" and not section_named(heading):
         return "ward"
     return "home" if takes_history and (context.kind != "consult" or "current" not in heading.lower()) else "ward"
+
+
+def _in_a_bare_list(note: Sequence[Passage], at: int) -> bool:
+    """Orders one under another, with no verb and no drip among them, under a heading that we do not know."""
+    beside = [note[i] for i in (at - 1, at + 1) if 0 <= i < len(note)]
+    plain = not re.search(r"(?i)\b(?:iv|inj|stat|start|give|given)\b", note[at].text)
+    return (
+        plain
+        and _stands_as_order(note[at])
+        and (note[at].context.kind == "pharmacy" or any(map(_stands_as_order, beside)))
+    )
 
 
 def _stands_as_order(passage: Passage) -> bool:

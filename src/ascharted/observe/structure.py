@@ -44,6 +44,7 @@ DATES_THE_NOTE = re.compile(
 )
 NOT_THE_NOTES_DATE = re.compile(r"birth|born|\bd\.?o\.?b|print|expected|estimated|planned|review|follow|next", re.I)
 AUTHORED = re.compile(r"\b(?:dr|round|wr|author|md|rn)\b", re.IGNORECASE)
+ADDENDUM = re.compile(r"(?:addendum|amendment|correction)\b ?(?:[:.–—-] ?|(?=\(?\d))", re.IGNORECASE)
 LEAVING = re.compile(r"disch|d\.?o\.?d|\bout\b|transfer", re.IGNORECASE)
 
 
@@ -97,6 +98,10 @@ class _Reader:
 
     def finish(self) -> list[Passage]:
         done = []
+        # A letter has no title, and is known for a summary by telling of both ends of the stay in one breath.
+        for note in {id(note): note for note, _ in self.found}.values():
+            if self.kind == "other" and {leaving for leaving, *_ in note.stated} == {True, False}:
+                note.kind = "discharge"
         for note, passage in self.found:
             day, time = (passage.context.day, passage.context.time) if passage.context.day else note.dated()
             context = Context(note.number, note.kind, passage.context.section, day, time, passage.context.ocr)
@@ -111,6 +116,11 @@ class _Reader:
             return self.emit(line.span, columns=self.columns)
         if self.read_title() or self.read_heading():
             return None
+        if addendum := ADDENDUM.match(line.span.quote):
+            day = self.note.dated()[0]
+            self.start_note("addendum")
+            self.note.stated += [(True, day, None)] if day else []
+            return self.read_text(self.after_date(line.span.part(addendum.end())))
         self.note_dates()
         if line.running and not any(part.section == "allergies" for part in labelled_parts(line.span)):
             return self.emit(line.span, section="identity")
@@ -203,6 +213,8 @@ class _Reader:
             if not reporting:
                 return ""
             return "imaging" if self.note.kind == "imaging" or self.section == "imaging" else "results"
+        if named == "allergies" and (self.note.kind == "laboratory" or self.section in ("microbiology", "results")):
+            return self.section if "sensitiv" in self.line.span.quote[:30].lower() else named
         if named == "history" and self.note.kind == "imaging":
             return "indication"
         return "" if named == "other" else named

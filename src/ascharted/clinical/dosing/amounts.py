@@ -87,7 +87,7 @@ def find_amounts(text: str) -> tuple[Amount, ...]:
             at = match.end()
             continue
         unit = _units()[parts[-1][1].lower()]
-        values = tuple(number(n) * (_units()[name.lower()] if name else unit).factor for n, name in parts)
+        values = tuple(round(number(n) * (_units()[name.lower()] if name else unit).factor, 9) for n, name in parts)
         amount = Amount(match.start(), at, values, unit, bool(joins) and joins[0] not in "/+")
         while per := per_what.match(text, at):
             at, basis = per.end(), per[2].lower()

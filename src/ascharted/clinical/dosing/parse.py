@@ -28,9 +28,9 @@ BARE_NUMBER = re.compile(
     rf"[\s|:(),-]*({FIGURE}(?:/{FIGURE}){{0,2}})(?![\d./-]| ?(?:x|times|hourly|hrly|h|hrs?|days?|d|weeks?|[ap]m)\b|:\d)",
     re.I,
 )
-TAKE_COUNT = re.compile(
-    rf"\b(?:take|takes|give|use) ({NUMBER})(?= (?:at|in|on|every|each|once|twice|three|four|daily|by|with|po|q\w*|bd|bid|od)\b)",
-    re.I,
+BARE_COUNT = re.compile(
+    rf"(?<![\w./#-])(?<!day )(({NUMBER})(?:(?:-| or | to )({NUMBER}))?)(?: to be taken| taken)?(?: by mouth| po| orally)?[ ,|]+(?:(?:each|every|on|at|in the) )?$",
+    re.IGNORECASE,
 )
 TIMES_STRENGTH = re.compile(rf"({NUMBER}) ?[x×] ?$|\b(one|two|three|four|five|six) $", re.IGNORECASE)
 NOT_THE_DOSE = re.compile(r"\b(?:from|was|were|previously|instead of|not|formerly|prev|usually|replaces)\W{1,3}$", re.I)
@@ -59,7 +59,7 @@ def parse_dosing(text: str, ingredients: int = 1) -> Dosing:
     meanings = {hit.value for hit in timing}
     durations = _durations(text, timing)
     steps = _steps(text, amounts, timing, durations)
-    doses = [_dose(text, step, timing) for step in steps] or [_bare_dose(text)]
+    doses = [_dose(text, step, timing) for step in steps] or [_bare_dose(text, timing)]
     dose = max(doses, key=lambda dose: dose.values)
     as_needed = any(hit.value == "as_needed" and not _is_ceiling(text, hit) for hit in timing)
     in_turn = len(steps) > 1 and (bool(NEXT_STEP.search(text)) or len(durations) > 1)
@@ -219,7 +219,11 @@ def _dose(text: str, step: Sequence[Amount], timing: Sequence[Hit[float | str]])
     if counted is None or (times == 1 and (not count or count.unit.name == "tablets")):
         return Dose(said(mass), values(mass) if not mass.per or mass.per == "dose" else (), mass.unit.name)
     total = values(mass, times)
-    if len(total) > 1 or (count and (count.is_range or count.unit.name != "tablets")) or "-" in counted:
+    if (
+        len(total) > 1
+        or (count and (count.is_range or count.unit.name != "tablets"))
+        or re.search(r"-| or | to ", counted)
+    ):
         return Dose(f"{counted} of {said(mass)}", total, mass.unit.name)
     return Dose(f"{_scaled(said(mass), mass, total)} ({counted} of {said(mass)})", total, mass.unit.name)
 
@@ -237,9 +241,11 @@ def _times(
     """How many of the strength are taken at most, and the words that say so."""
     if count:
         return max(count.values), text[count.start : count.end]
-    if match := TIMES_STRENGTH.search(before) or TAKE_COUNT.search(text, mass.end):
+    if match := TIMES_STRENGTH.search(before):
         word = match[match.lastindex or 0]
         return number(word), word
+    if match := _bare_count(text, mass.end, timing):
+        return number(match[3] or match[2]), match[1]
     if match := re.match(r"(?i) ?(?:tab\w* )?[x×] ?([2-9])\b(?! ?(?:/|d|w|m|times|more|a day|per))", text[mass.end :]):
         return float(match[1]), match[1]
     pattern = SLOTS.search(text, mass.end)
@@ -249,6 +255,13 @@ def _times(
     return 1, None
 
 
+def _bare_count(text: str, start: int, timing: Sequence[Hit[float | str]]) -> re.Match[str] | None:
+    """A number of tablets with no noun: "TWO to be taken at night"."""
+    first = next((hit for hit in timing if hit.start >= start and hit.value not in ("route", "limit")), None)
+    match = BARE_COUNT.search(text, start, first.start) if first else None
+    return match if match and number(match[3] or match[2]) <= 12 else None
+
+
 def _scaled(said: str, mass: Amount, values: tuple[float, ...]) -> str:
     """An amount that we worked out, in the chart's own unit."""
     unit = re.search(r"[^\W\d]+", said)
@@ -256,13 +269,15 @@ def _scaled(said: str, mass: Amount, values: tuple[float, ...]) -> str:
     return f"{figures} {unit[0] if unit else mass.unit.name}"
 
 
-def _bare_dose(text: str) -> Dose:
+def _bare_dose(text: str, timing: Sequence[Hit[float | str]]) -> Dose:
     """A strength with no unit, as in "Dolo 650" or "Janumet 50/1000". Nothing is assumed of its unit."""
     if pattern := SLOTS.search(text):
         if max(slots(pattern)) > 4 and 0 in slots(pattern):
             return Dose(pattern[0])
         text = text[: pattern.start()]
-    return Dose(match[1]) if (match := BARE_NUMBER.match(text)) else Dose()
+    if match := BARE_NUMBER.match(text):
+        return Dose(match[1])
+    return Dose(count[1]) if (count := _bare_count(text, 0, timing)) else Dose()
 
 
 def _words(text: str, hits: Sequence[Hit[float | str]]) -> str | None:
