@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from ascharted.core.errors import InputError
@@ -24,6 +24,7 @@ NARROWEST, WIDEST = 56, 135  # characters: text is not hard-wrapped at a measure
 PART = 200  # lines
 UNSUPPORTED = "unsupported: not a PDF, DOCX, picture or text file. Save it as one of those."
 CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+COLOURS = re.compile("\x1b\\[[0-9;]{0,20}m")  # in text captured from a terminal
 BOXED_WORD = re.compile(r"[^\s|]+")
 RULE = re.compile(r"[-=_+|:*~\s\u2500-\u257f]+")
 BARS = str.maketrans("│┃║", "|||")
@@ -50,7 +51,7 @@ def pages(data: bytes, job: Job, tick: Tick) -> Iterator[Page]:
 def _decoded(data: bytes) -> str:
     limits.enforce(len(data), limits.TEXT_BYTES, "bytes of text")
     try:
-        text, controls = CONTROL.subn("", decode(data, ""))
+        text, controls = CONTROL.subn("", COLOURS.sub("", decode(data, "")))
     except InputError:
         raise InputError(UNSUPPORTED) from None
     if controls > 8 + len(text) // 50 or (controls and not text.strip()):
@@ -70,7 +71,10 @@ def _separated(text: str) -> list[Row]:
     text = re.sub(r"\Asep=.\n", "", text)
     records = [record for record in max(map(table, "\t;|,"), key=fit) if "".join(record).strip()]
     width = max((index + 1 for record in records for index, cell in enumerate(record) if cell.strip()), default=0)
-    return [[_words(cell) for cell in record[:width]] for record in records]
+    titles = len(list(takewhile(lambda record: not "".join(record[1:]).strip(), records)))
+    return [
+        [_words(cell) for cell in record[: width if index >= titles else 1]] for index, record in enumerate(records)
+    ]
 
 
 def _words(text: str) -> Cell:

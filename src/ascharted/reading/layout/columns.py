@@ -108,7 +108,8 @@ def _sides(lines: Sequence[Line], gutter: float) -> tuple[list[Line], list[Line]
         return (left, right) if flowing and (plain or min(len(left), len(right)) > 7) else None
     if not plain:
         return None
-    doubtful = level > 0.5 and _beside(left, right) and not _sentences(left, right)
+    headed = all(any(line.bold and line.text.replace(" ", "").isalpha() for line in side[1:]) for side in (left, right))
+    doubtful = level > 0.5 and _beside(left, right) and not (headed or _sentences(left, right))
     return (left, right) if _independent(left, right, doubtful) or _listed(left, right) else None
 
 

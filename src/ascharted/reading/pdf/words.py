@@ -3,7 +3,7 @@
 import ctypes
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -18,6 +18,7 @@ WORD = re.compile(r"[^\s\0\x02\ufffe]+[\x02\ufffe]?")  # PDFium gives these two 
 SUSPECT = re.compile(r"10[-−]?\d|\d{5}|\d[a-z]{0,3}/|[a-z]\d")  # may hide a superscript or a lost space
 BOLD = re.compile(rb"bold|black|heavy|demi|-bd", re.IGNORECASE)
 FIXED = re.compile(rb"cour|mono(?!type)|consol|typewriter|fixed|menlo|lettergothic|lucidacon", re.IGNORECASE)
+UNNAMED = re.compile(rb"(?:^|\+)[A-Z]{1,2}\d+$")  # as printer drivers leave them
 
 
 class Face(NamedTuple):
@@ -27,6 +28,15 @@ class Face(NamedTuple):
     fixed: bool
     level: bool
     hidden: bool
+    font: int
+
+
+def _evenly_spaced(words: list[Token]) -> bool:
+    """Whether a font is of fixed width, whatever it is called."""
+    sample = {
+        word.text: (word.right - word.left) / (len(word.text) * word.size) for word in words[:40] if word.text.isalpha()
+    }
+    return len(sample) > 3 and max(sample.values()) - min(sample.values()) < 0.02
 
 
 class TextLayer:
@@ -42,7 +52,12 @@ class TextLayer:
         self.tokens: list[Token] = []
         self.hidden: list[Token] = []
         self.askew: list[Token] = []
+        self.by_font: defaultdict[int, list[Token]] = defaultdict(list)
         self._read()
+        for words in self.by_font.values():
+            if _evenly_spaced(words):
+                for word in words:
+                    word.fixed = True
 
     def _text(self) -> str:
         """One character for each of PDFium's indices."""
@@ -111,6 +126,7 @@ class TextLayer:
         y, size = top + face.drop, face.size
         box = self.frame.fractions(left, y - 0.6 * size, right, y + 0.6 * size)
         token = Token(text, left, right, y, size, face.bold, face.fixed, index + 1, box=box if face.level else None)
+        self.by_font[face.font].append(token)
         (self.hidden if face.hidden else self.tokens if face.level else self.askew).append(token)
 
     def _face(self, index: int, top: float, bottom: float) -> Face:
@@ -118,10 +134,10 @@ class TextLayer:
         key = native.object_font(owner), int((bottom - top) * 50)
         face = self.faces.get(key)
         if face is None:
-            face = self.faces[key] = self._describe(index, top)
+            face = self.faces[key] = self._describe(index, top, key[0])
         return face
 
-    def _describe(self, index: int, top: float) -> Face:
+    def _describe(self, index: int, top: float, font: int) -> Face:
         page = self.page.raw
         matrix, name, flags = raw.FS_MATRIX(), ctypes.create_string_buffer(256), ctypes.c_int()
         x, y = ctypes.c_double(), ctypes.c_double()
@@ -135,7 +151,15 @@ class TextLayer:
         slant = (math.atan2(matrix.b, matrix.a) / (math.pi / 2) - self.frame.turns + 2) % 4 - 2
         mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(page, index))
         bold = bool(BOLD.search(name.value)) or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+        if UNNAMED.search(name.value):  # the weight is a guess from the stems, so a name outranks it
+            bold = bold or raw.FPDFText_GetFontWeight(page, index) >= 600
         fixed = bool(FIXED.search(name.value) or flags.value & 1)
         return Face(
-            size, baseline - 0.3 * size - top, bold, fixed, abs(slant) < 0.08, mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+            size,
+            baseline - 0.3 * size - top,
+            bold,
+            fixed,
+            abs(slant) < 0.08,
+            mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+            font,
         )
