@@ -24,6 +24,7 @@ class Look(Struct, frozen=True, omit_defaults=True):
     wording: dict[str, tuple[str, str, str]] = {}  # label, text and note, by line key
     folded: tuple[str, ...] = ()  # keys of lines that are left to the audit appendix
     added: dict[str, tuple[Line, ...]] = {}  # at the end of a section, by its key
+    groups: dict[str, str] = {}  # subheadings, by their plain wording
 
     @classmethod
     def between(cls, plain: Document, styled: Document) -> "Look":
