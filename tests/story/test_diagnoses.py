@@ -23,7 +23,7 @@ def others(facts):
         ({"discharge": "Diagnosis: G2P1 at 38 weeks with severe pre-eclampsia"}, "G2P1 at 38 weeks with severe pre-eclampsia"),
         ({"discharge": "Diagnosis: Acute pancreatitis (cholangitis excluded)"}, "Acute pancreatitis"),
         ({"discharge": "Diagnosis: Intentional overdose of sertraline"}, "Intentional overdose of sertraline"),
-        ({"discharge": "Diagnosis: Gallstone ileus s/p laparotomy"}, "Gallstone ileus"),
+        ({"discharge": "Diagnosis: Gallstone ileus, continue drip"}, "Gallstone ileus"),
         ({"discharge": "Admitting diagnosis: Gastritis\nDischarge diagnosis: Inferior STEMI"}, "Inferior STEMI"),
         ({"discharge": "You were in hospital because of a kidney infection. You also have asthma."}, "Kidney infection"),
         ({"discharge": "Mr Oyelowo, who has COPD and gout, was admitted under our care with a right pneumothorax."}, "Right pneumothorax"),

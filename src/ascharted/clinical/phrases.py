@@ -95,7 +95,7 @@ def only_qualifies(text: str) -> bool:
 
 
 def _is_something_else(text: str, head: Hit[Term]) -> bool:
-    """A short form with another meaning: "CAP Omez 20 mg", "TB 1.2", "96% OA", "PE: chest clear", "(HCC)"."""
+    """A short form with another meaning: "CAP Omez 20 mg", "TB 1.2", "PE: chest clear", "(HCC)"."""
     short = text[head.start : head.end]
     if len(short) > 3 or not short.isupper() or head.value.kind != "condition":
         return False
@@ -104,15 +104,7 @@ def _is_something_else(text: str, head: Hit[Term]) -> bool:
         re.match(r"[ :=#-]+(?:\d+\.\d|\d{5})|-7\b| (?:flat|open|bulging|sunken)", after)
         or (short == "CAP" and re.match(r"\.? ?[A-Z][\w-]+ (?:[A-Z]+ )?(?:\d|OD|BD|TDS)|\b(?:OD|BD|TDS|PO)\b", after))
         or (short in ("PE", "PID") and after.startswith(":") and not before.strip())
-        or (short in ("OA", "CAP") and re.search(r"(?:%|\b\d) ?$", before))
-        or (
-            short == "OA"
-            and not (
-                sites(text[max(0, head.start - 20) : head.end + 20])
-                or len(before + after) < 9
-                or "," in before[-2:] + after[:1]
-            )
-        )
+        or (short == "CAP" and re.search(r"\b\d ?$", before))
         or (short == "HCC" and after.startswith(")") and "carcinoma" not in before.lower())
     )
 
@@ -169,7 +161,8 @@ class _Words:
                 start = cause.start()
             else:
                 break
-        return start + 5 if text[start : start + 5].lower() in ("some ", "post ") and not is_active(text) else start
+        loose = text[start : start + 5].lower() == "post " and head.value.kind == "procedure"
+        return start + 5 if loose else start
 
     def on(self, end: int, limit: int) -> int:
         for _ in range(MOST_WORDS):

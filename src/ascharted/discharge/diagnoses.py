@@ -156,7 +156,12 @@ def _best_supported(weights: Weights) -> Field:
 def _best_wording(concept: str, weights: Weights) -> Diagnosis:
     """NSTEMI in a later note says more than ACS on arrival, however plainly that was labelled."""
     family = [fact for fact in weights if related(fact.concept, concept)]
-    best = max(family, key=lambda it: weights[it] * (1.5 if refines(it.concept, concept) else 1))
+
+    def merit(fact: Diagnosis) -> float:
+        explains = _has_a_cause(concept) and len(find_phrases(fact.text)) > 1
+        return weights[fact] * (1.5 if refines(fact.concept, concept) else 1) * (2.5 if explains else 1)
+
+    best = max(family, key=merit)
     finer = [
         fact
         for fact in family
@@ -268,7 +273,8 @@ def _is_a_first_guess(fact: Diagnosis, illnesses: Illnesses) -> bool:
         return False
     first = next((it for it in illnesses.by_note[fact.context.note] if it.role in ("listed", "provisional")), None)
     if fact.role == "provisional":
-        return fact.context.kind != "procedure" and (first is fact or not _has_a_cause(fact.concept))
+        revised = any(it.role in ("listed", "principal") for it in illnesses.by_note[fact.context.note])
+        return (fact.context.kind != "procedure" or revised) and (first is fact or not _has_a_cause(fact.concept))
     return fact.context.kind in ON_ARRIVAL and first is fact and not _has_a_cause(fact.concept)
 
 

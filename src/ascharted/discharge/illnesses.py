@@ -76,6 +76,7 @@ class Illnesses:
         """
         names = (concept, *named(concept).family)
         denials = [it for name in names for it in self.by_concept.get(name, ()) if it.assertion == "absent"]
+        denials = [it for it in denials if it.role != "history" or is_lasting(concept)]
         if not denials:
             return None
         last = max(denials, key=lambda it: (_is_firm(it), self.order[it]))

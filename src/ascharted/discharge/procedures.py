@@ -84,7 +84,7 @@ def _wrong_sides(groups: Sequence[Sequence[Procedure]], facts: Sequence[AnyFact]
         [fact, operation]
         for fact in current
         for operation in (max(group, key=_clarity) for group in groups)
-        if fact.role == "principal"
+        if fact.role in ("principal", "listed", "provisional")
         and sites(fact.text) & sites(operation.text) - {"heart", "brain", "coronary", "carotid"}
     ]
     for group in things:

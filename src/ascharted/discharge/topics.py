@@ -26,6 +26,7 @@ CERTAINTY = {"present": 1.0, "past": 0.8, "planned": 0.5, "possible": 0.4}
 NOTHING_FOUND = re.compile(r"\bnot (?:detected|found|isolated)|\bneither\b", re.IGNORECASE)
 INJECTION = re.compile(r"\b(?:Inj|Tab|Cap)\.? ([A-Z][A-Za-z]+)")
 PRINCIPAL = 4.5
+GREW = re.compile(r"\b(?:grew|grown|growing) ([A-Z][a-z]{4,})")
 TELLING = {"action", "finding", "change", "response"}
 
 
@@ -125,6 +126,7 @@ def _found(text: str, said: set[str]) -> Iterator[Topic]:
     for mark in cues("modifiers").find(text):
         if mark.value == "organism":
             yield text[mark.start : mark.end].lower()[-4:], 3.5 * _real(text, mark)  # E. coli is Escherichia coli
+    yield from ((grown[1].lower()[-4:], 3.5) for grown in GREW.finditer(text))
     if EJECTION_FRACTION.search(text):
         yield "ejection fraction", 3.0
     if said & {"finding", "change"}:

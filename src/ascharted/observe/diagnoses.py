@@ -84,6 +84,7 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
     text = passage.text
     denied_row = bool(DENIED_ROW.search(text)) and not re.search(r"(?i)\byes\b", text)
     rank = RANK.search(text) if "|" in text else None
+    own_line = passage.item or follows_heading(passage) or not text.endswith(".")  # the plan may follow on one line
     pairs = role == "history" or passage.context.section == "secondary_diagnoses"
     for number, (start, end) in enumerate(items(text, pairs)):
         if text[start:end].lower().startswith("last "):
@@ -92,7 +93,12 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
         inside = [it for it in find_phrases(text) if start <= it.head.start < end and not it.topic]
         named = [it for it in inside if is_diagnosis(it) or (role == "history" and it.term.nature == "lasting")]
         facts = [fact for phrase in named if (fact := _entry(passage, role, phrase, named[0], (start, stop)))]
-        if (not named or named[0].head.end > stop) and not (number and (passage.columns or role == "provisional")):
+        listed = own_line or (role == "history" and len(text[start:stop].split()) < 4)
+        if (
+            listed
+            and (not named or named[0].head.end > stop)
+            and not (number and (passage.columns or role == "provisional"))
+        ):
             facts[:0] = _unknown_entry(passage, role, inside, (start, stop))
         if rank and facts and role == "listed":
             section: Section = "principal_diagnosis" if rank["first"] else "secondary_diagnoses"

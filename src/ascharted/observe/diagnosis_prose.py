@@ -43,7 +43,12 @@ BETWEEN = re.compile(
 )
 NOT_A_NAME = re.compile(r"[:;]|\b(?:is|was|has|had|no|not|he|she|[a-z]{3,}(?:ed|ing))\b", re.IGNORECASE)
 ONLY_RAISED = re.compile(r" (?:can|could|would|may|might|must|should|(?:was|is) (?:queried|raised|discussed))\b", re.I)
-SOMEONE_ELSE = re.compile(r"\b(?:neighbou?r|colleague|friend|classmate|contact)s? (?:was|were|has|had|is)\b", re.I)
+SOMEONE_ELSE = re.compile(
+    r"\b(?:neighbou?r|colleague|friend|contact|(?:broth|sist|moth|fath)er|wife|husband)s?"
+    r" (?:(?:was|were|is) )?(?:admitted|treated|diagnosed|on treatment)\b",
+    re.IGNORECASE,
+)
+OPINION = re.compile(r"\bI (?:think|believe|feel|suspect)\b")
 EARLIER = re.compile(r"\b(?:previous|prior|old|remote) $", re.IGNORECASE)
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
@@ -71,7 +76,9 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
             next_to = reason.end <= start and text[reason.end : start].strip() in ("", "a", "an")
             start = reason.start if next_to and (stated == "possible" or phrase.term.nature != "chronic") else start
         if earlier := EARLIER.search(text, max(0, start - 10), start):
-            start = earlier.start()
+            start, role = earlier.start(), "history"
+        if role == "listed" and (opinion := OPINION.search(text, max(0, start - 30), start)):
+            start = opinion.start()
         if (year := YEAR.match(text, end)) and passage.calendar.near and str(passage.calendar.near.year) not in year[0]:
             end, role = year.end(), "history"
         yield diagnosis(passage, start, end, phrase.concept, role, stated)

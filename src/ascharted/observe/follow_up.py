@@ -25,7 +25,7 @@ WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur)day"
 INTERVAL = re.compile(
     rf"""(?<![\w/.])(?:(?P<lead>in|after|within|at|every|for|x|next|past|last|over|of)\s)?
         (?:(?:about|around|approx\w*\.?|the\snext)\s)?(?:{COUNT}\s?(?:-|–|to|or)\s?)?
-        (?:(?P<count>{COUNT})[ -]?(?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)
+        (?:(?P<count>{COUNT})(?:[ -]|(?<=\d))(?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)
           |\d\d?/(?P<per>7|52|12)(?![/\d]))\b
         (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|course|total|more
           |of(?!\sdischarge))\b)?
@@ -50,6 +50,9 @@ ARRANGED = re.compile(
 COMMUNITY = ("primary care", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
 REQUESTED = re.compile(
     r"(?i)\b(?:been|be|is) (?:requested|arranged|booked|ordered|scheduled|repeated|rechecked)|\bneeds?\b|should have"
+)
+A_RESULT = re.compile(
+    r"(?i)\b(?:no growth|negative|positive|final|normal|detected|sent|collected)\b|: |\d, \d|\d [HL]\b"
 )
 WEEK = 7
 
@@ -137,7 +140,8 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
         return False
     drugs = [hit for hit in find_drugs(text) if not is_ambiguous(hit.value)]
     if listed:
-        if FORM_FIELD.match(text) and not (when or acts - {"task"}):
+        header = len(passage.cells) > 1 and is_header_row([cell.quote for cell in passage.cells], emphasised=False)
+        if header or (FORM_FIELD.match(text) and not (when or acts - {"task"})):
             return False
         told = (
             "living" not in said
@@ -155,7 +159,7 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
     if reported and not ARRANGED.search(text):
         return False
     outside = "outside" in said or any(hit.value.name in COMMUNITY for hit in find_terms(text))
-    short = len(text.split()) <= 10
+    short = len(text.split()) <= 10 and ("service" in subject or not A_RESULT.search(text))
     if outside and "ward" not in said and (when or (acts and subject)):
         return bool(when) or leaving or context.kind not in ("nursing", "pharmacy", "admission", "emergency")
     if when >= WEEK and (subject or "visit" in said):

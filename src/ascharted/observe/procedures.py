@@ -174,7 +174,8 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
     sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after"}
     witnessed = bool(sequel) or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
-    done = witnessed or lead in ("done", "done before")
+    counted = phrase.concept == "transfusion" and context.section != "plan" and AMOUNT_BEFORE.search(before)
+    done = witnessed or lead in ("done", "done before") or bool(counted and not lead and "intended" not in around)
     arriving = context.kind in ("admission", "emergency") and context.section in ("", "history", "complaint")
     told_of = arriving and (lead == "since" or TOLD_OF.search(before)) and not NOW.search(text)
     if context.section in OLD or told_of or "old" in meanings("procedures", f"{before[-25:]}; {after[:25]}"):
