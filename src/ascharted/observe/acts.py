@@ -117,7 +117,7 @@ def _is_meant(text: str, hit: Hit[str]) -> bool:
             and word not in ("stop", "cease")
         )
     if word in ("up to", "down to"):
-        return bool(re.search(r"(?i)(?:go\w*|went|gone|is|was|dose|now) $", before))
+        return bool(re.search(r"(?i)\b(?:go\w*|went|gone|is|was|dose|now) $", before))
     if word in (
         "remove",
         "removed",
