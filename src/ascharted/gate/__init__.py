@@ -32,6 +32,7 @@ CHECKS = (
     check_relations,
     check_content,
 )
+MOST_VALUES = 100
 LONGEST = 5000  # characters of a claim, and of its quotes together
 
 
@@ -82,6 +83,9 @@ def _compare(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[Objection]:
         yield Objection(f"The claim or its quotes are over {LONGEST:,} characters. Check a sentence at a time.")
         return
     case = Case(claim, excerpts)
+    if max(len(case.claim.values), len(case.evidence.values)) > MOST_VALUES:
+        yield Objection(f"The claim or its evidence has over {MOST_VALUES} numbers. Check a sentence at a time.")
+        return
     clipped = any(plain(claim) == plain(it.quote) for it in excerpts)
     for run in ROUND_THE_QUOTE if clipped else CHECKS:
         yield from run(case)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from ascharted.clinical.quantities import Quantity
 from ascharted.gate.case import Case
 from ascharted.gate.values import comparable, supporters
 from ascharted.gate.verdict import Objection
@@ -95,6 +96,8 @@ def _owners(
         for it in rivals
         if isinstance(it, Word) or getattr(it.value, "unit", None) == unit or not _is_counted(it, support[0])
     ]
+    if getattr(unit, "name", "") and not any(word.kind in ("test", "drug") for word in mine):
+        alike = [it for it in alike if isinstance(it, Value) and isinstance(it.value, Quantity) and it.value.unit.name]
     best = max(alike, key=fit, default=None)
     if best and fit(best) > max(map(fit, support)) + 0.3:
         label = " ".join(word.text for word in mine if any(it in theirs[best.start] for it in case.matches[word]))

@@ -22,7 +22,11 @@ class Case:
                 text += excerpt.text + ("\n" if self.spoken else " ;\n")
             self._quoted.append((offsets[excerpt.text] + excerpt.start, offsets[excerpt.text] + excerpt.end))
         self.evidence = read(text, self.spoken)
-        self.matches = {word: self._match(word) for word in self.claim.words}
+
+    @cached_property
+    def matches(self) -> dict[Word, list[Word]]:
+        """The words of the evidence that support each word of the claim."""
+        return {word: self._match(word) for word in self.claim.words}
 
     def is_quoted(self, item: Word | Value) -> bool:
         """It stands in a quote, and not only in the rest of the quote's sentence."""

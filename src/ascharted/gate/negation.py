@@ -45,7 +45,7 @@ def _bears_on(wording: Wording, word: Word, other: Wording, agreed: list[Word]) 
     """The denial is of this word, and the other text has not merely put it on a word close by."""
     cues = [cue for cue in word.cues if cue.kind in NEGATIONS]
     for cue in cues:
-        carried = any(cue in it.cues for it in agreed)
+        carried = any(cue == max(own) for it in agreed if (own := [its for its in it.cues if its.kind in NEGATIONS]))
         unpaired = _is_head(wording, cue, word) or not _has_denial(other)
         in_list = LISTING.search(wording.text, cue.scope_start, cue.scope_end)
         exact = (unpaired or (carried and in_list)) if word.kind in THINGS else unpaired and not carried
@@ -99,7 +99,8 @@ def _is_ended(wording: Wording, word: Word) -> bool:
     start = clause_start(wording, word)
     stop = CLAUSE_END.search(wording.text, word.end)
     clause = [it for it in wording.words if start <= it.start < (stop.start() if stop else len(wording.text))]
-    return not word.senses & ENDINGS and any(it.senses & ENDINGS and not it.has("denied") for it in clause)
+    endable = word.kind != "condition" or any("EXCLUDE" in it.senses for it in clause)
+    return endable and not word.senses & ENDINGS and any(it.senses & ENDINGS and not it.has("denied") for it in clause)
 
 
 def clause_start(wording: Wording, word: Word) -> int:

@@ -14,7 +14,7 @@ from ascharted.core.source import Ledger, Page, Range, Source, Span
 TOKEN = re.compile(r"[^\W\d_]+|(?:(?<![\w.])\.)?\d+(?:[.·]\d+|,\d{3}(?!\d))*|[^\s|\"'`“”‘’´\u00ad\u200b]")
 DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
 ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
-MOST_PLACES = 20
+MOST_PLACES = 10
 LONGEST_GAP = 400  # characters that an ellipsis may stand for
 
 

@@ -32,7 +32,6 @@ def check_certainty(case: Case) -> Iterator[Objection]:
 
 def check_subject(case: Case) -> Iterator[Objection]:
     of_family = bool(FAMILY_HEADING.search(case.headings.text))
-    clear = "KIN" not in case.evidence.senses or any(cue.kind == "family" for cue in case.evidence.cues)
     names_kin = "KIN" in case.claim.senses
     if all(any(cue.kind == "family" for cue in it.cues) for it in (case.claim, case.evidence)):
         for word in case.claim.content:
@@ -46,7 +45,7 @@ def check_subject(case: Case) -> Iterator[Objection]:
         if all(of_family or said.has("family") for said in support):
             if not word.has("family") and (not names_kin or _is_the_patients(case.claim, word)):
                 yield Objection(f"In the evidence, '{word.text}' is a relative's.", True)
-        elif word.has("family") and word.kind in THINGS and clear and not any(said.has("family") for said in support):
+        elif word.has("family") and word.kind in THINGS and not any(_may_be_a_relatives(case, it) for it in support):
             yield Objection(f"In the evidence, '{word.text}' is not a relative's.", True)
 
 
@@ -56,7 +55,9 @@ def check_timing(case: Case) -> Iterator[Objection]:
     for word, cue in _dropped(case, "planned", "conditional"):
         phrase = case.evidence.text[cue.start : cue.end]
         finding = word.kind == "condition" and cue.kind == "conditional"
-        if not ahead and (done or finding or word.kind == "procedure") and phrase.lower() not in listed("no promise"):
+        past = word.text.endswith("ed") and not case.matches[word][0].text.endswith("ed")
+        happened = done or finding or past or word.kind == "procedure"
+        if not ahead and happened and phrase.lower() not in listed("no promise"):
             yield Objection(f"In the evidence, '{word.text}' has not happened: it says '{phrase}'.", True)
     if FORECAST.search(case.evidence.text) and case.claim.values and not ahead:
         yield Objection("The evidence gives a forecast, and the claim a fact.", True)
@@ -71,7 +72,7 @@ def check_timing(case: Case) -> Iterator[Objection]:
     if any(cue.kind == "planned" for cue in case.claim.cues) and case.evidence.uses("completion"):
         for word in case.claim.content:
             acts = word.kind in ("procedure", "investigation") and word.has("planned") and case.matches[word]
-            if acts and not _looks_ahead(case.evidence):
+            if acts and not word.has(*NEGATIONS) and not _looks_ahead(case.evidence):
                 yield Objection(f"In the evidence, '{word.text}' is done, not planned.", True)
 
 
@@ -83,6 +84,16 @@ def _dropped(case: Case, *kinds: str) -> Iterator[tuple[Word, Cue]]:
             cue = next(cue for cue in support[0].cues if cue.kind in kinds)
             if word.kind in THINGS or is_object(case.evidence, cue, support[0]):
                 yield word, cue
+
+
+def _may_be_a_relatives(case: Case, said: Word) -> bool:
+    """A cue says so, or a relative is named in the same sentence and no cue says what is theirs."""
+    if any(cue.kind == "family" for cue in case.evidence.cues):
+        return said.has("family")
+    kin = [word.start for word in case.evidence.words if "KIN" in word.senses | word.implied]
+    return bool(FAMILY_HEADING.search(case.headings.text)) or any(
+        ". " not in case.evidence.text[min(at, said.start) : max(at, said.start)] for at in kin
+    )
 
 
 def _is_the_patients(claim: Wording, word: Word) -> bool:

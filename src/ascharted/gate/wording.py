@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ascharted.clinical.assertion import Cue, cues_of, find_cues
+from ascharted.clinical.cues import cues as phrases
 from ascharted.clinical.dates import MONTHS, Written, find_dates, time_at
 from ascharted.clinical.dosing import find_frequencies
 from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
@@ -23,6 +24,7 @@ CODE = re.compile(r"\b(?![xq]\d|POD\d)[^\W\d_]{1,8}\d\w*|\b\d+[A-Z]\d\w*|\b510 ?
 CLOCK = re.compile(r"(?<![\d:.])\d\d?(?::\d\d(?!\d)|(?:\.\d\d)? ?[ap]\.?m\b)", re.IGNORECASE)
 COMPACT_DATE = re.compile(r"(?<!\w)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\w)")
 PREFIX = re.compile(r"non|un(?!der|i[tfvlo]|til|less)")
+NARROW = re.compile(r"(?:did not|not|no|without)\b(?! (?:only|just|more|less|later|doubt|fail|necessarily))", re.I)
 NEGATIONS = frozenset({"denied", "undone", "negative"})
 
 
@@ -90,7 +92,7 @@ def read(text: str, spoken: bool = False) -> Wording:
     _add_synonyms(found, text)
     _add_names(found, text)
     values = [value for value in values if value.start not in coded]
-    cues = spoken_cues(text) if spoken else list(find_cues(text))
+    cues = sorted([*(spoken_cues(text) if spoken else find_cues(text)), *_narrow_denials(text)])
     counted = {at for value in values for at in range(value.start, value.end)}
     qualifying = {at for cue in cues for at in range(cue.start, cue.end)}
     implied = vocabulary().implied
@@ -102,6 +104,13 @@ def read(text: str, spoken: bool = False) -> Wording:
             word.cues = [cue for cue in cues if cue.start < word.start < cue.end and cue.kind in NEGATIONS]
     senses = frozenset().union(*(word.senses | word.implied for word in found))
     return Wording(text, found, values, cues, senses)
+
+
+def _narrow_denials(text: str) -> Iterator[Cue]:
+    """In "no improvement in the rash" the rash is present, but the improvement is denied."""
+    for start, end, meaning in phrases("assertion").find(text):
+        if meaning == "ignore" and (denial := NARROW.match(text, start, end)):
+            yield Cue(start, denial.end(), "denied", denial.end(), end)
 
 
 def _is_light(word: str) -> bool:
