@@ -88,6 +88,17 @@ def test_a_scanned_form_keeps_cells_strikes_ticks_and_blots(scan, read):
     assert [page.text[slice(*part)] for part in page.struck] == rows[2]
 
 
+def test_a_lone_tick_is_not_a_letter_or_a_digit(scan, read):
+    rows = [["Drug", "Stop", "Days"], ["Digoxin", "✓", "1"], ["Senna", "", "7"], ["Iron", "✓", "14"]]
+
+    def draw(canvas):
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                canvas.drawString(72 + 70 * column, 700 - 18 * row, cell)
+
+    assert read(saved(scan(draw)), "ticks.png").text.split("\n") == list(map(" | ".join, rows))
+
+
 def test_the_spaces_of_a_typewriter_are_not_gutters(scan, read):
     def draw(canvas):
         canvas.setFont("Courier", 10)

@@ -183,7 +183,12 @@ def _opens(paragraph: Sequence[Line], line: Line, full: bool, hanging: bool) -> 
     """Whether the line begins as a list item, a label, a dated entry or the next order does."""
     head, last, text = paragraph[0], paragraph[-1].words[-1], line.text
     if is_item(line.words):
-        return not (text[0].isdigit() and dangles(last) and not is_item(head.words))
+        within = (
+            dangles(last)
+            if text[0].isdigit()
+            else text[0] in "+>" and full and last.text.isalpha() and ". " in paragraph[-1].text
+        )
+        return is_item(head.words) or not within
     if LABEL.match(text):
         return not (full and (last.text in ("and", "or", "&", "of", "with") or last.text[-1] == ","))
     if dangles(last):

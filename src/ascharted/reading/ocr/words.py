@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ascharted.core.source import Box
@@ -51,6 +52,8 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
         if inked[-1] - inked[0] < 1.2 * size or ink.mean() < 0.05:
             return []
         words = [[Letter(ILLEGIBLE, 0.5, 0.0)]]
+    if len(letters) == 1 and (letters[0].text == "√" or (letters[0].text in "Vv1/" and _is_tick(ink))):
+        words = [[letters[0]._replace(text="✓")]]
     starts, ends = [float(inked[0])], []
     for before, after in pairwise(words):
         left, right = _gap(inked, before[-1].at * width, after[0].at * width)
@@ -71,6 +74,20 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
             Reading(text, (float(left), y - height / 2, float(right), y + height / 2), y, size, least, stroke)
         )
     return readings
+
+
+def _is_tick(ink: Grey) -> bool:
+    """A short stroke down and a long one up, which on its own the network takes for V or 1."""
+    left, top, width, height = cv2.boundingRect(ink.astype(np.uint8))
+    mark = ink[top : top + height, left : left + width]
+    start = mark[:, : width // 4 + 1].any(axis=1).argmax() / height
+    turn = np.flatnonzero(mark[-1]).mean() / width
+    return bool(
+        width > 0.65 * height
+        and 0.3 < start < 0.8
+        and 0.1 < turn < 0.55
+        and not mark[height // 2 :, -width // 5 :].any()
+    )
 
 
 def typewritten(lines: Sequence[list[Reading]]) -> Iterator[list[Reading]]:

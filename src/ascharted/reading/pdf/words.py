@@ -33,10 +33,10 @@ class Face(NamedTuple):
 
 def _evenly_spaced(words: list[Token]) -> bool:
     """Whether a font is of fixed width, whatever it is called."""
-    sample = {
-        word.text: (word.right - word.left) / (len(word.text) * word.size) for word in words[:40] if word.text.isalpha()
-    }
-    return len(sample) > 3 and max(sample.values()) - min(sample.values()) < 0.02
+    sample = {word.text: word for word in words[:60] if len(word.text) > 2 and not word.text[0].isdigit()}
+    pitches = sorted((word.right - word.left) / (len(text) * word.size) for text, word in sample.items())
+    odd = len(pitches) // 8
+    return len(pitches) > 3 and pitches[-1 - odd] - pitches[odd] < 0.015
 
 
 class TextLayer:
