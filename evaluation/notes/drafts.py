@@ -44,7 +44,11 @@ def roots(text: str) -> set[str]:
 def plan_recalled(note: str, reference: str, transcript: str) -> list[bool]:
     plan, spoken = PLAN.split(reference, 1)[1:], roots(transcript)
     items = [it.rpartition(": ")[2] for part in plan for it in re.split(r"\n|(?<=\.) ", part)]
-    wanted = [found for item in items if ORDERS.search(item) and len(found := roots(item) & spoken) >= 2]
+    wanted = [
+        found
+        for item in items
+        if ORDERS.search(item) and "agrees with" not in item and len(found := roots(item) & spoken) >= 2
+    ]
     lines = [roots(line) for line in note.splitlines()]
     windows = [one | other for one, other in zip(lines, [*lines[1:], set()], strict=True)]
     return [any(len(item & window) >= 0.6 * len(item) for window in windows) for item in wanted]

@@ -22,7 +22,10 @@ Answer = Literal["yes", "no", ""]
 SPLIT_WORD = re.compile(r"(?<=\w) (n't)\b|\b(gon|wan|got) (na|ta)\b", re.IGNORECASE)
 TAG = re.compile(r"</?[A-Z_]{3,20}/?>|\[\s?(?:inaudible|unintelligible|crosstalk|laughs|pause)[^\]]{0,20}\]", re.I)
 DIGIT = "one|two|three|four|five|six|seven|eight|nine"
-LOOSE_STOP = re.compile(rf" [?!](?= |$)| \.(?= |$)(?! (?:{DIGIT})\b(?! (?:of|thing|more)))")  # not "seven . five"
+DECIMAL = re.compile(
+    rf"\b((?:{DIGIT}|zero|ten|eleven|twelve|\w+teen|\w+ty|hundred) )\.(?= (?:{DIGIT})\b(?! (?:of|out|thing|more)))"
+)
+LOOSE_STOP = re.compile(r" [.?!](?= |$)")
 OPENS_CLAUSE = re.compile(
     r"""(?:(?P<marker>okay|alright|all\ right|however|and\ then|in\ addition|otherwise
           |so(?!\ (?:that|much|far|bad|many|i\ can|we\ can|you\ can|it)\b)
@@ -94,8 +97,9 @@ def _readable(text: str) -> str:
 
 
 def _clauses(text: str) -> Iterator[Range]:
+    text = DECIMAL.sub(r"\1 ", text)  # "seven . five" is one number
     for low, high in pairwise([0, *(stop.end() for stop in LOOSE_STOP.finditer(text)), len(text)]):
-        for start, end in sentences(re.sub(r" \.(?= \w)", "  ", text[low:high])):
+        for start, end in sentences(text[low:high]):
             sentence = text[low + start : low + end]
             spoken = sentence.count(" ") >= (UNPUNCTUATED if sentence[-1] not in '.?!"”' else 60)
             pieces = _spoken_clauses(sentence) if spoken and sentence.count(",") < 2 else [(0, len(sentence))]
@@ -131,7 +135,10 @@ def _asks(text: str) -> bool:
     if re.search(r"[.!]$", text) and not re.search(r"(?i)\btell me\b", text):
         return False
     rest = without_opening(text)
-    if re.match(r"(?i)what (?:i|we)\b", rest):
+    if re.search(
+        r"(?i)^what (?:i|we)\b|\b(?:i|we)(?:'m|'re)? (?:wanna|gonna|will) +(?:go ahead and )?(?:order|prescribe|refer)",
+        rest,
+    ):
         return False
     hit = phrases("asks").first(rest)
     return (hit is not None and hit.start == 0) or bool(ASKS_WITHIN.search(rest))
@@ -139,10 +146,12 @@ def _asks(text: str) -> bool:
 
 def _answered(said: list[Utterance]) -> Iterator[Utterance]:
     for it, following in zip(said, [*said[1:], None], strict=False):
-        if it.asks and following and (following.role == "clinician") != (it.role == "clinician"):
-            yield replace(it, answer=_answer(following.text), reply=following.span)
-        else:
+        if not following or (following.role == "clinician") == (it.role == "clinician"):
             yield it
+            continue
+        answer = _answer(following.text)
+        unmarked = answer == "no" and it.role == "clinician" and it.text[-1].isalpha() and it.text.count(" ") < 8
+        yield replace(it, asks=True, answer=answer, reply=following.span) if it.asks or unmarked else it
 
 
 def _answer(text: str) -> Answer:
@@ -167,7 +176,7 @@ def _roles(turns: Sequence[Turn]) -> dict[str, Role]:
     clinicians = {name for name in lean if listed("clinician").intersection(words(name))}
     if len(lean) > 1 or not any("patient" in words(name) for name in lean):
         likeliest = max(lean, key=lambda name: lean[name], default="")
-        if not clinicians or (lean[likeliest] > 8 and all(lean[name] < lean[likeliest] / 4 for name in clinicians)):
+        if not clinicians or all(lean[name] < min(lean[likeliest] / 4, lean[likeliest] - 10) for name in clinicians):
             clinicians = {likeliest}
     others = [name for name in lean if name not in clinicians]
     patients = [name for name in others if words(name) in (("patient",), ("pt",), ("p",))] or [

@@ -17,7 +17,7 @@ from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import Hit, tokens, words
 from ascharted.clinical.quantities import Quantity, find_quantities, unit
 from ascharted.clinical.terms import find_terms
-from ascharted.notes.vocabulary import lexicon, light_stems, listed, senses, stem, stems
+from ascharted.notes.vocabulary import glosses, lexicon, light_stems, listed, phrases, senses, stem, stems
 
 Kind = Literal["word", "number", "frequency", "drug", "test", "condition", "symptom", "procedure", "care"]
 TERM_KINDS: dict[str, Kind] = {
@@ -30,7 +30,9 @@ MONTHS = "january february march april may june july august september october no
 RATE = re.compile(r"(?i)daily|once|\b(?:a|per|every|each) day|\b[qo]\.?d\b|24")
 CLOCK = re.compile(r"(?i)(\d\d?)(?::(\d\d))? ?([ap])\.?m\b")
 UK_PERIOD = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?![\d/])")
-SPOKEN_HUNDREDS = re.compile(r"(?i)(?:one|two|three|four|five|six|seven|eight|nine)")
+SOME = re.compile(r"(?i)\b(?:some|just|only|a little|a bit|afford)\b")
+LISTS_DENIALS = re.compile(r"(?i)(?:.{0,30}\b)?(?:denies|not had|negative for)\b(?:(?!but|report|endors|has|;).)*")
+HUNDREDS = re.compile(r"(?i)one|two|three|four|five|six|seven|eight|nine|nineteen|twenty")
 
 
 class Idea(Struct, frozen=True):
@@ -100,7 +102,9 @@ class Reading:
                 place: strength
                 for key, strength in sorted(sought, key=lambda pair: pair[1])
                 for place in self.keyed(key)
-                if key[0] != "#" or _units_fit(idea, self[place])
+                if (
+                    _units_fit(idea, self[place]) if key[0] == "#" else key[0] != "~" or not _opposed(idea, self[place])
+                )
             }
         return self._found[memo]
 
@@ -130,6 +134,12 @@ def weight_of(ideas: Iterable[Idea]) -> float:
     return sum(idea.weight for idea in ideas)
 
 
+def _opposed(one: Idea, other: Idea) -> bool:
+    """A mother and a sister are both family, and yet one is not the other."""
+    rows = {key.rpartition(":")[0] for key in one.keys if key[0] == "!" and key not in other.keys}
+    return any(key.rpartition(":")[0] in rows for key in other.keys - one.keys)
+
+
 def _units_fit(one: Idea, other: Idea) -> bool:
     """Three weeks is not three nights, but "220" may be 220 mcg, and "a day" 24 hours."""
     first, second = one.quantity, other.quantity
@@ -153,7 +163,11 @@ def read(text: str) -> tuple[Idea, ...]:
     numbers = _numbers(text)
     taken = {at for idea in numbers for at in range(idea.start, idea.end)}
     names = {at: name for name in _names(text) for at in range(name.start, name.end)}
-    shorthand = {hit.start: hit for hit in lexicon("shorthand").find(text) if hit.start not in taken}
+    shorthand = {
+        hit.start: hit
+        for hit in lexicon("shorthand").find(text)
+        if hit.start not in taken and not text[hit.end : hit.end + 1].isdigit()
+    }
     parts = tokens(text)
     found, resume = list(numbers), 0
     for (start, end, word), keys in zip(parts, _senses(parts), strict=True):
@@ -164,7 +178,7 @@ def read(text: str) -> tuple[Idea, ...]:
             resume = short.end
             found += [_named(replace(it, start=start, end=resume), name) for it in _expansion(short.value)]
         elif name and (word not in listed("empty") or name.end - name.start == len(word)) and not word[0].isdigit():
-            own = Idea(start, end, "word", PLAIN, frozenset({stem(word), *keys}))
+            own = Idea(start, end, "word", PLAIN, frozenset({stem(word), *keys}), glosses(word))
             found.append(_named(own, name))
         elif word not in listed("empty") and word[0].isalpha():
             weight = LIGHT if stem(word) in light_stems() and not _is_side(text, start, end) else PLAIN
@@ -172,7 +186,7 @@ def read(text: str) -> tuple[Idea, ...]:
                 keys = {key for key in keys if key[0] != "!"}
             more = {f"#{MONTHS.index(word) + 1}"} if word in MONTHS else set()
             more |= {stem(word[3:])} if word.startswith("non") and len(word) > 6 else set()
-            found.append(Idea(start, end, "word", weight, frozenset({stem(word), *keys, *more})))
+            found.append(Idea(start, end, "word", weight, frozenset({stem(word), *keys, *more}), glosses(word)))
         elif keys and (word[0].isdigit() or word in ("both", "up", "out")):
             found.append(Idea(start, end, "word", LIGHT, frozenset(keys)))
     found += _frequencies(text)
@@ -247,7 +261,9 @@ def _name(hit: Hit[object] | tuple[int, int, object], kind: Kind, keys: list[str
 def _named(idea: Idea, name: Idea | None) -> Idea:
     if name is None:
         return idea
-    return replace(name, start=idea.start, end=idea.end, keys=idea.keys | name.keys, wider=name.wider - idea.keys)
+    return replace(
+        name, start=idea.start, end=idea.end, keys=idea.keys | name.keys, wider=(name.wider | idea.wider) - idea.keys
+    )
 
 
 def _shared_weights(ideas: list[Idea]) -> Iterator[Idea]:
@@ -266,14 +282,12 @@ def _shared_weights(ideas: list[Idea]) -> Iterator[Idea]:
 
 def _numbers(text: str) -> list[Idea]:
     found: list[Idea] = []
-    for start, end, quantity in find_quantities(text):
-        spelt = text[start].isalpha()
+    for start, end, quantity in _spoken_amounts(text):
         if text.startswith("w/", end - 1) or (text[end - 1] == "s" and text[end - 2].isdigit()):  # "with"; "the 20s"
             quantity, end = Quantity(quantity.value), end - 1
         values = {abs(quantity.value), quantity.high or abs(quantity.value)}
         keys = {f"#{value:g}" for value in values} | {f"@{quantity.unit.measures.partition('/')[0]}"}
-        if quantity.unit.name:
-            top = unit(quantity.unit.name.partition("/")[0]) or quantity.unit
+        if top := unit(quantity.unit.name.partition("/")[0]):
             keys |= {f"#{value * top.size:.{2 if top.measures == 'time' else 6}g} {top.measures}" for value in values}
         if (period := UK_PERIOD.match(text, start)) and (
             long := unit({"7": "d", "52": "wk", "12": "month"}[period[2]])
@@ -282,17 +296,41 @@ def _numbers(text: str) -> list[Idea]:
         if clock := CLOCK.match(text, start):
             hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP")
             keys |= {f"#{hour}", f"#{hour * 100 + int(clock[2] or 0)}"}
-        last = found[-1] if found else None
-        follows = last and last.end + 1 == start and SPOKEN_HUNDREDS.fullmatch(text, last.start, last.end)
-        if last and last.quantity and follows and spelt and 10 <= quantity.value < 100 and "-m" not in text[start:end]:
-            whole = quantity._replace(value=last.quantity.value * 100 + quantity.value)  # "one forty" is 140
-            keys |= {f"#{whole.value:g}", *last.keys}
-            found[-1] = replace(last, end=end, weight=CLINICAL, keys=frozenset(keys), quantity=whole)
-            continue
-        if quantity.value == 2 or quantity.value == 0.5:
-            keys.add("~double" if quantity.value == 2 else "~split")
-        idle = spelt and (quantity.ordinal or (quantity.value <= 1 and (not quantity.unit.name or text[start] in "aA")))
+        keys |= {2.0: {"~double"}, 0.5: {"~split"}}.get(quantity.value, set())
+        vague = quantity.ordinal or (quantity.value == 1 and (not quantity.unit.name or text[start] in "aA"))
+        idle = text[start].isalpha() and (vague or text[start:end].endswith("half"))
         found.append(Idea(start, end, "number", LIGHT if idle else CLINICAL, frozenset(keys), quantity=quantity))
+    return found
+
+
+def _spoken_amounts(text: str) -> list[Hit[Quantity]]:
+    """Joins what speech splits: "one forty", "twenty eighteen", "twelve . five", "point five", "a year and a half"."""
+    found: list[Hit[Quantity]] = []
+    for hit in find_quantities(text):
+        last, amount = found[-1] if found else None, hit.value
+        gap = text[last.end : hit.start] if last else ""
+        if not text[hit.start].isalpha() or amount.ordinal:
+            found.append(hit)
+        elif last and gap == " and " and amount.value == 0.5 and last.value.unit.name:
+            found[-1] = Hit(last.start, hit.end, last.value._replace(value=last.value.value + 0.5))
+        elif last and text[last.start].isalpha() and not last.value.unit.name and gap == " . " and amount.value < 10:
+            found[-1] = Hit(last.start, hit.end, amount._replace(value=last.value.value + amount.value / 10))
+        elif (
+            last
+            and gap == " "
+            and HUNDREDS.fullmatch(text, last.start, last.end)
+            and 10 <= amount.value < 100
+            and "-m" not in text[hit.start : hit.end]
+        ):
+            found[-1] = Hit(last.start, hit.end, amount._replace(value=last.value.value * 100 + amount.value))
+        elif (
+            text[max(0, hit.start - 6) : hit.start] == "point "
+            and amount.value < 10
+            and not re.search(r"(?i)(?:this|that|some|one) point $", text[max(0, hit.start - 12) : hit.start])
+        ):
+            found.append(Hit(hit.start - 6, hit.end, amount._replace(value=amount.value / 10)))
+        else:
+            found.append(hit)
     return found
 
 
@@ -300,14 +338,20 @@ def _signed(text: str, idea: Idea) -> Idea:
     """A denial reaches through a list of symptoms, but of other words it is sure only for the next."""
     found = cue(text, idea.start, idea.end)
     word = text[idea.start : idea.end].lower()
-    before = words(re.split(r"[,;:()—–]|\bbut\b", text[max(0, idea.start - 24) : idea.start])[-1])[-2:]
+    before = words(
+        re.split(r"[,;:()—–]|\bbut\b", text[max(0, idea.start - 24) : idea.start].replace("n't", " not"))[-1]
+    )[-2:]
     near = listed("negator").intersection(before) and not listed("not a denial").intersection((*before, word))
     if found and found.kind in ("conditional", "possible", "family"):
         sign = 0
     elif near or word in listed("denials") or (word.startswith("non") and len(word) > 6):
         sign = -1
     elif found and found.assertion == "absent":
-        sign = -1 if idea.kind in ("symptom", "condition") and "afford" not in text else 0
+        sign = -1 if idea.kind in ("symptom", "condition") and not SOME.search(text, found.end, idea.start) else 0
+    elif idea.kind in ("symptom", "condition") and (
+        phrases("warns").first(text) or LISTS_DENIALS.fullmatch(text, 0, idea.start)
+    ):
+        sign = 0
     else:
         return idea
     return replace(idea, sign=sign)

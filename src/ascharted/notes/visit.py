@@ -1,5 +1,6 @@
 """What is known of a visit, read once: the transcript and chart as ideas, and the points that a note should hold."""
 
+import re
 from functools import cache, cached_property, lru_cache
 
 from msgspec.structs import replace
@@ -90,7 +91,8 @@ def _ideas(said: Utterance) -> tuple[Idea, ...]:
     """A question asserts nothing until it is answered. "Yes" to a list does not say which."""
     ideas = read(said.text)
     if not said.asks:
-        return ideas
+        unsure = said.role == "clinician" and re.search(r"(?i)\bany\b", said.text)  # a question that lost its mark
+        return tuple(replace(it, sign=0) if it.sign > 0 and it.clinical else it for it in ideas) if unsure else ideas
     if said.answer == "no":
         return tuple(replace(idea, sign=-1 if idea.clinical or len(ideas) <= 3 else 0) for idea in ideas)
     if said.answer == "yes" and "or" not in words(said.text):

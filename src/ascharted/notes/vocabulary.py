@@ -46,6 +46,24 @@ def light_stems() -> frozenset[str]:
     return frozenset(stem(word) for word in listed("light"))
 
 
+@lru_cache(maxsize=65536)
+def glosses(word: str) -> frozenset[str]:
+    """The plain words in a medical one: "blood" and "urine" in haematuria."""
+    marked = f"-{word}-"
+    return frozenset(meaning for root, meaning in _roots() if root in marked and len(word) > len(root) - 2 > 1)
+
+
+@cache
+def _roots() -> list[tuple[str, str]]:
+    """The table writes a prefix as oto- and a suffix as -itis. Here the dash stands for the edge of the word."""
+    found = []
+    for row in table("notes/roots", "meaning", "phrases"):
+        for root in row.items_of("phrases"):
+            edged = f"-{root[:-1]}" if root.endswith("-") else f"{root[1:]}-" if root.startswith("-") else root
+            found.append((edged, stem(row["meaning"])))
+    return found
+
+
 @cache
 def health_keys() -> frozenset[str]:
     """The keys of the synonyms that are about health, and so seldom small talk."""

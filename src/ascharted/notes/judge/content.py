@@ -12,7 +12,7 @@ from ascharted.notes.ideas import LIGHT, SYNONYM, Idea, Part, Reading, read, wei
 from ascharted.notes.judge.faults import Context, Fault, rivals
 from ascharted.notes.topics import topic_names
 from ascharted.notes.visit import Visit
-from ascharted.notes.vocabulary import phrases
+from ascharted.notes.vocabulary import lexicon, phrases
 
 BREAK = re.compile(
     r"[;:()—]|,(?!\d{3})|\b(?:and|plus|as well as|together with|along with|including|but)\b", re.IGNORECASE
@@ -44,6 +44,7 @@ class Content(Struct, frozen=True):
 
     asked: tuple[Fact, ...]
     said: dict[int, Fact]
+    implied: Fact  # the amounts that the criterion asks for without giving them: "with its dose and duration"
     around: float  # how much the note holds of the turns in which those stand
     vague: float  # the share of the facts whose sentence only says that something "was discussed"
     breadth: float  # 0 if the criterion spells its facts out, 1 if it only names their kind
@@ -61,12 +62,15 @@ class Content(Struct, frozen=True):
     def features(self) -> dict[str, float]:
         solid = [fact for fact in self.asked if fact.weight >= 0.9]
         asked, said = _held(self.asked), _held(list(self.said.values())) if self.said else _held(self.asked)
+        pairs = [pair for fact in self.asked for pair in zip(fact.ideas, fact.credits, strict=True)]
         return {
             "criterion held": asked * (1 - self.breadth),
             "weakest fact held": min((fact.held for fact in solid), default=asked) * (1 - self.breadth),
             "facts missing": min(3, sum(max(0, 0.6 - fact.held) / 0.6 for fact in solid)),
             "numbers missing": _missing(self.asked, ("number",)),
             "names missing": _missing(self.asked, ("drug", "test", "condition", "symptom", "procedure", "care")),
+            "choices missing": math.log1p(sum(max(0, 1 - credit / 0.8) for it, credit in pairs if _is_choice(it))),
+            "implied amounts missing": _missing([self.implied], ("number", "frequency", "word")),
             "transcript held": said,
             "transcript held, if broad": said * self.breadth,
             "transcript numbers missing, if broad": _missing(list(self.said.values()), ("number",)) * self.breadth,
@@ -83,9 +87,10 @@ class Content(Struct, frozen=True):
         right = visit.known[fault.right] if fault.right else None
         if right is None or fault.right is None:
             return False
-        for fact in self.asked:
+        homes = {fact.home for fact in self.asked}
+        for fact in (*self.asked, self.implied):
             wanted = [it for it in fact.ideas if _same(it, right)]
-            if wanted and (fact.home == fault.place[0] or fault.right[0] in self.said):
+            if wanted and (fault.place[0] in homes or fault.right[0] in self.said):
                 return True
         if fault.right[0] not in self.said or self.breadth < 0.2:
             return False
@@ -107,7 +112,8 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
     framing = sum(it.weight <= LIGHT or it not in grounded for it in whole.ideas[1:])
     breadth = 1 / (1 + (weight_of(grounded) / (2.5 + 0.5 * framing)) ** 2)
     said = {}
-    for number in _sources(text, asked, visit):
+    slots = {kind for hit in lexicon("slots").find(text) for kind in hit.value.split()}
+    for number in _sources(asked, visit, slots):
         part = visit.said.parts[number]
         if own := [
             it if it.kind != "word" else replace(it, weight=it.weight / 2) for it in part.ideas if it.weight > LIGHT
@@ -117,7 +123,37 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
     around = [it for part in visit.said.parts if part.line in turns for it in part.ideas if it.weight > LIGHT]
     vague = [it for it in asked if it.home is not None and _is_vague(note.parts[it.home])]
     vagueness = sum(it.weight for it in vague) / (weight_of(ideas) or 1)
-    return Content(tuple(asked), said, note.share(around or ideas), vagueness, breadth, _clash(whole, note, visit))
+    implied = _implied(whole, slots, said)
+    return Content(
+        tuple(asked), said, implied, note.share(around or ideas), vagueness, breadth, _clash(whole, note, visit)
+    )
+
+
+def _is_choice(idea: Idea) -> bool:
+    return idea.weight > 0.5 and any(key[0] == "!" for key in idea.keys)
+
+
+def _fills(idea: Idea, slots: set[str]) -> bool:
+    kinds = {key[1:].partition(" ")[0] for key in idea.keys if key[0] in "@!"}
+    return idea.weight > LIGHT and bool(kinds & slots or ("any" in slots and idea.quantity))
+
+
+def _implied(criterion: Part, slots: set[str], said: dict[int, Fact]) -> Fact:
+    """The amounts of the kinds asked for, and the values of the tests named, in the utterances pointed to."""
+    asked = Reading([criterion])
+    given = {
+        key[1:].partition(" ")[0] for it in criterion.ideas if it.weight > LIGHT for key in it.keys if key[0] in "@!"
+    }
+    slots = slots - given - ({"any"} if any(it.quantity for it in criterion.ideas) else set())
+    pairs = []
+    for fact in said.values():
+        for at, (idea, credit) in enumerate(zip(fact.ideas, fact.credits, strict=True)):
+            tested = idea.quantity and any(
+                it.kind == "test" and asked.find(it) for it in fact.ideas[max(0, at - 2) : at]
+            )
+            if (tested or _fills(idea, slots)) and not asked.find(idea):
+                pairs.append((idea, credit))
+    return Fact("", tuple(idea for idea, _ in pairs), tuple(credit for _, credit in pairs), None)
 
 
 def _is_vague(part: Part) -> bool:
@@ -169,7 +205,7 @@ def _agreeing(idea: Idea, note: Reading) -> dict[int, float]:
     return found
 
 
-def _sources(text: str, asked: Sequence[Fact], visit: Visit) -> list[int]:
+def _sources(asked: Sequence[Fact], visit: Visit, slots: set[str]) -> list[int]:
     """The utterances to which a criterion points, by its words or by the topic that it names."""
     ideas = [it for fact in asked for it in fact.ideas]
     overall = dict(visit.said.ranked(ideas)) if ideas else {}
@@ -180,11 +216,15 @@ def _sources(text: str, asked: Sequence[Fact], visit: Visit) -> list[int]:
         scores = {
             number: share + overall.get(number, 0) for number, share in ranked if share >= 0.35 and fact.weight >= 0.7
         }
-        on_topic = [number for number, found in enumerate(visit.topics) if topics & found]
+        on_topic = [number for number, about in enumerate(visit.topics) if topics & about]
         if on_topic and not scores:
             found += sorted(on_topic, key=lambda number: -overall.get(number, 0))[:4]
         elif scores:
-            best = max(scores, key=lambda number: scores[number] + 0.3 * (number in on_topic))
+            filled = {number for number in scores if any(_fills(it, slots) for it in visit.said.parts[number].ideas)}
+            best = max(
+                scores,
+                key=lambda it: scores[it] + 0.3 * (it in on_topic) + 0.4 * (it in filled) - 0.2 * visit.spoken[it].asks,
+            )
             found.append(best)
             if visit.spoken[best].asks and visit.spoken[best].role == "clinician" and best + 1 < len(visit.spoken):
                 found.append(best + 1)

@@ -28,7 +28,7 @@ REFRAINS = re.compile(
     r"|minimi[sz](?:es|ing)|minimal|non-?(?=repet|redund))\b ?"
 )
 TAIL = re.compile(
-    r"(?i)[,;—(]? ?\b(?:without|with no(?:thing)?|(?:and|but|while) (?:does |do )?(?:not|avoid(?:s|ing)|\w+ing no|no)"
+    r"(?i)[,;—(]? ?\b(?:without|with no(?:thing)?|(?:and|but|while|that|which) (?:does |do )?(?:not|avoid(?:s|ing)|\w+ing no|no)"
     r"|free (?:of|from)|avoiding|(?P<contrast>rather than|instead of|as opposed to|(?<=[,(] )not|(?<=\()not))\b ?"
 )
 EXAMPLES = re.compile(r"(?i)\([^()]{0,400}\)?|[,—] ?(?:e\.g\.|i\.e\.|such as|for example|especially|including).*")
@@ -55,7 +55,7 @@ def demands(criterion: str) -> tuple[Demand, ...]:
     refrains = REFRAINS.match(text)
     if lead and lead["penalty"]:
         found = _wanted(text[refrains.end() :]) if refrains and "omits" not in _cues(refrains[0]) else _forbidden(text)
-    elif refrains and (not refrains["bare"] or _cues(text)):
+    elif refrains and (not refrains["bare"] or _cues(text) - {"right"}):
         found = _forbidden(text[refrains.end() :])
     else:
         found = _wanted(text)
@@ -87,9 +87,13 @@ def _wanted(text: str) -> list[Demand]:
     for tail in TAIL.finditer(text):
         rest = text[tail.end() :]
         opening = words(rest)[:4]
-        about_writing = _cues(" ".join(opening)) - {"taste", "complete"} or listed("writing").intersection(opening[:1])
+        about_writing = _cues(" ".join(opening)) - {"taste", "complete", "right"} or listed("writing").intersection(
+            opening[:1]
+        )
         if tail.start() and (about_writing or tail[0].endswith("ing no ")):
-            return _wanted(text[: tail.start()]) + _forbidden(rest)
+            head = text[: tail.start()]
+            wanted = [it for it in _wanted(head) if it.kind != "states" or specifics(head) or topic_names().first(head)]
+            return wanted + _forbidden(rest)
         if tail.start() and tail["contrast"]:
             resume = re.search(r"[,;)]|$", rest)
             return _wanted(text[: tail.start()] + rest[resume.end() if resume else 0 :])
@@ -111,7 +115,8 @@ def _wanted(text: str) -> list[Demand]:
         found.append(Demand("concise"))
     if "organised" in opening_cues and not named and len(own) <= 4:
         found.append(Demand("organised"))
-    if not found and general and "unraised" not in cues and re.match(r"(?i)(?:an? |being )?accurate\b", head):
+    sweeps = UNIVERSAL.intersection(words(head)) or re.match(r"(?i)(?:an? |being )?accurate\b", head)
+    if not found and not own and "right" in cues and (sweeps or not topic_names().first(head)):
         found.append(Demand("accurate", faults=BOTH))
     if not found and "taste" in cues and not named and len(own) <= 3:
         found.append(Demand("taste"))

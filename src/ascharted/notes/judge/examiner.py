@@ -46,7 +46,7 @@ class Examiner:
             case "lacks":
                 return self._lacks(demand)
             case "accurate":
-                return self._accurate(demand)
+                return self._accurate(demand, others)
             case "complete":
                 return self._complete(others)
             case "chart":
@@ -102,12 +102,17 @@ class Examiner:
                     return Finding("not_met", f"The note does say this: “{brief(option.strip(), 80)}”.", number)
         return Finding("met", "The note does not say this.")
 
-    def _accurate(self, demand: Demand) -> Finding:
+    def _accurate(self, demand: Demand, others: Sequence[Finding]) -> Finding:
         faults = [fault for fault in self.faults if fault.kind in demand.faults]
         if scope := specifics(demand.text):
             content = measure(demand.text, self.reading, self.visit)
             about = {number for number, share in self.reading.ranked(scope) if share >= 0.3}
             faults = [it for it in faults if it.place[0] in about or content.touched_by(it, self.reading, self.visit)]
+        clashes = [
+            it for it in others if it.verdict == "not_met" and it.features.get("clash") and "distorts" in demand.faults
+        ]
+        if clashes and not faults and not scope:
+            return Finding("not_met", clashes[0].reason, clashes[0].sentence)
         if not faults:
             return Finding("met", "No number, side, negation, drug or test was found to depart from the visit.")
         more = f" (and {len(faults) - 1} more)" if faults[1:] else ""

@@ -7,18 +7,23 @@ dose, the other side, the denial of it) fits those words much better than the id
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import Literal
 
 from msgspec import Struct
 from rapidfuzz import fuzz, process
 
+from ascharted import gate
 from ascharted.clinical.dosing import find_frequencies
+from ascharted.clinical.quantities import Unit
 from ascharted.notes.ideas import LIGHT, SYNONYM, WIDER, Idea, Part, Place, Reading, weight_of
 from ascharted.notes.judge.note import Note
 from ascharted.notes.visit import Visit, brief
 
 REACH = 9  # ideas on either side that count as context
+EXACT_CHOICES = ("!side", "!relative", "!day", "!month", "!joint")  # which no paraphrase changes
+AGE = re.compile(r"(?i)[\w-]{1,14}(?: \w+)??[ -]{0,2}(?:(?:years?|yrs?|months?)[ -]old|y\.?/?o\b|(?-i:[MF])\b)")
+DATE = re.compile(r"\b\d\d?/(?:\d\d?/\d{2,4}|\d{4})\b")
 MOST_PLACES = 200  # an idea found more often than this is everywhere, and says nothing of place
 
 
@@ -80,7 +85,9 @@ def find_faults(note: Note, visit: Visit) -> list[Fault]:
             if fault := check(note.reading, place, visit):
                 found.setdefault((place[0], part.words_of(idea)), fault)
                 break
-    return [*found.values(), *_unfounded(note.reading, visit)]
+    flagged = {number for number, _ in found}
+    more = (*_wrong_doses(note.reading, visit), *_unfounded(note.reading, visit))
+    return [*found.values(), *(fault for fault in more if fault.place[0] not in flagged)]
 
 
 def rivals(idea: Idea, other: Reading) -> list[Place]:
@@ -107,56 +114,84 @@ def _amount(note: Reading, place: Place, visit: Visit) -> Fault | None:
     idea, part, known = note[place], note.parts[place[0]], visit.known
     if idea.weight <= LIGHT or _is_incidental(part, idea, known):
         return None
-    context = Context(part, place[1], known)
-    own = list(known.find(idea))
+    context, own = Context(part, place[1], known), known.find(idea)
     others = rivals(idea, known)
-    if idea.quantity and idea.quantity.unit.name:  # speakers drop units
-        others += [it for it in known.keyed("@") if it not in own and known[it].weight > LIGHT]
-    elif idea.quantity:
-        others += [
-            it for kind in ("mass", "pressure", "share", "activity") for it in known.keyed(f"@{kind}") if it not in own
-        ]
-    others = [it for it in others if known.parts[it[0]].line > 0]
-    fit, right = context.best(it for it in context.likeliest(others) if not _placed(known, it, note, place))
+    if idea.quantity:  # speakers and terse notes both drop units
+        kinds = (
+            ()
+            if "@time" in idea.keys
+            else ("",)
+            if idea.quantity.unit.name
+            else ("mass", "pressure", "share", "activity")
+        )
+        others += [it for kind in kinds for it in known.keyed(f"@{kind}") if it not in own and known[it].weight > LIGHT]
+    others = [
+        it for it in others if known.parts[it[0]].line > 0 and _comparable(idea, part, known[it], known.parts[it[0]])
+    ]
+    fit, right = _rival(note, place, context, others)
     if right and _follows(idea, part, known.parts[right[0]]):
         return None
     if own:
-        own_fit, _ = context.best(it for it in own if known.parts[it[0]].line > 0)
+        spoken, _ = context.best(it for it in own if known.parts[it[0]].line > 0)
         charted, _ = context.best(it for it in own if known.parts[it[0]].line < 0)
-        wrong = fit >= 1.3 and fit > 1.7 * max(own_fit, 0.3 * charted) + 0.3
+        wrong = fit >= 1.2 and fit > 1.6 * max(spoken, 0.3 * charted) + 0.3
         return _differs(note, place, visit, right) if right and wrong else None
-    if right and fit >= (0.6 if idea.quantity else 1.3):
+    alike = right and idea.quantity and (other := known[right].quantity) and other.unit == idea.quantity.unit != Unit()
+    if right and fit >= (1.5 if _role(idea, part) == "year" else 0.05 if alike else 0.6 if idea.quantity else 0.9):
         return _differs(note, place, visit, right)
-    if idea.quantity is None or any(
-        _follows(idea, part, known.parts[number]) for number, _ in known.ranked(part.ideas)[:3]
-    ):
+    if idea.quantity is None or any(_follows(idea, part, known.parts[at]) for at, _ in known.ranked(part.ideas)[:3]):
         return None
-    before = part.ideas[max(0, place[1] - 2) : place[1]]
-    if idea.quantity.unit.measures == "time" or not (
-        idea.quantity.unit.name or any(it.kind in ("test", "drug") for it in before)
-    ):
+    measured = any(it.kind in ("test", "drug") for it in part.ideas[max(0, place[1] - 2) : place[1]])
+    if idea.quantity.unit.measures == "time" or _role(idea, part) or not (idea.quantity.unit.name or measured):
         return None
     return Fault("invents", place, f"“{part.words_of(idea)}” is in neither the transcript nor the chart")
 
 
-def _placed(known: Reading, place: Place, note: Reading, instead: Place) -> bool:
-    """The note gives this idea of the transcript somewhere that suits it about as well as `instead` would."""
-    idea = known[place]
-    matches = [it for key in idea.keys if key[0] == "!" for it in note.keyed(key)]
-    matches = matches or [it for it, strength in note.find(idea).items() if strength >= SYNONYM]
-    context = Context(known.parts[place[0]], place[1], note)
-    return bool(matches) and context.best(matches)[0] >= 0.6 * context.fit(instead)
+def _role(idea: Idea, part: Part) -> str:
+    """Years, ages and clock times are often worked out, and compete only with their own kind."""
+    if AGE.match(part.text, idea.start):
+        return "age"
+    digits = (
+        idea.quantity and not idea.quantity.unit.name and part.text[idea.start : idea.end].replace(" ", "").isalnum()
+    )
+    return "year" if digits and idea.quantity and 1900 <= idea.quantity.value <= 2100 else ""
+
+
+def _comparable(idea: Idea, part: Part, other: Idea, other_part: Part) -> bool:
+    offered = not other.sign and "@" in other.keys and re.search(r"(?i)scale|worst", other_part.text)
+    return _role(idea, part) == _role(other, other_part) and not offered
+
+
+def _rival(note: Reading, place: Place, context: Context, others: Sequence[Place]) -> tuple[float, Place | None]:
+    """The rival that fits best. One that the sentence gives too is no rival, and one given elsewhere is a weak one."""
+    found = []
+    for other in context.likeliest(others):
+        idea = context.other[other]
+        matches = [it for key in idea.keys if key[0] == "!" for it in note.keyed(key)]
+        matches = matches or [it for it, strength in note.find(idea).items() if strength >= SYNONYM]
+        back = Context(context.other.parts[other[0]], other[1], note)
+        here, fit = back.fit(place), context.fit(other)
+        if (beside := [it for it in matches if it[0] == place[0]]) and back.best(beside)[0] >= 0.6 * here:
+            continue
+        there = back.best(matches)[0]
+        if matches and there >= 0.6 * here:
+            fit = 0.7 * fit if fit >= 1.5 and here >= 0.5 * there else 0
+        found.append((fit, other))
+    return max(found, default=(0.0, None))
 
 
 def _is_incidental(part: Part, idea: Idea, known: Reading) -> bool:
-    """A number that belongs to a name, a scale or a schedule that is otherwise right."""
+    """A number that belongs to a name, a date, a scale or a schedule that is otherwise right."""
     if idea.kind == "frequency":
         return False
     if any(it.kind == "frequency" and it.start <= idea.start < it.end and known.find(it) for it in part.ideas):
         return True
     before, text = part.text[max(0, idea.start - 8) : idea.start].lower(), part.text[idea.start : idea.end]
+    if any(date.start() <= idea.start < date.end() for date in DATE.finditer(part.text)) and len(text) < 4:
+        return True
     scale = before.endswith(("/", "out of ")) and text in ("5", "6", "7", "10", "12", "52", "24h", "24 h", "24 hours")
-    return scale or before.endswith(("type ", "#", "covid-", "phq-", "gad-")) or text in ("911", "999", "0", "00")
+    named = re.search(r"(?:type |#|covid-|phq-|gad-|\b[a-z]\d+-)$", before)
+    return bool(scale or named) or text in ("911", "999", "0", "00")
 
 
 def _follows(idea: Idea, written: Part, said: Part) -> bool:
@@ -167,7 +202,7 @@ def _follows(idea: Idea, written: Part, said: Part) -> bool:
     amounts = [it.quantity for it in said.ideas if it.quantity][:12]
     sizes = [it.value * it.unit.size for it in amounts if it.unit.name and it.unit.measures == measures]
     factors = [it.value for it in amounts if it.unit.measures in ("", "tablets", "puffs") and measures == "mass"]
-    factors += [size for word, size in (("doubl", 2), ("half", 0.5), ("halv", 0.5)) if word in said.text.lower()]
+    factors += [size for cue, size in (("doubl", 2), ("(?<!and a )hal[fv]", 0.5)) if re.search(cue, said.text.lower())]
     results = [size * factor for size in sizes for factor in factors]
     if re.search(r"(?i)\btotal|/ ?d(?:ay)?\b", written.text):
         results += [size * rate.value for size in sizes for rate in find_frequencies(said.text)]
@@ -182,45 +217,96 @@ def _opposite(note: Reading, place: Place, visit: Visit) -> Fault | None:
         return None
     others = [it for it in rivals(idea, known) if known[it].sign >= 0]
     context = Context(note.parts[place[0]], place[1], known)
-    fit, right = context.best(it for it in context.likeliest(others) if not _placed(known, it, note, place))
-    own = [it for key in choices for it in known.keyed(key)] + list(known.find(idea))
-    sided = any(key.startswith("!side") for key in choices)
-    if sided and not any(known.keyed(key) for key in choices) and "~both" not in idea.keys:
+    fit, right = _rival(note, place, context, others)
+    own = [it for key in choices for it in known.keyed(key)]
+    exact = any(key.startswith(EXACT_CHOICES) for key in choices) and "~both" not in idea.keys
+    if exact and not own:  # never said at all
         fit, right = context.best(others)
-        own, fit = [], fit + 1
-    wrong = fit >= (1.2 if sided else 1.7) and fit > 2 * context.best(own)[0] + 0.3
+        fit += 1
+    own += [] if exact else known.find(idea)
+    wrong = fit >= (1.3 if exact else 1.7) and fit > (1.5 if exact else 2) * context.best(own)[0] + 0.3
     return _differs(note, place, visit, right) if right and wrong else None
 
 
 def _sign(note: Reading, place: Place, visit: Visit) -> Fault | None:
-    idea, known = note[place], visit.known
+    idea, part, known = note[place], note.parts[place[0]], visit.known
     if not idea.sign or idea.weight <= LIGHT:
         return None
-    matches = known.find(idea)
-    named = idea.kind in ("symptom", "condition")
+    named, matches = idea.kind in ("symptom", "condition"), known.find(idea)
+    if named:  # the whole name must be there: "back pain" says nothing of chest pain
+        whole = dict(known.ranked([it for it in part.ideas if it.concept == idea.concept]))
+        matches = {it: strength for it, strength in matches.items() if whole[it[0]] >= 0.7 and strength >= SYNONYM}
+    against = [it for it, strength in matches.items() if known[it].sign == -idea.sign and strength >= SYNONYM]
+    against = [it for it in against if not idea.concept or known[it].concept == idea.concept or not known[it].concept]
     against = [
         it
-        for it, strength in matches.items()
-        if known[it].sign == -idea.sign
-        and strength >= SYNONYM
-        and (not idea.concept or known[it].concept in ("", idea.concept))
+        for it in against
+        if matches[it] > SYNONYM
+        or (named and known[it].sign < 0 and known[it].kind != "word" and known[it].concept != "T:pain")
+        or idea.sign < 0
     ]
-    if not against:
-        return None
-    context = Context(note.parts[place[0]], place[1], known)
+    context = Context(part, place[1], known)
     fit, right = context.best(against)
-    agreeing = [it for it in matches if known[it].sign == idea.sign or (not known[it].sign and not named)]
-    if right is None or any(note[it].sign == -idea.sign for it in note.find(known[right])):
+    if right is None:
         return None
+    agreeing = [
+        it for it in matches if known[it].sign == idea.sign or (not known[it].sign and (idea.sign < 0 or not named))
+    ]
     if named and not agreeing:
-        wrong = matches[right] > SYNONYM and known[right].concept == idea.concept
+        wrong = known[right].concept == idea.concept or fit >= 0.8
     else:
-        wrong = fit >= 2 and fit > 2.5 * context.best(agreeing)[0] + 0.5
-    if not wrong:
+        both = any(note[it].sign == -idea.sign for it in note.find(known[right]))
+        wrong = not both and fit >= (1.2 if named else 2.4) and fit > 2.5 * context.best(agreeing)[0] + 0.5
+    if not wrong or idea.kind == "drug":
         return None
     verb = "denied" if idea.sign < 0 else "affirmed"
-    said = note.parts[place[0]].words_of(idea)
-    return Fault("distorts", place, f"“{said}” is {verb}, against {visit.quote(right[0])}", right)
+    return Fault("distorts", place, f"“{part.words_of(idea)}” is {verb}, against {visit.quote(right[0])}", right)
+
+
+def _doses(text: Reading) -> dict[str, list[tuple[Place, Place]]]:
+    """For each drug, the places of its name and of each dose that follows it, or stands just before it."""
+    found: dict[str, list[tuple[Place, Place]]] = {}
+    for number, part in enumerate(text.parts):
+        drugs = [at for at, it in enumerate(part.ideas) if it.kind == "drug"]
+        for at, idea in enumerate(part.ideas):
+            if (
+                drugs
+                and idea.keys & {"@mass", "@activity"}
+                and idea.quantity
+                and idea.quantity.unit.name not in ("kg", "lb")
+            ):
+                leads = at + 1 in drugs and part.text[idea.end : part.ideas[at + 1].start] == " of "
+                if (owner := at + 1 if leads else max((it for it in drugs if it < at), default=None)) is not None:
+                    found.setdefault(part.ideas[owner].concept, []).append(((number, owner), (number, at)))
+    return found
+
+
+def _wrong_doses(note: Reading, visit: Visit) -> Iterator[Fault]:
+    """Drugs for which the gate rejects every dose in the note against every dose spoken, as when two are swapped."""
+
+    def order(text: Reading, drug: Place, dose: Place) -> str:
+        return " ".join(text.parts[it[0]].words_of(text[it]) for it in (drug, dose))
+
+    spoken = _doses(visit.said)
+    for drug, written in _doses(note).items():
+        pairs = list(product(written[:9], spoken.get(drug, [])[:9]))
+        if pairs and all(
+            not _same_amount(note, ours[1], visit.said, theirs[1])
+            and gate.compare(order(note, *ours), order(visit.said, *theirs)).verdict == "rejected"
+            for ours, theirs in pairs
+        ):
+            dose, right = written[0][1], spoken[drug][-1][1]
+            lone = [
+                it
+                for it in visit.said.find(note[dose])
+                if not any(it == pair[1] for own in spoken.values() for pair in own)
+            ]
+            if not lone:
+                yield _differs(note, dose, visit, right)
+
+
+def _same_amount(note: Reading, ours: Place, said: Reading, theirs: Place) -> bool:
+    return theirs in said.find(note[ours]) or _follows(note[ours], note.parts[ours[0]], said.parts[theirs[0]])
 
 
 def _invention(note: Reading, place: Place, visit: Visit) -> Fault | None:
@@ -237,7 +323,7 @@ def _invention(note: Reading, place: Place, visit: Visit) -> Fault | None:
         places = visit.known.find(idea)
         if any(visit.known[it].kind != "drug" for it in places):  # the visit names only its class
             return None
-    elif visit.known.share([it for it in part.ideas if it not in name]) >= 0.8 and idea.kind == "procedure":
+    elif visit.known.share([it for it in part.ideas if it not in name]) >= 0.5 and idea.kind == "procedure":
         return None
     return Fault("invents", place, f"“{said}” is in neither the transcript nor the chart")
 
@@ -247,6 +333,6 @@ def _unfounded(note: Reading, visit: Visit) -> Iterator[Fault]:
     for number, part in enumerate(note.parts):
         ideas = [it for it in part.ideas if it.weight > LIGHT]
         new = [it for it in ideas if it.clinical and not visit.known.find(it)]
-        if new and weight_of(ideas) >= 4 and visit.known.share(ideas) < 0.3:
+        if new and weight_of(ideas) >= 4 and len(ideas) < part.text.count(" ") + 2 and visit.known.share(ideas) < 0.3:
             place = number, part.ideas.index(new[0])
             yield Fault("invents", place, f"nothing in the transcript or chart supports “{brief(part.text)}”")

@@ -42,6 +42,9 @@ def _repeats(line: Line, kept: list[Line]) -> bool:
     for earlier in kept[-REMEMBERED:]:
         if SECTIONS[earlier.section] == SECTIONS[line.section] and earlier.section != "Chief complaint":
             said = {(key, it.sign) for it in read(earlier.text) for key in it.keys}
-            if all(any((key, it.sign) in said for key in it.keys if key[0] not in "@~") for it in ideas):
+            if all(
+                any((key, it.sign) in said for key in it.keys if key[0] != "@" and (key[0] != "~" or len(ideas) == 1))
+                for it in ideas
+            ):
                 return True
     return False

@@ -14,6 +14,7 @@ from ascharted.notes.vocabulary import listed, phrases, stem
 from ascharted.notes.writer.speech import finish, tidy
 
 OPENING = 14  # utterances
+HEARD = re.compile(r"(?i)\b(?:here|hear|heard|understand|having|told me|tell me|says)\b")
 SITE = re.compile(r"(?i)(?:\b(?:left|right|bilateral|lower|upper) ){0,2}(?:(\w+) )?$")
 
 
@@ -23,8 +24,8 @@ def opening(case: Case, visit: Visit) -> Iterator[Line]:
     invited = next((at for at, it in enumerate(early) if it.role == "clinician" and it.asks), OPENING)
     for said, start in [
         *named,
-        *((it, 0) for it in early[invited:]),
-        *((it, 0) for it in early if it.role == "clinician"),
+        *((it, 0) for it in early[invited:] if it.role != "clinician" or it.asks),
+        *((it, 0) for it in early if it.role == "clinician" and HEARD.search(it.text)),
     ]:
         if name := _complaint(said, start):
             yield Line(text=finish(tidy(name)), evidence=(said.span,), section="Chief complaint", turns=(said.turn,))

@@ -18,9 +18,14 @@ FINDS = re.compile(
     r"|\bI (?:do |don't +|do not )?(?:appreciate (?!it|that|you)|hear (?:a|any|some)\b)|\b(?:palpation|pitting|auscultation)\b"
 )
 ON_THE_SPOT = re.compile(
-    r"(?i)\b(?:listen|exam\w*|look|feel|press|push|talk|ask|start with|see here|check (?:your|you))\b"
+    r"(?i)\b(?:listen|exam\w*|look|feel|press|push|talk|ask|start with|see here|lay you|lie|touch|follow my|test again|roll|turn|sit|check (?:your|you))\b"
 )
-REPORTS = re.compile(r"(?i)\b(?:show(?:s|ed)?|came back|results?|normal|negative|positive|elevated|high|low)\b")
+REPORTS = re.compile(
+    r"(?i)\b(?:show(?:s|ed)?|came back|results?|normal|negative|positive|elevated|high|low|was|were)\b(?! sugar)"
+)
+NAMES_IT = re.compile(
+    r"(?i)(?:you have|you've got|(?:he|she) has|it's|it is|this is|that's|(?:it|this) (?:looks|sounds|seems))\b"
+)
 ON_TOUCH = re.compile(r"(?i)\b(?:when I|if I|here|hurt)\b")
 QUESTION = re.compile(
     r"(?i)(?:^|, (?:but |so |and )?|—(?:so )?)(?P<question>(?:what|how|when|why|where|which|(?:do|does|did|can|could|should|will|would|am|is|are)"
@@ -50,36 +55,50 @@ def essential(ideas: tuple[Idea, ...]) -> bool:
 
 def sections(visit: Visit) -> Iterator[str | None]:
     """A visit moves from history to examination to plan, and a sentence with no cue of its own follows the last."""
-    clinicians = [it for it in visit.spoken if it.role == "clinician"]
-    examined = any(phrases("examining").first(it.text) for it in clinicians)
-    advising = sum(it.asks for it in clinicians) < 0.25 * len(clinicians) and not examined  # no history is taken
+    turns = {it.turn: it.asks for it in visit.spoken if it.role == "clinician"}
+    examined = any(phrases("examining").first(it.text) for it in visit.spoken if it.role == "clinician")
+    advising = sum(turns.values()) < 0.3 * len(turns) and len(turns) < 12 and not examined  # no history is taken
     stage, last = HISTORY, HISTORY
     asked: set[str] = set()
-    for said, part, topics in zip(visit.spoken, visit.said.parts, visit.topics, strict=True):
+    for at, (said, part, topics) in enumerate(zip(visit.spoken, visit.said.parts, visit.topics, strict=True)):
         if said.role != "clinician":
             yield _patients(said, part, topics | asked, stage)
             asked = set()
-        elif said.asks:
+            continue
+        if said.asks:
             asked = topics & BACKGROUND.keys()
             yield EXAMINATION if stage == EXAMINATION and ON_TOUCH.search(said.text) else _background(topics) or HISTORY
-        else:
-            cued = _cued(said, part, topics, stage)
-            if phrases("concluding").first(said.text) and (stage != HISTORY or cued == "Assessment"):
-                stage, last = "Plan", "Assessment"
-            elif (
-                (phrases("examining").first(said.text) or FINDS.search(said.text))
-                and stage == HISTORY
-                and not RECAPS.search(said.text)
-            ):
-                stage = last = EXAMINATION
-            if _only_announces(said, part, stage):
-                yield None
-                continue
-            following = last if stage != HISTORY else "Plan" if advising and not RECAPS.search(said.text) else HISTORY
-            last = cued or (stage == HISTORY and _background(topics)) or following
-            yield last
-            stage = "Plan" if last in ("Plan", "Assessment") and stage != HISTORY else stage
-            last = {"Follow-up": "Plan", "Vitals": EXAMINATION}.get(last, last)
+            continue
+        late = at >= 0.35 * len(visit.spoken)
+        cued = _cued(said, part, topics, stage, late)
+        if phrases("concluding").first(said.text) and (stage != HISTORY or cued == "Assessment"):
+            stage, last = "Plan", "Assessment"
+        elif stage == HISTORY and not RECAPS.search(said.text) and phrases("examining").first(said.text):
+            stage = last = EXAMINATION
+        if _only_announces(said, part, stage):
+            yield None
+            continue
+        following = last if stage != HISTORY else "Plan" if advising and not RECAPS.search(said.text) else HISTORY
+        last = cued or (stage == HISTORY and _background(topics)) or following
+        last = "Plan" if last in (EXAMINATION, "Assessment") and not cued and essential(part.ideas) else last
+        directs = last == EXAMINATION and (commands(said) or re.match(r"(?i)I'm going to|I'll|we'll|let's", said.text))
+        idle = (directs and not REPORTS.search(said.text)) or (
+            last == HISTORY and not cued and not _about_patient(said)
+        )
+        yield None if idle else last
+        if stage != HISTORY or (late and not advising and not turns[said.turn]):
+            stage = (
+                "Plan"
+                if last in ("Plan", "Assessment")
+                else EXAMINATION
+                if stage == HISTORY and last == EXAMINATION
+                else stage
+            )
+        last = {"Follow-up": "Plan", "Vitals": EXAMINATION}.get(last, last)
+
+
+def _about_patient(said: Utterance) -> bool:
+    return bool(RECAPS.search(said.text) or re.search(r"(?i)\b(?:you|your|he|she|his|her|patient)\b", said.text))
 
 
 def _background(topics: set[str]) -> str | None:
@@ -89,21 +108,23 @@ def _background(topics: set[str]) -> str | None:
 def _patients(said: Utterance, part: Part, topics: set[str], stage: str) -> str | None:
     if said.asks and QUESTION.search(without_opening(said.text)):
         return "Concerns"
+    if re.match(r"(?i)so\b", said.text) and (said.asks or stage != HISTORY):
+        return None  # checking what the clinician said
     if RELATIVE.search(said.text) and any(it.kind == "condition" and not it.sign for it in part.ideas):
         return "Family history"
     if "symptoms" not in topics and (section := _background(topics)):
         return section
-    return None if stage == "Plan" and substance(part.ideas) < 1.5 else HISTORY
+    return None if stage != HISTORY and substance(part.ideas) < (1.5 if stage == "Plan" else 1) else HISTORY
 
 
 def _only_announces(said: Utterance, part: Part, stage: str) -> bool:
     """ "Let me listen to your heart" finds nothing and orders nothing."""
-    if re.search(r"(?i)\b(?:show me|wanted to (?:check|look)|next patient)\b", said.text):
+    if re.search(r"(?i)(?:^\W*|dragon\W+)show me|\b(?:wanted to (?:check|look)|next patient)\b", said.text):
         return True
     if not phrases("announces").first(said.text) or essential(part.ideas) or _measured(part):
         return False
     found = stage != HISTORY and any(it.kind in ("symptom", "condition") for it in part.ideas)
-    return not found and not re.search(r"(?i)\b(?:normal|clear|shows?|order|refer)\b", said.text)
+    return not found and not re.search(r"(?i)\b(?:normal|clear|shows?|order|refer|think you have)\b", said.text)
 
 
 def commands(said: Utterance) -> bool:
@@ -115,7 +136,7 @@ def _measured(part: Part) -> bool:
     return any(it.quantity and it.weight > LIGHT for it in part.ideas)
 
 
-def _cued(said: Utterance, part: Part, topics: set[str], stage: str) -> str | None:
+def _cued(said: Utterance, part: Part, topics: set[str], stage: str, late: bool) -> str | None:
     """The section that a clinician's own words point to."""
     recaps = bool(RECAPS.search(said.text))
     if FINDS.search(said.text) and not essential(part.ideas) and not phrases("diagnoses").first(said.text):
@@ -128,20 +149,23 @@ def _cued(said: Utterance, part: Part, topics: set[str], stage: str) -> str | No
         and not essential(part.ideas)
     ):
         return "Follow-up"
-    if (
-        phrases("diagnoses").first(said.text)
-        and not essential(part.ideas)
-        and (stage != HISTORY or "diagnosis" in topics)
-    ):
+    names = NAMES_IT.match(without_opening(said.text)) and (
+        any(it.kind == "condition" and it.sign >= 0 for it in part.ideas)
+        or re.search(r"(?i)(?:looks|sounds) like", said.text)
+    )
+    diagnoses = phrases("diagnoses").first(said.text) or (names and late and not recaps and "examination" not in topics)
+    if diagnoses and not essential(part.ideas) and (stage != HISTORY or late or "diagnosis" in topics):
         return "Assessment"
-    if "plan" in topics or (commands(said) and (stage != EXAMINATION or essential(part.ideas))):
+    if "plan" in topics or (
+        commands(said) and "examination" not in topics and (stage != EXAMINATION or essential(part.ideas))
+    ):
         return (
             "Plan"
             if stage == "Plan" or (substance(part.ideas) >= 1 and not recaps and not ON_THE_SPOT.search(said.text))
             else None
         )
-    tested = any(it.kind == "test" for it in part.ideas) and (_measured(part) or REPORTS.search(said.text))
-    if tested and not topics & {"vitals"} and "diagnosis" not in topics:
+    tested = any(it.kind == "test" for it in part.ideas) and REPORTS.search(said.text)
+    if tested and not topics & {"vitals", "diagnosis"} and not essential(part.ideas):
         return "Results"
     if stage == "Plan":
         return "Assessment" if "diagnosis" in topics else None

@@ -4,7 +4,7 @@ import re
 
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.quantities import NUMBERS
-from ascharted.notes.dialogue import DIGIT, without_opening
+from ascharted.notes.dialogue import DECIMAL, without_opening
 from ascharted.notes.ideas import MONTHS, read
 from ascharted.notes.vocabulary import lexicon, listed
 
@@ -25,7 +25,7 @@ FILLERS = rules(
     (r"\s+", " "),
     (r" (?=[,.?!;:](?!\d))", ""),
     (r"\bhey,? dragon,? ?", ""),
-    (r",? ?(?<![\w-])(?:um+|uh+|erm?(?=,)|uhm|hmm+|mm-hmm|ah)(?![\w-]),?", ""),
+    (r",? ?(?<![\w-])(?:um+|uh+|ohh+|erm?(?=,)|uhm|hmm+|mm-hmm|ah)(?![\w-]),?", ""),
     (r",? ?(?<!do )(?<!if )(?<!let )(?<!as )(?<!did )\byou know\b(?! (?:what|how|if|when|why)\b),?", ""),
     (r", (?:like|honestly|frankly|well|you see|I guess|obviously|unfortunately),", ""),
     (r"\b[a-z]{1,9}- (?!(?:and|or|to) )", ""),
@@ -35,6 +35,8 @@ FILLERS = rules(
     (r"'cause\b", "because"),
     (r",? ?\b(?:yeah|I mean|like I said|as I said|as I say|you see|sir|eh|hey|or whatever)\b,?", ""),
     (r" -- ", ", "),
+    (r"(?:, (?:yes|sorry|good|forget it|very nice))+(?=\W*$)", ""),
+    (r"\b(no|not) like (?=\w+ \w)(?!that|this|it|the|to|an?\b)(?<!not like )", r"\1 "),
     (r"\b(I|you|he|she|the|my|any|probably|maybe) like (?=\w+ed\b|any\b|an?\b|\d)", r"\1 "),
     (r" or (?:anything|something) like that\b", ""),
     (r"\b(\w+ \w+ \w+),? (?:or )?sorry,? \1\b", r"\1"),
@@ -48,7 +50,7 @@ FILLERS = rules(
     (r"\b([a-z']+(?: [a-z']+){0,3})(?:,? \1\b(?!'))+", r"\1"),
     (r"\b(i|we|you|it|that|there)(?:'\w+)?,? (?=\1(?:'\w+)?\b)", ""),
     (r",? ?\b(?:or (?:anything|something)(?: else)?(?: like that)?|and (?:stuff|things)(?: like that)?|anything like that)(?=\W*$)", ""),
-    (r"(?:,? ?\b(?:okay|ok|alright|all right|yeah|so|and|but|or|like|though|you know|please|or not really|for you|for me|as well|i guess))+\W*$", ""),
+    (r"(?:,? ?(?<!the )(?<!is )(?<!are )(?<!feel )(?<!looks )(?<!look )(?<!doing )(?<!'s )\b(?:okay|ok|alright|all right|yeah|so|and|but|or|like|though|you know|please|or not really|for you|for me|as well|i guess))+\W*$", ""),
     (r", (?:right|correct|is that right|promise)\W*$", ""),
 )  # fmt: skip
 CONTRACTIONS = rules(
@@ -112,7 +114,7 @@ def _clinical_words(text: str) -> str:
 
 def _figures(text: str) -> str:
     """Spelt numbers as digits. "One" stays a word unless it has a unit, and fractions stay as spoken."""
-    text = re.sub(rf"(?<=[a-z]) \. (?=(?:{DIGIT})\b)", " point ", text)
+    text = DECIMAL.sub(r"\1point", text)
     for idea in reversed(read(text)):
         said, amount = text[idea.start : idea.end], idea.quantity
         if not amount or amount.ordinal or amount.high or not (number := SPELT.match(said)):
@@ -121,6 +123,8 @@ def _figures(text: str) -> str:
             amount.value <= 2 and not amount.unit.name and not text.startswith((" plus", " over", " out of"), idea.end)
         )
         lone = (lone and "point" not in said) or text.startswith(" times", idea.end)
-        if not lone and "half" not in said and (amount.value >= 1 or "point" in said):
+        if halves := re.match(r" and a half", said[number.end() :]):
+            text = f"{text[: idea.start]}{amount.value:.10g}{text[idea.start + number.end() + halves.end() :]}"
+        elif not lone and "half" not in said and (amount.value >= 1 or "point" in said):
             text = f"{text[: idea.start]}{amount.value:.10g}{text[idea.start + number.end() :]}"
     return text

@@ -25,14 +25,8 @@ SEXES = {
     SHE: {"female", "woman", "girl", "lady", "mrs", "ms", "ma"},
 }
 IRREGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "go": "goes"}
-AUXILIARIES = frozenset({"are", "have", "can", "will", "do", "should", "were", "had", "may", "need"})
-FOLLOWS_OBJECT = frozenset(
-    {"a", "an", "some", "the", "on", "to", "back", "with", "for", "in", "up", "off", "about", "and"}
-)
-GOVERNS = frozenset(
-    "to for with on at of from about give gave get send put start keep let tell told refer want like help helps make"  # noqa: SIM905
-    " makes prescribe see have need bring bother bothers bothering wake wakes waking giving seeing putting starting"
-    " sending referring switch examine schedule set call text message show remind encourage advise ask leave treat".split()
+AUXILIARIES = frozenset(
+    {"are", "have", "can", "will", "do", "should", "were", "had", "may", "might", "need", "could", "would"}
 )
 
 _WILL = r"(?:I|we) (?:\w+ly |also |just |do |still |then |first )*(?:will|(?:am|are) (?:also |just )?going to|want to|would like to|like to|plan to|need to)"
@@ -45,7 +39,7 @@ PLAN = rules(
     (r"\bI would like to see\b", "would like to see"),
     (rf"(^|, |; |\b(?:and|then|so|but) |(?<=\w\w\w) )(?<!think )(?<!that )(?<!because )(?<!thing )(?<!if ){_WILL} (?:also |just )?", r"\1will "),
     (r"\b(?:let's|let us|why do not we) (?:also |just )?(?:have you )?", "will "),
-    (r"\b(?:put|start|get) you (?:started )?on\b", "start"),
+    (r"(^|will |to |can |may |and )(?:put|start|get) you (?:started )?on\b", r"\1start"),
     (r"\b(?:keep|continue) you on\b", "continue"),
     (r"\b(give|prescribe|order|get|write|send) you (?=an?\b|some\b|the\b|\d)", r"\1 "),
     (r"\b(refer|send) you (?=to|for)\b", r"\1 "),
@@ -55,7 +49,7 @@ PLAN = rules(
     (r"(^|, )(?:I|we) (can|could|may|might) ", r"\1\2 "),
     (r"^(?:I am|we are) (?=\w+ing\b)", ""),
     (r"^(?:I|we) (?:have )?(?=\w+ed\b|sent\b)", ""),
-    (r"\b(?:give (?:me|us) a (?:call|ring)|let (?:me|us) know|(?:call|ring) (?:me|us))\b", "call the clinic"),
+    (r"\b(?:give (?:me|us) a (?:call|ring)|let (?:me|us) know|(?:call|ring) (?:me|us))\b", "call"),
     (r"^(?:make sure|be sure|remember) (?:that )?(?:you|to) (?!are\b)", ""),
 )  # fmt: skip
 FINDINGS = rules(
@@ -80,7 +74,9 @@ FINDINGS = rules(
 OPINION = rules(
     (r"\bI (?:do )?(?:think|believe|suspect|feel) (?:that )?(?:what )?(?:you (?:probably |likely )?have|this is|it is)(?: is)? (?:most likely |probably )?", "likely "),
     (r"\b(?:for )?(?:your|the) (?:first|second|third|fourth|next|last|final|other) (?:problem|issue)(?:,| of| is)? ?", "for "),
-    (r"^(?:I know|one more (?:thing|detail):?|keep in mind|again,|the other thing is) (?:that )?", ""),
+    (rf"\bwhat (?:will|{_WILL}) (start|give|prescribe|order)(?: today| now)? is\b", r"will \1"),
+    (r"^(?:I know|quick recap(?:, \w+)?:|first,|one more (?:thing|detail):?|keep in mind|again,|the other thing is) (?:that )?", ""),
+    (r"^will talk (?:a little bit |slightly )?about .{0,40}plan(?: for you)?(?: so)? ", ""),
     (r"^for (?=for |likely |will |$)", ""),
     (r"^I (?:do )?(?:think|believe) (?:that )?(?=(?:you are doing|we should|you should|you need|will))", ""),
     (r"\b(?:my|your) (?:impression|assessment|diagnosis) is (?:that )?", ""),
@@ -114,46 +110,36 @@ def speaks_for_another(spoken: Sequence[Utterance]) -> bool:
 
 
 def third_person(text: str, pronoun: str, person: Person) -> str:
-    """Put a person in place of "I" or "you", and make the verbs agree."""
-    mine = {
-        "i": {
-            "me": person.object,
-            "my": person.possessive,
-            "myself": person.reflexive,
-            "mine": f"{person.possessive} own",
-        }
-    }
-    forms = mine.get(
-        pronoun, {"your": person.possessive, "yourself": person.reflexive, "yours": f"{person.possessive} own"}
-    )
-    parts, agreeing, named = re.split(r"([\w']+)", text), False, False
+    """Put a person in place of "I" or "you", and make the verbs agree. "The patient" is named once, then is "they"."""
+    me, my, myself, mine = ("me", "my", "myself", "mine") if pronoun == "i" else ("", "your", "yourself", "yours")
+    forms = {me: person.object, my: person.possessive, myself: person.reflexive, mine: f"{person.possessive} own"}
+    parts = re.split(r"([\w']+)", text)
+    unnamed, awaited, present = person is PATIENT, False, False  # a verb is awaited; the last was in the present tense
     for at in range(1, len(parts), 2):
-        word, before = parts[at].lower(), parts[at - 2].lower() if at > 1 else ""
+        word, before = parts[at].lower(), parts[at - 2].lower() if at > 1 and parts[at - 1] == " " else ""
         after = parts[at + 2].lower() if at + 2 < len(parts) else ""
         if word == pronoun:
-            governed = pronoun == "you" and (
-                not after or after in FOLLOWS_OBJECT or (before in GOVERNS and after not in AUXILIARIES)
-            )
-            plural = named and person is PATIENT  # "the patient" once, and then "they"
-            parts[at] = (
-                (person.object if named or person is not PATIENT else person.subject)
-                if governed
-                else "they"
-                if plural
-                else person.subject
-            )
-            named, agreeing = True, not governed and not plural
-            if plural and after in ("am", "was"):
-                parts[at + 2] = "are" if after == "am" else "were"
+            if pronoun == "you" and before and before not in listed("before a subject") and after not in AUXILIARIES:
+                parts[at] = person.subject if unnamed else person.object
+            elif person is PATIENT and not unnamed:
+                parts[at] = "they"
+                parts[at + 2 : at + 3] = [{"am": "are", "was": "were"}.get(it, it) for it in parts[at + 2 : at + 3]]
+            else:
+                parts[at], awaited = person.subject, True
+            unnamed = present = False
         elif word in forms:
-            owner = person is PATIENT and not named and forms[word] == "their"
-            parts[at], agreeing = (
-                ("the patient's" if owner and pronoun == "i" else "the" if owner else forms[word]),
+            parts[at], awaited = (
+                ("the patient's" if pronoun == "i" else "the") if unnamed and word == my else forms[word],
                 False,
             )
-            named = named or (owner and pronoun == "i")
-        elif agreeing and (word not in listed("adverb") or word == "do"):
-            parts[at], agreeing = _singular(word) if parts[at - 1] == " " else parts[at], False
+            unnamed = unnamed and pronoun == "you"
+        elif awaited and (word not in listed("adverb") or word == "do"):
+            parts[at], awaited = _singular(word) if before else parts[at], False
+            present = parts[at] != word and word not in ("am", "are", "were", "do", "have")
+        elif present and before in ("and", "or") and word in listed("imperative") | {"look", "feel"}:
+            parts[at] = _singular(word)
+        elif word == "to":
+            present = False
     return "".join(parts)
 
 
@@ -167,8 +153,11 @@ def _singular(verb: str) -> str:
 
 def as_patient(text: str, speaker: Person) -> str:
     text = re.sub(
-        r"(?i)^(?:I would say|I forgot to mention,?(?: that)?|I (?:also )?want to mention(?: that)?|sorry,?) ", "", text
+        r"(?i)^(?:I would say|I said|I forgot to mention,?(?: that)?|I (?:also )?want to mention(?: that)?|sorry,?) ",
+        "",
+        text,
     )
+    text = re.sub(r"(?i)^I (?:do not have|have not (?:had|noticed)) any (?!idea|more|other|of)", "denies ", text)
     text = re.sub(r"(?i)\bI do (?=have|take|get|feel|notice|use)", "I ", text)
     text = re.sub(r"(?i)^(?:(?:no|nope|yes|yeah|I mean|I guess|I would say)\b, ?|no (?=I\b|it\b|no\b))+", "", text)
     text = re.sub(

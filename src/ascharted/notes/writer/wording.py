@@ -18,12 +18,13 @@ from ascharted.notes.writer.voice import Person, as_clinician, as_patient, as_qu
 
 ENOUGH = {HISTORY: 0.8, "Assessment": 0.7, "Concerns": 1.0, "Plan": 0.6}  # of `substance`; elsewhere ANY
 ANY = 0.3
+TERSE = 800  # words in a transcript, below which little of it is idle
 DENSITY = 0.06  # of `substance` a word, below which a sentence is mostly talk
 LONGEST = 45  # words in a sentence of history, past which it is rambling
 TRAILS_OFF = re.compile(r"(?i)(?:\b(?:the|a|an|to|of|and|your|my|is|are|if|I|we|will|with|for|some|going)|[-—,])$")
 GARBLED = re.compile(
     r"(?i)\b(?:why do not|(?:the|a|to|of|my|your) (?:I|we|it is|and|but|or)|(?:I am|it is|that is|you are) (?:and|but|so that|I|you)"
-    r"|or what|need to (?:your|the)|I do not know|excuse me|guess\w*)\b"
+    r"|no to all|or what|need to (?:your|the)|I do not know|excuse me|guess\w*)\b"
 )
 HEADS = re.compile(
     r"(?i)(?:on|for|as for|regarding|in terms of|as far as) (?!.*\b(?:I|we|you|is|are|was|no|there|it|shows?)\b)"
@@ -40,6 +41,12 @@ class Wording:
     def __init__(self, case: Case, visit: Visit) -> None:
         self.case, self.visit = case, visit
         self.patient = patient_of(case.demographics, visit.spoken)
+        self.terse = len(visit.words) < TERSE
+        self.prompts = {
+            it.turn + 1: it
+            for it in visit.spoken
+            if it.role == "clinician" and (it.asks or "tell me" in it.text.lower())
+        }
         self.by_proxy = speaks_for_another(visit.spoken)
 
     def lines(self) -> Iterator[list[Line]]:
@@ -126,13 +133,14 @@ class Wording:
                 _line(finish(it), section, [question, *run])
                 for it in (f"{name}: {answer}", answer)[: 1 + (amount >= 1)]
             ]
-        if question and substance(read(question.text)) >= 0.5 and len(words(text)) >= 5 and amount >= 0.2:
-            amount += 0.5
+        amount += self._standing(said, section, text, question) if amount >= 0.2 else 0
         if section == "Assessment" and phrases("diagnoses").first(said.text) and amount >= 0.2:
             amount += 0.5
-        fragment = len(words(text)) < 3 and SECTIONS[section] != "Plan" and words(text)[:1] != ("no",)
+        fragment = len(words(text)) < 3 and SECTIONS[section] != "Plan" and words(text)[:1] != ("no",) and amount < 1
         idle = fragment or TRAILS_OFF.search(text) or (phrases("chatter").first(said.text) and amount < 2)
-        if SECTIONS[section] in ("Assessment", "Plan") and not self._decides(said):
+        if SECTIONS[section] in ("Assessment", "Plan") and phrases("orders").first(said.text):
+            needed = needed or amount >= 0.5 or (len(words(text)) >= 6 and not GARBLED.search(text))
+        elif SECTIONS[section] in ("Assessment", "Plan") and not self._decides(said):
             amount -= 0.6  # explanation, and not an order or a diagnosis
         dense = amount >= 2 or amount >= DENSITY * len(words(text))
         if not needed and (
@@ -148,6 +156,15 @@ class Wording:
             return [_line(finish(f"{lead}{'; ' * bool(lead)}{as_question(asked['question'], speaker)}"), section, run)]
         rambles = len(words(text)) > LONGEST or STILL_TALK.search(text) or "you" in words(text)
         return [] if rambles and not needed and amount < 2 else [_line(finish(as_patient(text, speaker)), section, run)]
+
+    def _standing(self, said: Utterance, section: str, text: str, question: Utterance | None) -> float:
+        """What an utterance gains from its place: an answer or a finding matters even in plain words."""
+        if said.role == "clinician":
+            return 0.5 * (self.terse and (SECTIONS[section] == "Objective" or self._decides(said)))
+        prompt = self.prompts.get(said.turn) if self.terse else question
+        if not prompt or len(words(text)) < 4 or phrases("chatter").first(prompt.text):
+            return 0
+        return 0.6 * (self.terse or substance(read(prompt.text)) >= 0.5)
 
     @staticmethod
     def _decides(said: Utterance) -> bool:
@@ -176,5 +193,11 @@ def _joined(run: list[Utterance]) -> str:
 
 
 def _line(text: str, section: str, run: Sequence[Utterance]) -> Line:
+    if (
+        SECTIONS[section] == "Subjective"
+        and text.startswith("The patient ")
+        and not re.search(r"\b(?:they|their|them)\b", text)
+    ):
+        text = finish(text.removeprefix("The patient "))
     turns = tuple(dict.fromkeys(it.turn for it in run))
     return Line(text=text, evidence=tuple(it.span for it in run), section=section, turns=turns)
