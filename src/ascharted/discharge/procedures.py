@@ -7,11 +7,9 @@ from itertools import combinations
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.facts import AnyFact, Diagnosis, Procedure
 from ascharted.clinical.phrases import find_phrases, side, sites
-
 from ascharted.core.statement import Flag, Statement, flag
 from ascharted.discharge.illnesses import named, related
 from ascharted.discharge.wording import short_date, stated, stay_day
-
 
 # Routine, except as the treatment for these.
 TREATS = {"urinary catheterisation": "urinary retention", "nasogastric tube": "bowel obstruction"}

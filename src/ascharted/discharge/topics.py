@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues
-from ascharted.clinical.drugs import find_drugs, is_ambiguous
+from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
 from ascharted.clinical.facts import AnyFact, Diagnosis, Drug, Event, Order
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.phrases import find_phrases, is_active
@@ -51,7 +51,10 @@ class Topics:
         for fact in facts:
             if isinstance(fact, Diagnosis) and fact.role != "history" and fact.assertion in CERTAINTY:
                 name = next((it for it in self.illnesses if related(it, fact.concept)), fact.concept)
-                self.stated[fact.evidence[0]].append((name, CERTAINTY[fact.assertion] * self.illnesses.get(name, 0.6)))
+                passing = 0.6 if fact.context.kind in ("admission", "emergency") else 1.5
+                self.stated[fact.evidence[0]].append(
+                    (name, CERTAINTY[fact.assertion] * self.illnesses.get(name, passing))
+                )
         operations = done(facts)
         for operation in operations:
             name = next(it.concept for it in operations if related(it.concept, operation.concept))
@@ -103,9 +106,10 @@ class Topics:
             yield name, worth
             if name in self.illnesses and worth >= 2:
                 yield (f"end of {name}", 1.5) if "response" in said else (f"start of {name}", worth / 2)
+        decisive = any(worth >= 2 for _, worth in self.stated[event.evidence[0]])
         for hit in find_terms(event.text):
             if hit.value.kind == "investigation" and len(event.text.split()) > 3 and _real(event.text, hit) == 1:
-                yield hit.value.name, 2.5 if self.stated[event.evidence[0]] else 1.6 if "finding" in said else 0.3
+                yield hit.value.name, 2.5 if decisive else 1.6 if "finding" in said else 0.3
 
     def treated(self, text: str, said: set[str]) -> Iterator[Topic]:
         for hit in find_terms(text):
@@ -114,12 +118,13 @@ class Topics:
             elif hit.value.kind == "procedure" and hit.value.nature != "vague" and _real(text, hit) == 1:
                 yield f"word of {hit.value.name}", 0.8
         yield from ((form[1], 2.2) for form in INJECTION.finditer(text) if not find_drugs(form[1]))
-        for named in find_drugs(text):
+        for named in (*find_drugs(text), *(find_classes(text) if "action" in said else ())):
             drug = named.value
             if "action" in said or not is_ambiguous(drug):
                 usual = bool(drug.ingredients) and self.home_drugs.issuperset(drug.ingredients)
                 novelty = (0.6 if "action" in said else 0.1) if usual else 1
-                yield "+".join(drug.ingredients) or drug.name, drug_worth(drug) * _real(text, named) * novelty
+                worth = drug_worth(drug) if drug.ingredients else 1.0
+                yield "+".join(drug.ingredients) or drug.name.lower(), worth * _real(text, named) * novelty
 
 
 def _found(text: str, said: set[str]) -> Iterator[Topic]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
-from ascharted.clinical.facts import Diagnosis, Fact, Section
+from ascharted.clinical.facts import Assertion, Diagnosis, Fact, Section
 from ascharted.clinical.phrases import Phrase, find_phrases, is_active, only_qualifies
 from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
@@ -29,6 +29,7 @@ JUDGED = re.compile(
 RANK = re.compile(
     r"(?:^|\| )(?:(?P<first>princip\w+|primary|main|most responsible)|secondary|additional|other)(?: \||$)", re.I
 )
+NEXT_ITEM = re.compile(r" / |;")
 SIGNATURE = re.compile(r"\W*(?:Dr|Prof)\b.{,60}\b(?:MD|MBBS|MS|DNB|MRCP|FRCP|FRCS)\b")
 DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
 
@@ -122,7 +123,14 @@ def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Ra
         role = "mentioned"
     if phrase is not first or phrase.head.end > stop:
         start, stop = phrase.start, phrase.end
-    return diagnosis(passage, start, stop, phrase.concept, role, assertion(text, phrase.head.start, phrase.head.end))
+    return diagnosis(passage, start, stop, phrase.concept, role, _stated(text, phrase.head.start, phrase.head.end))
+
+
+def _stated(text: str, start: int, end: int) -> Assertion:
+    """In "jaundice / sepsis - ruled out", only the sepsis is."""
+    mark = NEXT_ITEM.search(text, end)
+    another = mark and any(is_diagnosis(it) and it.start >= mark.start() for it in find_phrases(text))
+    return assertion(text[: mark.start()] if mark and another else text, start, end)
 
 
 def _unknown_entry(passage: Passage, role: Role, inside: Sequence[Phrase], item: Range) -> list[Diagnosis]:
@@ -134,6 +142,6 @@ def _unknown_entry(passage: Passage, role: Role, inside: Sequence[Phrase], item:
     short = term(text)
     if not ((hint and len(text.split()) < 12) or (short and short.kind == "condition") or could_be_a_diagnosis(text)):
         return []
-    stated = assertion(passage.text, *((hint.head.start, hint.head.end) if hint else item))
+    stated = _stated(passage.text, *((hint.head.start, hint.head.end) if hint else item))
     alone = hint and hint.concept and only_qualifies(passage.text[item[0] : hint.start])
     return [diagnosis(passage, *item, hint.concept if hint and alone else text.lower(), role, stated)]

@@ -25,16 +25,17 @@ WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur)day"
 INTERVAL = re.compile(
     rf"""(?<![\w/.])(?:(?P<lead>in|after|within|at|every|for|x|next|past|last|over|of)\s)?
         (?:(?:about|around|approx\w*\.?|the\snext)\s)?(?:{COUNT}\s?(?:-|–|to|or)\s?)?
-        (?:(?P<count>{COUNT})(?:[ -]|(?<=\d))(?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)
+        (?:(?P<count>{COUNT})(?:[ -]|(?<=\d))
+            (?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)
           |\d\d?/(?P<per>7|52|12)(?![/\d]))\b
         (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|course|total|more
           |of(?!\sdischarge))\b)?
-      | \b(?:next\s(?:week|wk|month|{WEEKDAY})|fortnight(?:ly)?|annually|yearly|monthly|(?<=visit\s)weekly
+      | \b(?:next\s(?:week|wk|month|{WEEKDAY})|fortnight(?:ly)?(?!\sago)|annually|yearly|monthly|(?<=visit\s)weekly
           |interval(?=\s[a-z]+(?:omy|opy)))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-DAY = re.compile(rf"(?i)\b(?:on|this|by) (?:{WEEKDAY}|(?:post.?op )?(?:day|POD) ?\d+)\b")
-PAST = re.compile(r"(?i)\b(?:seen by|was|were|had|underwent|showed|developed)\b")
+DAY = re.compile(rf"(?i)(?<!last )(?<!since )\b{WEEKDAY}\b|\b(?:on|by) (?:post.?op )?(?:day|POD) ?\d+\b")
+PAST = re.compile(r"(?i)\b(?:seen by|was|were|had|underwent|showed|developed|given|done(?<!referral done))\b")
 ASKED = re.compile(r"(?i)\b(?:please|pls|kindly|grateful)\b")
 DOCTOR = re.compile(r"\b(?:Dr|Prof|Mr|Ms|Miss)\b\.? ?[A-Z]")
 FORM_FIELD = re.compile(
@@ -50,10 +51,14 @@ ARRANGED = re.compile(
 COMMUNITY = ("primary care", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
 REQUESTED = re.compile(
     r"(?i)\b(?:been|be|is) (?:requested|arranged|booked|ordered|scheduled|repeated|rechecked)|\bneeds?\b|should have"
+    r"|as (?:scheduled|booked)"
 )
 A_RESULT = re.compile(
     r"(?i)\b(?:no growth|negative|positive|final|normal|detected|sent|collected)\b|: |\d, \d|\d [HL]\b"
 )
+OUTPATIENT = re.compile(r"(?i)\b(?:out-?patients?|outpt|o/p)\b")
+FUTURE = re.compile(r"(?i)\b(?:will|to be|should|needs?|please)\b")
+WOUND = re.compile(r"(?i)sutur|stapl|stitch|clips|dressing")
 WEEK = 7
 
 
@@ -126,53 +131,89 @@ def _subject(text: str) -> set[str]:
     return found
 
 
-def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
-    """Away from a heading and from the day of leaving, it must be plainly for after discharge."""
-    context, said = passage.context, meanings("follow_up", text)
-    listed = context.section == "follow_up"
-    if not (listed or said - {"living", "ward"} or INTERVAL.search(text) or DAY.search(text) or find_dates(text)):
-        return False
-    when, subject = _when(passage, text), _subject(text)
-    acts = said & {"visit", "referral", "task"}
-    if "return" in said and not (said & {"visit", "outside"} and _when(passage, CONDITION.split(text)[0])):
-        return False
-    if "waiting" in said and not (when or "service" in subject or acts):
-        return False
-    drugs = [hit for hit in find_drugs(text) if not is_ambiguous(hit.value)]
-    if listed:
-        header = len(passage.cells) > 1 and is_header_row([cell.quote for cell in passage.cells], emphasised=False)
-        if header or (FORM_FIELD.match(text) and not (when or acts - {"task"})):
+class _Sentence:
+    """What a sentence says that bears on whether it is for after discharge."""
+
+    def __init__(self, passage: Passage, text: str, leaving: bool) -> None:
+        self.passage, self.context, self.text, self.leaving = passage, passage.context, text, leaving
+        self.said = meanings("follow_up", text)
+        self.acts = self.said & {"visit", "referral", "task"}
+        self.meets = bool(self.acts - {"task"})
+        self.when, self.subject = _when(passage, text), _subject(text)
+        self.service = "service" in self.subject
+        self.drugs = [hit for hit in find_drugs(text) if not is_ambiguous(hit.value)]
+
+    def is_follow_up(self) -> bool:
+        firm = CONDITION.split(self.text)[0]
+        appointed = self.said & {"visit", "outside"} and (_when(self.passage, firm) or "appointment" in firm)
+        if ("return" in self.said and not appointed) or (
+            "waiting" in self.said and not (self.when or self.service or self.acts)
+        ):
             return False
-        told = (
-            "living" not in said
-            and "waiting" not in said
-            and any(it.value.kind == "condition" for it in find_terms(text))
+        if self.context.section == "follow_up":
+            return self.is_an_entry()
+        return not self.is_something_else() and (self.is_plainly_later() or (self.leaving and self.is_a_last_order()))
+
+    def is_an_entry(self) -> bool:
+        """Under a heading, all counts but a table's header, a signature, advice and drugs."""
+        cells = [cell.quote for cell in self.passage.cells]
+        if len(cells) > 1 and is_header_row(cells, emphasised=False):
+            return False
+        if FORM_FIELD.match(self.text) and not (self.when or self.meets):
+            return False
+        issue = "living" not in self.said and any(it.value.kind == "condition" for it in find_terms(self.text))
+        return bool(self.subject or self.acts or (not self.drugs and (self.when or "outside" in self.said or issue)))
+
+    def is_something_else(self) -> bool:
+        """A drug order, a result, or a visit that is over or not needed."""
+        text, said, context = self.text, self.said, self.context
+        if self.drugs and not (self.meets and self.when):
+            opens = (self.drugs[0].start < 12 or self.passage.columns) and "outside" not in said
+            if opens or (not self.when and re.search(r"(?i)\b(?:until|till)\b", text)):
+                return True
+        if "needless" in said or ("over" in said and not (self.acts and (self.when or FUTURE.search(text)))):
+            return True
+        reported = context.section in ("results", "microbiology", "imaging") or context.kind in (
+            "imaging",
+            "laboratory",
         )
-        return bool(subject or acts or (not drugs and (when or "outside" in said or told)))
-    an_order = drugs and (drugs[0].start < 12 or passage.columns) and "outside" not in said
-    an_order = an_order or (drugs and re.search(r"(?i)\b(?:until|till)\b", text) and not when)
-    if said & {"over", "needless"} or (an_order and not ("visit" in said and when)) or _is_denied(text):
-        return False
-    if PAST.search(text) and not (acts and ARRANGED.search(text)):
-        return False
-    reported = context.section in ("results", "microbiology", "imaging") or context.kind in ("imaging", "laboratory")
-    if reported and not ARRANGED.search(text):
-        return False
-    outside = "outside" in said or any(hit.value.name in COMMUNITY for hit in find_terms(text))
-    short = len(text.split()) <= 10 and ("service" in subject or not A_RESULT.search(text))
-    if outside and "ward" not in said and (when or (acts and subject)):
-        return bool(when) or leaving or context.kind not in ("nursing", "pharmacy", "admission", "emergency")
-    if when >= WEEK and (subject or "visit" in said):
-        return bool(acts) or short
-    if not leaving or ("ward" in said and when < 2):
-        return False
-    if when and (subject or acts - {"task"} or re.search(r"(?i)sutur|stapl|stitch|clips|dressing", text)):
-        return bool(acts) or short
-    if when >= WEEK and not drugs and "living" not in said and context.section in ("advice", "plan"):
-        return True
-    asked = context.kind == "discharge" and "task" in said and context.section not in ("advice", "pending")
-    asked = asked and bool(ASKED.search(text) or (subject and REQUESTED.search(text)))
-    return asked or ("service" in subject and bool(acts - {"task"}))
+        arranged = ARRANGED.search(text)
+        return bool(
+            (reported and not arranged) or (PAST.search(text) and not (self.acts and arranged)) or _is_denied(text)
+        )
+
+    def is_short(self) -> bool:
+        return len(self.text.split()) <= 10 and (self.service or not A_RESULT.search(self.text))
+
+    def is_plainly_later(self) -> bool:
+        """It names a place outside the hospital, or a time a week or more ahead."""
+        here = "ward" in self.said
+        community = any(hit.value.name in COMMUNITY for hit in find_terms(self.text)) and (self.leaving or not here)
+        if community or ("outside" in self.said and not here):
+            asked = (self.acts and self.subject) or (self.service and OUTPATIENT.search(self.text))
+            in_passing = self.context.kind in ("nursing", "pharmacy", "admission", "emergency") and not self.leaving
+            if self.when or (asked and not in_passing):
+                return True
+        return self.when >= WEEK and bool(self.subject or self.meets) and bool(self.acts or self.is_short())
+
+    def is_a_last_order(self) -> bool:
+        """On the day of leaving, whatever is still to be done is for afterwards."""
+        text, section = self.text, self.context.section
+        if "ward" in self.said and self.when < 2:
+            return False
+        if self.when and (self.subject or self.meets or WOUND.search(text)):
+            return bool(self.acts or self.is_short() or self.service)
+        if self.when >= WEEK and not self.drugs and "living" not in self.said and section in ("advice", "plan"):
+            return True
+        final = (self.context.kind == "discharge" or "scheduled" in text) and section not in ("advice", "pending")
+        asked = final and "task" in self.said and (ASKED.search(text) or (self.subject and REQUESTED.search(text)))
+        return bool(asked or (self.service and self.meets))
+
+
+def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
+    cued = passage.context.section == "follow_up" or meanings("follow_up", text) - {"living", "ward"}
+    timed = cued or find_dates(text) or INTERVAL.search(text) or DAY.search(text)
+    return bool(timed) and _Sentence(passage, text, leaving).is_follow_up()
 
 
 def _is_denied(text: str) -> bool:

@@ -163,7 +163,12 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     before, after = _clause(text, phrase)
     lead, stated = _lead(text, phrase), _stated(passage, phrase)
     reason = cue(text, phrase.head.start, phrase.head.end)
-    if stated == "past" and reason and cues("procedures").get(text[reason.start : reason.end]) == "since":
+    if (
+        stated == "past"
+        and reason
+        and not YEAR.search(after[:NEAR])
+        and cues("procedures").get(text[reason.start : reason.end]) == "since"
+    ):
         lead, stated = "since", "present"
     if stated != "present":
         return stated
@@ -174,7 +179,8 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
     sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after"}
     witnessed = bool(sequel) or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
-    counted = phrase.concept == "transfusion" and context.section != "plan" and AMOUNT_BEFORE.search(before)
+    counted = AMOUNT_BEFORE.search(before) if phrase.concept == "transfusion" else re.search(r"\d ?x ?$", before)
+    counted = counted if context.section != "plan" else None
     done = witnessed or lead in ("done", "done before") or bool(counted and not lead and "intended" not in around)
     arriving = context.kind in ("admission", "emergency") and context.section in ("", "history", "complaint")
     told_of = arriving and (lead == "since" or TOLD_OF.search(before)) and not NOW.search(text)
@@ -182,6 +188,8 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
         return "bare" if done and phrase.term.name.endswith("dialysis") and not arriving else "past"
     if context.section == "follow_up" or (lead == "intended before" and not sequel) or LATER.match(after):
         return "planned"
+    if not done and "taken out" in meanings("procedures", after[:16]) and phrase.term.nature != "lasting":
+        lead = "since"
     if lead == "since" and context.kind != "imaging":
         return "since"
     if done:
@@ -199,7 +207,7 @@ def _lead(text: str, phrase: Phrase) -> str | None:
     """What the words before a name say of it. They reach along a list: "underwent gastroscopy and colonoscopy"."""
     start = phrase.head.start
     for hit in reversed(cues("procedures").find(text)):
-        if hit.end > start or hit.value in ("intended", "old", "another day", "done after"):
+        if hit.end > start or hit.value in ("intended", "old", "another day", "done after", "taken out"):
             continue
         between = text[hit.end : phrase.start]
         others = [it for it in find_phrases(text) if hit.end <= it.head.start < start and it.term.kind == "procedure"]
