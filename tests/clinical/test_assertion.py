@@ -31,6 +31,7 @@ CASES = {
         Seen in May for [gout]
         Denies pain and was started on [heparin]
         [Sepsis] ?source
+        Acute [cholecystitis] (perforation excluded)
         Found to have [atrial fibrillation]
         Likely viral, [paracetamol] given
         [Pneumonia], likely aspiration
@@ -54,6 +55,9 @@ CASES = {
         [Adenovirus], RSV and influenza not detected
         [Meningitis] was ruled out by lumbar puncture
         No h/o [seizures]
+        N/K/C/O epilepsy, gout or [TB]
+        [Dialysis], for which a line was placed, was not required
+        Gout favored over [cellulitis]
         He has never had a clot or a [stroke]
         [Pain]-free overnight
         I don't have any [numbness]
@@ -89,6 +93,7 @@ CASES = {
     "relative": """
         Father had a [stroke] at 60
         Mother: [diabetes]
+        Sister treated for [leprosy]
         Family history of asthma and [eczema]
         [Breast cancer] in her sister
         Her husband takes [warfarin]

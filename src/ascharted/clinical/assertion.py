@@ -32,6 +32,7 @@ JOINED = re.compile(r"\b(?:and|or|nor)\b|[&/]", re.IGNORECASE)
 SIGN = re.compile(
     r"(?<![\w)?])\?+ ?(?=\w)|(?<=\w)\?+(?=[A-Za-z])|(?P<after>(?<=\w)(?:\?| \(?\?(?! ?\w)))|(?P<minus>\([-−–]\))"
 )
+ASIDE = re.compile(r", (?:for |of )?(?:which|who)\b[^,.;\n]{1,80},(?= (?:was|were|is|are|has|had)\b)")
 ANSWER = re.compile(r"\s*(?:[,;|)\n]|\.(?!\s*\d)|$)")
 NOT_THE_SUBJECT = frozenset(["per", "by", "with", "to", "from", "for", "about", "of", "told", "called", "updated"])
 DIFFERENTIALS = ("ddx", "d/d", "differential", "differentials", "diagnosis")
@@ -87,7 +88,8 @@ def find_cues(text: str) -> tuple[Cue, ...]:
     if all(hit.value == "end" for hit in hits):
         return ()
     leading = {hit.end + 1 for hit in hits if hit.value.endswith("before")}  # "not because of", "possibly due to"
-    turns = [hit.start for hit in hits if hit.value == "end" and hit.start not in leading]
+    asides = {at for aside in ASIDE.finditer(text) for at in range(*aside.span())}
+    turns = [hit.start for hit in hits if hit.value == "end" and hit.start not in leading and hit.start not in asides]
     ends = sorted([stop.start() for stop in STOP.finditer(text)] + turns)
     found = []
     for hit in hits:
@@ -189,7 +191,10 @@ def _backward(text: str, limit: int, hit: Hit[str], kind: str) -> int:
     if kind == "conditional":  # "DVT prophylaxis" says nothing of the drug before it
         return max(limit, text.rfind(" ", limit, max(limit, hit.start - 1)) + 1)
     listed, end = False, hit.start
-    for pause in reversed(list(PAUSE.finditer(text, limit, hit.start))):
+    pauses = list(PAUSE.finditer(text, limit, hit.start))
+    for aside in ASIDE.finditer(text, limit, hit.start):
+        pauses = [pause for pause in pauses if not aside.start() <= pause.start() < aside.end()]
+    for pause in reversed(pauses):
         mark, item = pause[0].lower(), text[pause.end() : end]
         end = pause.start()
         if not set(words(text[pause.end() : hit.start])) - _group("filler"):

@@ -41,7 +41,7 @@ def check_content(case: Case) -> Iterator[Objection]:
         rival = next((said for said in unused if _replaces(case, word, said, bool(around))), None)
         if rival:
             yield Objection(f"The claim says '{word.text}', and the evidence '{rival.text}'.", word.kind == "drug")
-        elif (around or word in initials) and not _weight(word, "claim"):
+        elif (around or word in initials) and not _weight(word, "claim") and not _is_appended(case, word):
             borrowed += not word.text[0].isupper()
         else:
             absent.append(word)
@@ -73,8 +73,14 @@ def _is_added(case: Case, word: Word) -> bool:
     """Nothing else in the word's clause comes from the evidence: "... and loss of funding"."""
     edges = [found.start() for found in CLAUSE.finditer(case.claim.text)]
     start, end = max(at for at in edges if at <= word.start), min(at for at in edges if at > word.start)
-    valued = any(start <= value.start < end for value in case.claim.values)
+    valued = any(start <= value.start < end for value in case.claim.values if value.text != "one")
     return not valued and not any(case.matches[other] for other in case.claim.between(start, end))
+
+
+def _is_appended(case: Case, word: Word) -> bool:
+    """A finding or a treatment in a closing clause is a fact of its own, and needs its own quote."""
+    later = any(case.matches[other] for other in case.claim.content if other.start > word.start)
+    return word.kind in ("condition", "drug", "procedure") and not later and _is_added(case, word)
 
 
 def _reads_alike(word: Word, said: Word) -> bool:

@@ -7,7 +7,7 @@ from ascharted.clinical.assertion import Cue
 from ascharted.clinical.lexicon import words
 from ascharted.gate.case import Case
 from ascharted.gate.verdict import Objection
-from ascharted.gate.vocabulary import listed
+from ascharted.gate.vocabulary import listed, stem
 from ascharted.gate.wording import NEGATIONS, Word, Wording
 
 THINGS = ("drug", "drugs", "condition", "procedure", "investigation", "therapy")
@@ -23,6 +23,7 @@ def check_negation(case: Case) -> Iterator[Objection]:
     agreed = [word for pair in pairs if _denies(*pair) and _denies(*pair[::-1]) for word in pair]
     for word in case.claim.words:
         support = [said for it, said in pairs if it is word]
+        support = [said for said in support if stem(said.text.lower()) == stem(word.text.lower())] or support
         if not support or "AWAITED" in word.senses or any(_denies(word, it) == _denies(it, word) for it in support):
             continue
         said = support[0]
@@ -62,17 +63,18 @@ def _is_excused(wording: Wording, word: Word, denied: Word) -> bool:
 
 
 def _counts(word: Word, said: Word) -> bool:
-    return (
-        word.text.lower() not in listed("function")
-        and said.text.lower() not in listed("function")
-        and word.text[0].isalpha()
-        and not (word.light and said.light and not (word.cues or said.cues))
-    )
+    """A "not" on one of these two words and not the other would change the meaning."""
+    texts = (word.text.lower(), said.text.lower())
+    if "SAME" in word.senses & said.senses and any(text.startswith(("chang", "differ")) for text in texts):
+        return False  # "no change" is "stable"
+    idle = word.light and said.light and not (word.cues or said.cues)
+    return listed("function").isdisjoint(texts) and word.text[0].isalpha() and not idle
 
 
 def _denies(word: Word, other: Word) -> bool:
     shared = word.senses & (other.senses | other.implied)
-    inverted = (bool(shared) and shared <= word.inverted) or bool(shared & word.inverted & other.inverted)
+    mirrored = shared & word.inverted and (shared & other.inverted or other.has(*NEGATIONS))
+    inverted = bool(mirrored) or set() < shared <= word.inverted
     return word.has(*NEGATIONS) != inverted
 
 
