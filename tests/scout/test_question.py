@@ -86,6 +86,11 @@ def test_any_question_is_refused_or_gives_balanced_queries(text):
             assert query.text.count('"') % 2 == 0
 
 
+def test_words_that_the_scope_leaves_out_are_reported():
+    text = "What are the gaps for pulse oximeters at high altitude?"
+    assert question.unused_terms(text, question.derive(text)) == ["high altitude"]
+
+
 def test_the_vocabulary_refers_only_to_itself_and_each_concept_can_be_named():
     concepts = vocabulary.concepts()
     assert {name for concept in concepts.values() for name in concept.within} <= concepts.keys()

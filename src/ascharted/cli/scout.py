@@ -40,6 +40,8 @@ def run(args: argparse.Namespace) -> None:
         with bars() as progress:
             report = scout.scout(args.question, args.out, options, progress)
     print(f"Scope: {report.scope.title or args.scope}")
+    if report.unused_terms:
+        print(f"Not used in the searches: {', '.join(report.unused_terms)}")
     for notice in report.notices:
         print(f"Partial: {notice}")
     for rank, gap in enumerate(report.analysis.gaps[:3], 1):

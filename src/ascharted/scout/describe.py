@@ -22,7 +22,7 @@ STOPPED = ("terminated", "withdrawn", "suspended")
 REGULATED_TASKS = ("triage", "detection", "diagnosis")
 SEVERITY = {"Death": 0, "Injury": 1, "Malfunction": 2}
 UNINFORMATIVE = ("Insufficient", "Adverse Event Without", "Appropriate", "No Apparent", "Unknown")
-SHOWN = 5
+SHOWN, MAX_NARRATIVES = 5, 100
 
 
 class Findings(Struct, frozen=True):
@@ -175,11 +175,15 @@ def gravest_first(reports: Iterable[Record]) -> list[Record]:
     return sorted(newest, key=lambda report: SEVERITY.get(report.get("event_type"), len(SEVERITY)))
 
 
-def account(report: Record) -> Claim:
-    """What the reporter says happened, which is not always the first thing in the narrative."""
-    told = [sentence for sentence in sentences(report.get("narrative")) if 30 < len(sentence) <= coverage.MAX_SENTENCE]
-    sentence = next((sentence for sentence in told if "reported that" in sentence.lower()), None)
-    return quoting(report, sentence, "safety") if sentence else cite(report)
+def accounts(reports: Iterable[Record]) -> list[Claim]:
+    """What reporters say happened, gravest first and once each. A narrative often opens with boilerplate."""
+    told = [
+        quoting(report, sentence, "safety")
+        for report in gravest_first(reports)[:MAX_NARRATIVES]
+        for sentence in [s for s in sentences(report.get("narrative")) if "reported that" in s.lower()][:1]
+        if len(sentence) <= coverage.MAX_SENTENCE
+    ]
+    return list({claim.text: claim for claim in told}.values())
 
 
 def safety(found: Findings) -> list[Claim]:
@@ -197,26 +201,24 @@ def safety(found: Findings) -> list[Claim]:
         )
         if coded := problems(reports):
             claims.append(found.count("safety", "problems", f"Problems most often coded: {listing(coded)}.", reports))
-        claims += list(
-            {
-                claim.text: claim for claim in map(account, gravest_first(reports)[:3]) if "Report " not in claim.text
-            }.values()
-        )
+        claims += accounts(reports)[:3]
     elif found.complete("event", *DEVICE_PLACES) and found.library.at("event"):
         claims.append(found.count("safety", "reports", "The searches of MAUDE found no relevant report.", [], "event"))
     if recalls:
         classes = Counter(recall.get("recall_class") or "class not given" for recall in recalls)
         text = f"The searches found {plural(len(recalls), 'recalled product')}: {listing(classes)}."
         claims.append(found.count("safety", "recalls", text, recalls, "recall", "enforcement"))
-        claims += list({claim.text: claim for claim in map(cite, worst_recalls(recalls)[:SHOWN])}.values())
+        claims += recall_reasons(recalls)[:SHOWN]
     elif found.complete("recall", "enforcement", *DEVICE_PLACES) and found.library.at("recall"):
         claims.append(found.count("safety", "recalls", "The searches found no relevant recall.", [], "recall"))
     return claims
 
 
-def worst_recalls(recalls: Sequence[Record]) -> list[Record]:
+def recall_reasons(recalls: Sequence[Record]) -> list[Claim]:
+    """Gravest class first, and once each: one fault is often recalled under many numbers."""
     newest = sorted(recalls, key=lambda recall: recall.get("date_initiated"), reverse=True)
-    return sorted(newest, key=lambda recall: recall.get("recall_class") or "Class II")
+    worst = sorted(newest, key=lambda recall: recall.get("recall_class") or "Class II")
+    return list({claim.text: claim for claim in (cite(r) for r in worst if r.get("reason_for_recall"))}.values())
 
 
 def under_way(found: Findings) -> list[Record]:

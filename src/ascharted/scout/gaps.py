@@ -118,8 +118,8 @@ def _product_evidence(found: Findings) -> Iterator[Gap]:
 def _evidence_gaps(found: Findings, asks: Sequence[Claim]) -> tuple[list[Gap], list[Claim]]:
     articles = coverage.strongest_first(found.selection.relevant("article"))
     main = [search for search in found.library.at("pubmed") if search.purpose == LITERATURE]
-    if not articles:
-        return list(_no_literature(found)), []
+    if len(articles) < FEWEST:
+        return list(_no_literature(found, articles)), []
     enough = max(FEWEST, min(MOST, SHARE * len(articles)))
     gaps, covered = [], []
     for row in coverage.topics_for(found.topic):
@@ -175,13 +175,16 @@ def _evidence_gap(
     )
 
 
-def _no_literature(found: Findings) -> Iterator[Gap]:
+def _no_literature(found: Findings, articles: Sequence[Record]) -> Iterator[Gap]:
+    """With so little published, every topic is a gap, and listing them would say nothing more."""
+    count = f"only {plural(len(articles), 'relevant publication')}" if articles else "no relevant publication"
+    text = f"The searches of PubMed found {count}."
     if found.complete("pubmed"):
         yield Gap(
-            title="Published clinical evidence: none found",
-            finding=found.count("gap", "no_literature", "No relevant publication was found in PubMed.", [], "pubmed"),
-            against=tuple(map(cite, describe.under_way(found)[:EACH_SIDE])),
-            why="With no published study, nothing can be said of performance, benefit or cost.",
+            title=f"Published clinical evidence: {'almost none' if articles else 'none found'}",
+            finding=found.count("gap", "no_literature", text, articles, "pubmed"),
+            against=tuple(map(cite, [*articles, *describe.under_way(found)[:EACH_SIDE]])),
+            why="Without published studies, nothing can be said of performance, benefit or cost.",
             closing="First try other names for the subject in the scope file. If it holds, a prospective study at "
             "several sites would be the first evidence in the field.",
             confidence="low",
@@ -202,13 +205,11 @@ def _safety_gaps(found: Findings) -> Iterator[Gap]:
         text = f"The searches found {' and '.join(counts)}."
         for name, count in describe.problems(reports).most_common(1):
             text += f" The problem most often coded is {name} ({count})."
+        told = describe.accounts(reports) or [cite(report) for report in describe.gravest_first(reports)[:2]]
         yield Gap(
             title="Failures in the field: reported, but not measured",
             finding=tally(found.library, "gap", "field_failures", text, [*reports, *recalls], searches),
-            supporting=(
-                *map(describe.account, describe.gravest_first(reports)[:2]),
-                *map(cite, describe.worst_recalls(recalls)[:2]),
-            ),
+            supporting=(*told[:2], *describe.recall_reasons(recalls)[:2]),
             against=_unreported_devices(found, devices, reports),
             why="Reports show what can go wrong, but not how often or why. An entrant must answer for each.",
             closing="Read these reports into the hazard analysis, test against each failure, and measure its frequency "

@@ -21,7 +21,10 @@ from ascharted.scout.vocabulary import (
     named,
     narrowest,
     normalise,
+    phrases,
+    root,
     said_in,
+    stems,
     widen,
 )
 
@@ -188,6 +191,13 @@ def is_medical(question: str) -> bool:
 def unknown_terms(question: str) -> list[str]:
     """Runs of words that the vocabulary lacks, each with the anatomy or generic device word beside it."""
     return list(dict.fromkeys(term for term, _ in _runs(_with_capitals(question))))[:MAX_TERMS]
+
+
+def unused_terms(question: str, scope: Scope) -> list[str]:
+    """What the question says and the scope does not. If any of it narrows the subject, the report is too wide."""
+    names = [*scope.condition, *scope.device, *scope.search_terms]
+    used = {root(word) for name in names for phrase in phrases(name) for word in stems(phrase)}
+    return [term for term in unknown_terms(question) if not used.issuperset(map(root, stems(term)))]
 
 
 def _unknown_conditions(text: str) -> list[str]:

@@ -13,6 +13,7 @@ from ascharted.scout.analysis import Analysis, Gap
 from ascharted.scout.claims import Claim, Vetter
 from ascharted.scout.describe import Findings, cite
 from ascharted.scout.library import Search
+from ascharted.scout.question import unused_terms
 from ascharted.scout.retrieve import Request
 from ascharted.scout.scope import Scope
 from ascharted.services.record import Kind, Record
@@ -52,6 +53,7 @@ class Report(Struct, frozen=True, kw_only=True):
     date: str
     made_up: bool
     scope: Scope
+    unused_terms: tuple[str, ...]  # words of the question that played no part
     notices: tuple[str, ...]  # searches that failed or were cut short
     analysis: Analysis
     listed: tuple[Claim, ...]  # one for each relevant record
@@ -105,6 +107,7 @@ def assemble(request: Request, found: Findings, analysis: Analysis) -> Report:
         date=request.date,
         made_up=request.made_up,
         scope=found.topic.scope,
+        unused_terms=tuple(unused_terms(request.question, found.topic.scope)),
         notices=tuple(notices(found)),
         analysis=replace(analysis, gaps=tuple(gaps), **sections),
         listed=listed,
@@ -147,7 +150,7 @@ def as_json(report: Report) -> bytes:
             return {name: refer(field) for name, field in asdict(value).items()}
         return [refer(item) for item in value] if isinstance(value, tuple) else value
 
-    head = ("status", "question", "date", "made_up", "scope", "notices")
+    head = ("status", "question", "date", "made_up", "scope", "unused_terms", "notices")
     return to_json(
         {"format": FORMAT}
         | {name: getattr(report, name) for name in head}

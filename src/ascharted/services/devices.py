@@ -67,7 +67,7 @@ def _event(row: Json) -> Record | None:
         "product_code": [device.get("device_report_product_code") for device in devices],
         "device_number": row.get("pma_pmn_number"),
         "product_problems": row.get("product_problems"),
-        "narrative": [text.get("text") for text in row.get("mdr_text") or []],
+        "narrative": " ".join(dict.fromkeys(text.get("text") or "" for text in row.get("mdr_text") or [])),
     }
     title = next(filter(None, brands), None) or f"Report on {row.get('pma_pmn_number') or 'an unnamed device'}"
     url = f"{DATABASES}/cfmaude/detail.cfm?mdrfoi__id={quote(key)}" if row.get("mdr_report_key") else ""

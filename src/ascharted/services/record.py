@@ -1,11 +1,14 @@
 """The one shape that every registry's records are turned into."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
 
 from ascharted.core.source import Source, Span
+
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # FDA's records hold stray ones, such as Windows' trade mark sign
 
 Kind = Literal[
     "classification", "clearance", "fda_summary", "adverse_event", "recall", "article", "trial", "advisory_note",
@@ -58,4 +61,4 @@ class Found(Struct, frozen=True):
 def _flatten(value: object) -> str:
     if isinstance(value, list):
         return "; ".join(dict.fromkeys(filter(None, map(_flatten, value))))
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else " ".join(CONTROL.sub(" ", str(value)).split())

@@ -143,11 +143,11 @@ def _top(report: Report) -> list[Block]:
     if report.notices:
         lead = "No gap rests on a search that failed or was cut short, and counts are of what was read."
         blocks.append(Paragraph([Strong("This report is partial."), f" {lead} ", " ".join(report.notices)], "alert"))
-    return [
-        *blocks,
-        Paragraph([Strong("Question:"), f" {report.question}"]),
-        _note(f"Searched on {report.date}. {PURPOSE}"),
-    ]
+    blocks.append(Paragraph([Strong("Question:"), f" {report.question}"]))
+    if report.unused_terms:
+        unused = f"These words played no part in the searches: {', '.join(report.unused_terms)}."
+        blocks.append(_note(f"{unused} If they narrow the subject, this report is too wide: edit its scope."))
+    return [*blocks, _note(f"Searched on {report.date}. {PURPOSE}")]
 
 
 def _summary(report: Report) -> list[Block]:
