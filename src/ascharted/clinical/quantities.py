@@ -21,6 +21,7 @@ PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 SIGNS = {"<": "<", ">": ">", "<=": "≤", ">=": "≥", "≤": "≤", "≥": "≥", "⩽": "≤", "⩾": "≥", "~": "~", "≈": "~"}
 
 _WORD = rf"(?:{'|'.join(NUMBERS)})\b"
+_DIGIT = rf"(?:{'|'.join(list(NUMBERS)[:10])})\b"
 _SCALE = rf"(?:{'|'.join(SCALES)})\b"
 NUMBER = re.compile(
     rf"""(?P<mixed>(?<![\w./])(?:\d\ )?(?:1/[24]|3/4)(?=\ ?(?:tab|cap|tsp|tea|hour|hr|inch|pack|ppd|of\b))
@@ -32,7 +33,8 @@ NUMBER = re.compile(
     | \b(?:(?:(?P<count>a|one|two|three|four|nine)[- ](?P<part>{"|".join(PARTS)})s?\b(?:(?<=half)|(?=\ of\b)|(?<=s))
           |half\b(?![- ]li[fv])|(?P<some>{_WORD})\ in\ (?:every\ )?(?P<whole>(?!zero){_WORD}))(?:\ (?:of\ )?an?\b)?
       | (?P<spelt>(?:{_WORD}|a\ {_SCALE})(?:[- ](?:(?:(?<=hundred\ )|(?<=thousand\ ))and\ )?(?:{_SCALE}
-          |(?:(?<=ty.)|(?<=red.)|(?<=and.)|(?<=ion.)){_WORD})){{0,8}}(?:\ point(?:\ {_WORD}){{1,3}})?)
+          |(?<=ty.){_DIGIT}|(?:(?<=red.)|(?<=and.)|(?<=ion.)){_WORD})){{0,8}}(?:\ point(?:\ {_DIGIT}){{1,3}})?
+          |(?<!\d\ )(?<!this\ )(?<!that\ )point(?:\ {_DIGIT}){{1,3}})
       | (?P<ordinal>{"|".join(ORDINALS)})\b
       | (?P<article>an?)(?=\ (?:minute|hour|day|week|fortnight|month|year|decade)\b))""",
     re.IGNORECASE | re.VERBOSE,
@@ -167,9 +169,9 @@ def _value(match: re.Match[str]) -> float:
 
 
 def _spelt(text: str) -> float:
-    whole, _, decimals = text.partition(" point ")
+    whole, _, decimals = text.partition("point ")
     total = group = 0.0
-    for word in re.split(r"[- ]", whole):
+    for word in re.split(r"[- ]", whole.strip()):
         scale = SCALES.get(word, 0)
         if scale > 100:
             total, group = total + (group or 1) * scale, 0

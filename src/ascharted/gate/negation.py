@@ -65,7 +65,7 @@ def _is_excused(wording: Wording, word: Word, denied: Word) -> bool:
 def _counts(word: Word, said: Word) -> bool:
     """A "not" on one of these two words and not the other would change the meaning."""
     texts = (word.text.lower(), said.text.lower())
-    if "SAME" in word.senses & said.senses and any(text.startswith(("chang", "differ")) for text in texts):
+    if "SAME" in word.senses & said.senses and any(text.startswith(("chang", "differ", "unchang")) for text in texts):
         return False  # "no change" is "stable"
     idle = word.light and said.light and not (word.cues or said.cues)
     return listed("function").isdisjoint(texts) and word.text[0].isalpha() and not idle
