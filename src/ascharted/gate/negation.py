@@ -26,6 +26,8 @@ def check_negation(case: Case) -> Iterator[Objection]:
         support = [said for said in support if stem(said.text.lower()) == stem(word.text.lower())] or support
         if not support or "AWAITED" in word.senses or any(_denies(word, it) == _denies(it, word) for it in support):
             continue
+        if word.inverted and "SAME" in word.senses & case.evidence.senses:
+            continue
         said = support[0]
         if _denies(word, said):
             if not _is_excused(case.evidence, said, word) and _bears_on(case.claim, word, case.evidence, agreed):
