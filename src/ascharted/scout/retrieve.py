@@ -53,8 +53,8 @@ def settle_scope(request: Request, library: Library) -> Scope:
             conditions = tuple(name for name in scope.condition if not any(kind in name for kind in kinds))
             scope, means = replace(scope, device=tuple(dict.fromkeys(kinds)), condition=conditions), True
     diseases = [name for name in scope.condition if name not in concepts() or not concepts()[name].vague]
-    searchable = scope.has_subject and (diseases or scope.device or scope.modality or scope.technology)
-    searchable = searchable or (scope.condition and "device" in question.says(request.question))
+    vague_but_asked = scope.condition and "device" in question.says(request.question)  # "devices for pain"
+    searchable = scope.has_subject and any((diseases, scope.device, scope.modality, scope.technology, vague_but_asked))
     medical = question.is_medical(request.question) or (scope.device and not scope.technology)
     if not (means and searchable and medical):
         raise OutOfScopeError(f"{question.NOT_A_DEVICE} If you did, give its names in a scope file, with --scope FILE.")
