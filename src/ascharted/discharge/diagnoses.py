@@ -280,7 +280,7 @@ def _is_a_first_guess(fact: Diagnosis, illnesses: Illnesses) -> bool:
 
 def _clarity(fact: Diagnosis) -> tuple[bool, bool, bool, int]:
     """The wording to show: this stay's, of one illness, from a clinician's list, and the most exact."""
-    alone = sum(it.term.kind == "condition" for it in find_phrases(fact.text)) <= 1
+    alone = len({it.concept for it in find_phrases(fact.text) if it.term.kind == "condition"}) <= 1
     current = fact.role != "history" or named(fact.concept).nature != "acute"
     detail = min(len(fact.text), 45) + 20 * len(named(fact.concept).broader) + 10 * bool(side(fact.text))
     return current, alone, fact.role != "mentioned", detail

@@ -27,6 +27,7 @@ NOTHING_FOUND = re.compile(r"\bnot (?:detected|found|isolated)|\bneither\b", re.
 INJECTION = re.compile(r"\b(?:Inj|Tab|Cap)\.? ([A-Z][A-Za-z]+)")
 PRINCIPAL = 4.5
 GREW = re.compile(r"\b(?:grew|grown|growing) ([A-Z][a-z]{4,})")
+REPORTED = re.compile(r"[\w ]{,20}(?::| [-–]) ?\w")
 TELLING = {"action", "finding", "change", "response"}
 
 
@@ -94,7 +95,7 @@ class Topics:
             ("chatter" in said, 0.25),
             (len(VITALS.findall(text)) > 1 or "?" in text, 0.4),
             (re.match(r"(?i)cont(?:inue|\b)", text), 0.6),
-            (context.section == "secondary_diagnoses", 0.2),
+            (context.section == "secondary_diagnoses" and event.context.kind != "procedure", 0.3),
             (before or context.kind == "discharge", 0.45),
         ):
             weight *= factor if applies else 1
@@ -109,7 +110,8 @@ class Topics:
         decisive = any(worth >= 2 for _, worth in self.stated[event.evidence[0]])
         for hit in find_terms(event.text):
             if hit.value.kind == "investigation" and len(event.text.split()) > 3 and _real(event.text, hit) == 1:
-                yield hit.value.name, 2.5 if decisive else 1.6 if "finding" in said else 0.3
+                reported = "finding" in said or REPORTED.match(event.text, hit.end)
+                yield hit.value.name, 2.5 if decisive else 1.6 if reported else 0.3
 
     def treated(self, text: str, said: set[str]) -> Iterator[Topic]:
         for hit in find_terms(text):

@@ -93,6 +93,11 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
         stop = without_plan(text, start, end)
         inside = [it for it in find_phrases(text) if start <= it.head.start < end and not it.topic]
         named = [it for it in inside if is_diagnosis(it) or (role == "history" and it.term.nature == "lasting")]
+        operation = next((it for it in inside if it.term.kind == "procedure" and it.term.nature != "lasting"), None)
+        if role == "history" and inside and (operation is inside[0] or text[: inside[0].end].endswith("repair")):
+            named = [it for it in named if it.term.system == "cancer" or it.term.nature == "lasting"]
+            if not named:
+                continue  # an old operation, and what it cured
         facts = [fact for phrase in named if (fact := _entry(passage, role, phrase, named[0], (start, stop)))]
         listed = own_line or (role == "history" and len(text[start:stop].split()) < 4)
         if (

@@ -49,6 +49,9 @@ SOMEONE_ELSE = re.compile(
     re.IGNORECASE,
 )
 OPINION = re.compile(r"\bI (?:think|believe|feel|suspect)\b")
+TREATED = re.compile(
+    r" (?:on (?:tablets|insulin|diet|treatment|medication)|(?:for|x|since) ?\w+ ?(?:years|yrs))\b", re.I
+)
 EARLIER = re.compile(r"\b(?:previous|prior|old|remote) $", re.IGNORECASE)
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
@@ -144,7 +147,7 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
         return "history"
     if introduced and phrase.term.nature == "chronic" and not (judged and is_active(text[phrase.start : phrase.end])):
         return "history"
-    if section in ("past_surgery", "social"):
+    if section in ("past_surgery", "social") or (section in ("", "history") and TREATED.match(text, phrase.end)):
         return "history"
     opens = (introduced and phrase.term.nature != "chronic") or (
         first and (introduced or NOTHING_YET.fullmatch(before))

@@ -17,7 +17,7 @@ from ascharted.observe.passage import Passage
 TOLD = (
     "", "complaint", "history", "assessment", "plan", "course", "procedures", "imaging", "microbiology", "results",
     "diagnoses", "principal_diagnosis", "provisional_diagnosis", "disposition", "ward_medications", "medications",
-    "examination", "condition",
+    "examination", "condition", "secondary_diagnoses",
 )  # fmt: skip
 FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.O\.[AB])\b|^(?i:date)\b")
 PAST = re.compile(r"\b(?:was|were|had|came|went|became|underwent|showed|developed|presented|received|improved)\b")

@@ -28,7 +28,7 @@ INTERVAL = re.compile(
         (?:(?P<count>{COUNT})(?:[ -]|(?<=\d))
             (?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)
           |\d\d?/(?P<per>7|52|12)(?![/\d]))\b
-        (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|course|total|more
+        (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|course|total|more|IV|abx|antibiotics
           |of(?!\sdischarge))\b)?
       | \b(?:next\s(?:week|wk|month|{WEEKDAY})|fortnight(?:ly)?(?!\sago)|annually|yearly|monthly|(?<=visit\s)weekly
           |interval(?=\s[a-z]+(?:omy|opy)))\b""",
@@ -48,7 +48,7 @@ ARRANGED = re.compile(
     r"(?i)recommend|advis|suggest(?!ive|s|ing)|should|repeat|follow.?up|f/u|clinic\b|opd|\bwill\b|referr|arrang|book"
     r"|schedul|\bto (?:see|be|have|review|return)\b"
 )
-COMMUNITY = ("primary care", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
+COMMUNITY = ("primary care", "midwifery", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
 REQUESTED = re.compile(
     r"(?i)\b(?:been|be|is) (?:requested|arranged|booked|ordered|scheduled|repeated|rechecked)|\bneeds?\b|should have"
     r"|as (?:scheduled|booked)"
@@ -114,7 +114,7 @@ def _when(passage: Passage, text: str) -> int:
             continue
         unit = (match["unit"] or {"7": "d", "52": "w", "12": "m"}.get(match["per"], "w"))[0].lower()
         count = int(match["count"]) if (match["count"] or "").isdigit() else 3
-        if not (unit == "h" and (count < 24 or lead == "every")):
+        if not (unit == "h" and (count < 24 or lead in ("", "every"))):
             ahead.append({"h": 1, "d": count}.get(unit, WEEK))
     ahead += [3 for _ in DAY.finditer(text)]
     today = passage.context.day or passage.calendar.near or datetime.date.max
@@ -207,7 +207,7 @@ class _Sentence:
             return True
         final = (self.context.kind == "discharge" or "scheduled" in text) and section not in ("advice", "pending")
         asked = final and "task" in self.said and (ASKED.search(text) or (self.subject and REQUESTED.search(text)))
-        return bool(asked or (self.service and self.meets))
+        return bool(asked or (self.service and self.meets) or re.search(r"(?i)\breferral\b", text))
 
 
 def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:

@@ -41,6 +41,7 @@ NOT_AFTER_ALL = re.compile(
 CLOSED = re.compile(
     r"\blac(?:eration)?s?\b[\w ,]{,30}(?:repaired|closed) with [\w -]{,20}(?:staples|sutures|glue)", re.I
 )
+NOT_USED = re.compile(r"[\w ]{,25},? but (?:was )?(?:not|never) \w+ed\b", re.IGNORECASE)
 NEAR = 40  # characters
 MOST_WORDS = 30
 
@@ -172,12 +173,13 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
         lead, stated = "since", "present"
     if stated != "present":
         return stated
-    if NOT_AFTER_ALL.match(text, phrase.end):
+    if NOT_AFTER_ALL.match(text, phrase.end) or NOT_USED.match(text, phrase.end):
         return "absent"
     if lead != "since" and re.search(r"(?i)\bconsent\w*\b[^.;,]{,30}\bfor\b", before):
         return "planned"
     around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
     sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after"}
+    sequel = sequel or set(re.findall(r"(?i)\b(?:both|all) (?:were )?(?:performed|done)", after))
     witnessed = bool(sequel) or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
     counted = AMOUNT_BEFORE.search(before) if phrase.concept == "transfusion" else re.search(r"\d ?x ?$", before)
     counted = counted if context.section != "plan" else None
