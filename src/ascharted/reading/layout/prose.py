@@ -109,7 +109,10 @@ class Flow:
         last, first = upper.words[-1], line.words[0]
         reach = (upper.right - self.left) / (self.margin - self.left or 1)
         trailing = (
-            first.text.islower() and not first.fixed and last.text[-1] not in ".:" and head.words[0].text[0].isupper()
+            first.text.islower()
+            and not (first.fixed and self.exact)
+            and last.text[-1] not in ".:"
+            and head.words[0].text[0].isupper()
         )
         full = overflows(upper.words, first, self.margin) or (trailing and reach > 0.85)
         hanging = self._hangs(paragraph, line)

@@ -72,26 +72,21 @@ def blots(ink: Grey, size: float) -> list[Box]:
     ]
 
 
-def unread(ink: Grey, read: Sequence[Box], size: float) -> list[Box]:
-    """Patches of ink, the size of a word or more, that no word accounts for."""
-    rest = cv2.medianBlur(ink, 3)
+def leftovers(ink: Grey, read: Sequence[Box], size: float) -> list[Box]:
+    """Patches of ink, the size of a letter or more, that no word accounts for."""
+    rest, reach = ink.copy(), 0.3 * size
     for left, top, right, bottom in read:
-        rest[
-            max(0, int(top - 0.3 * size)) : int(bottom + 0.3 * size),
-            max(0, int(left - 0.3 * size)) : int(right + 0.3 * size),
-        ] = 0
-    found = []
-    for left, top, right, bottom in _patches(
-        cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((3, int(0.6 * size) | 1), np.uint8))
-    ):
-        width, height = right - left, bottom - top
-        if (
-            0.55 * size < height < 4 * size
-            and width > max(1.3 * size, 1.3 * height)
-            and 0.1 < rest[int(top) : int(bottom), int(left) : int(right)].mean() < 0.7
-        ):
-            found.append((left, top, right, bottom))
-    return found
+        rest[max(0, int(top - reach)) : int(bottom + reach), max(0, int(left - reach)) : int(right + reach)] = 0
+    _, labels, measures, _ = cv2.connectedComponentsWithStats(rest)
+    rest = (measures[:, cv2.CC_STAT_AREA] > 0.6 * size)[labels].astype(np.uint8) & rest  # without the speckle
+    patches = _patches(cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((3, int(0.6 * size) | 1), np.uint8)))
+    return [
+        (left, top, right, bottom)
+        for left, top, right, bottom in patches
+        if 0.45 * size < bottom - top < 4 * size
+        and right - left > 0.25 * size
+        and 0.08 < rest[int(top) : int(bottom), int(left) : int(right)].mean() < 0.7
+    ]
 
 
 def _patches(mask: Grey) -> list[Box]:

@@ -17,6 +17,7 @@ from ascharted.reading.ocr.models import Grey, Quad, ordered, read_line
 from ascharted.reading.ocr.upright import INK, Upright, extent, strip
 from ascharted.reading.ocr.words import ILLEGIBLE, Reading, confidence, read_words, typewritten
 
+MAX_SECOND_LOOKS = 300
 SURE = 0.999  # only typed text has a confidence of 1
 
 
@@ -33,9 +34,9 @@ def recognise(page: Upright, pool: Executor) -> Sheet:
         for box, ticked in marks.tick_boxes((page.image < INK).astype(np.uint8), size)
     ]
     image = _erased(page.image, walls, ticks, size)
-    pieces = [piece for quad in _fused(quads) for piece in _parted(quad, walls)]
+    pieces = [piece for quad in _fused(list(map(_squared, quads))) for piece in _parted(quad, walls)]
     lines = typewritten([line for line in pool.map(partial(read_words, image), pieces) if line])
-    words = _with_illegible([word for line in lines for word in _evened(line, size, level)] + ticks, ink, size)
+    words = _with_illegible([word for line in lines for word in _evened(line, size, level)] + ticks, image, ink, size)
     rules = Rules()
     for x0, y0, x1, y1 in ruling.across:
         if x1 - x0 < 0.96 * width:  # a line from edge to edge is the scanner's
@@ -56,19 +57,32 @@ def _erased(image: Grey, walls: Sequence[marks.Segment], ticks: Sequence[Reading
     return image
 
 
-def _with_illegible(words: list[Reading], ink: Grey, size: float) -> list[Reading]:
-    """Blots take the place of whatever was guessed from them, and unread ink among the text is marked."""
+def _with_illegible(words: list[Reading], image: Grey, ink: Grey, size: float) -> list[Reading]:
+    """Blots replace what was guessed from them. Ink that was passed over, such as a lone tick, is read or marked."""
     height, width = ink.shape
     sure = [word for word in words if word.confidence > 0.9 and len(word.text) > 2]
     blots = [box for box in marks.blots(ink, size) if not any(_inside(word, box) for word in sure)]
     words = [word for word in words if not any(_inside(word, box) for box in blots)]
     left, right = min((word.box[0] for word in words), default=0), max((word.box[2] for word in words), default=width)
-    unread = blots + marks.unread(ink, [*(word.box for word in words), *blots], size)
-    return words + [
-        _sign(ILLEGIBLE, box, size, 0.0)
-        for box in unread
-        if box[2] > left and box[0] < right and 0.02 * height < box[1] < 0.96 * height
-    ]
+
+    def among_text(box: Box) -> bool:
+        return box[2] > left and box[0] < right and 0.02 * height < box[1] < 0.96 * height
+
+    extra = [_sign(ILLEGIBLE, box, size, 0.0) for box in blots if among_text(box)]
+    patches = marks.leftovers(ink, [*(word.box for word in words), *blots], size)
+    for box in list(filter(among_text, patches))[:MAX_SECOND_LOOKS]:
+        beside = any(abs(word.y - (box[1] + box[3]) / 2) < 0.5 * size for word in words)
+        again = read_words(image, _around(box, size)) if beside else []
+        if again and all(word.confidence > 0.85 and word.text not in ".,:'-" for word in again):
+            extra += [word._replace(size=size, stroke=0.0) for word in again]
+        elif box[2] - box[0] > 1.3 * max(size, box[3] - box[1]):
+            extra.append(_sign(ILLEGIBLE, box, size, 0.0))
+    return words + extra
+
+
+def _around(box: Box, size: float) -> Quad:
+    left, top, right, bottom = (edge + side * 0.3 * size for edge, side in zip(box, (-1, -1, 1, 1), strict=True))
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.float32)
 
 
 def _tokens(words: Sequence[Reading], level: "Level", width: int, height: int) -> Iterator[Token]:
@@ -99,6 +113,15 @@ def _sideways(image: Grey, quad: Quad) -> Token | None:
     (left, top), (right, bottom) = (corner / image.shape[::-1] for corner in (quad.min(axis=0), quad.max(axis=0)))
     box = float(left), float(top), float(right), float(bottom)
     return Token("".join(letter.text for letter in letters).strip(), confidence=min(confidence(letters), SURE), box=box)
+
+
+def _squared(quad: Quad) -> Quad:
+    """A box round one or two characters leans with their shape, not with the line, so it is set level."""
+    width, height = extent(quad)
+    if width > 1.8 * height or abs(quad[1, 1] - quad[0, 1]) < 0.15 * width:
+        return quad
+    (x, y), reach = quad.mean(axis=0), max(width, height) / 2
+    return _around((x - reach, y - reach, x + reach, y + reach), 0)
 
 
 def _fused(quads: Sequence[Quad]) -> list[Quad]:

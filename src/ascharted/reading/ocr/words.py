@@ -40,6 +40,9 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
         flipped = read_line(picture[::-1, ::-1])
         if confidence(flipped) > 0.9:
             letters = flipped
+    reading = "".join(letter.text for letter in letters).strip()
+    if reading == "√" or (width < 2 * height and (reading in "Vv1/" or confidence(letters) < 0.8) and _is_tick(ink)):
+        letters = [Letter("✓", 0.5, 0.9)]
     rows = ink.sum(axis=1)
     heavy = np.flatnonzero(rows > 0.4 * np.percentile(rows[rows > 0], 85))
     size = 0.72 * height
@@ -52,8 +55,6 @@ def read_words(image: Grey, quad: Quad) -> list[Reading]:
         if inked[-1] - inked[0] < 1.2 * size or ink.mean() < 0.05:
             return []
         words = [[Letter(ILLEGIBLE, 0.5, 0.0)]]
-    if len(letters) == 1 and (letters[0].text == "√" or (letters[0].text in "Vv1/" and _is_tick(ink))):
-        words = [[letters[0]._replace(text="✓")]]
     starts, ends = [float(inked[0])], []
     for before, after in pairwise(words):
         left, right = _gap(inked, before[-1].at * width, after[0].at * width)
