@@ -15,11 +15,12 @@ from ascharted.clinical.facts import AnyFact
 from ascharted.core import runs
 from ascharted.core.approval import Origin, digest, is_signed
 from ascharted.core.errors import AschartedError, InputError
-from ascharted.core.files import read_bytes, read_text, sha256, to_json
+from ascharted.core.files import read_bytes, read_text, sha256, to_json, write
 from ascharted.core.loop import Step, trace_jsonl, trace_text
 from ascharted.core.source import Source
 from ascharted.discharge.draft import Draft
 from ascharted.discharge.outcome import Outcome
+from ascharted.discharge.render.changes import Difference
 from ascharted.discharge.render.crops import crops
 from ascharted.discharge.render.document import build, draft_values, outline
 from ascharted.discharge.render.html import to_html
@@ -31,12 +32,31 @@ T = TypeVar("T")
 STATE, CHART = "run.json", "chart.json"
 DRAFT_JSON, DRAFT_TEXT, DRAFT_HTML = "summary.draft.json", "summary.draft.txt", "summary.draft.html"
 SIGNED_JSON = "summary.json"
+FILINGS = ".charts"
 IDENTITY = ("name", "mrn", "date_of_birth", "admission_date")
 MAX_PART_BYTES = 60
 
 
 class StaleError(AschartedError):
     """The draft was changed elsewhere after it was read."""
+
+
+class Placement(Struct, frozen=True):
+    """A clinician's word that a page is, or is not, this patient's."""
+
+    source: str
+    page: int | None
+    path: str
+    mine: bool
+
+
+class Revision(Struct, frozen=True):
+    """What a clinician has done to the chart itself, and what the last such step changed in the draft."""
+
+    placements: tuple[Placement, ...] = ()
+    cause: str = ""
+    differences: tuple[Difference, ...] = ()
+    opened: tuple[str, ...] = ()  # ids of the flags that it raised or reopened
 
 
 class State(Struct, frozen=True, kw_only=True):
@@ -50,6 +70,8 @@ class State(Struct, frozen=True, kw_only=True):
     crops: dict[str, bytes] = {}
     written: dict[str, str] = {}  # SHA-256 of each draft file, by name, to tell when one is edited by hand
     beside: str | None = None  # the folder of the same stay that this run left alone
+    filing: str | None = None  # names the list of the chart's files, where some hold no page of this patient
+    revision: Revision | None = None
 
 
 class Chart(Struct, frozen=True, kw_only=True):
@@ -77,7 +99,7 @@ def save(outcome: Outcome, out: Path, files: Mapping[str, Path], style: Style | 
     state = State(
         draft=outcome.draft, original=outcome.draft, look=Look.between(plain, style(plain)) if style else PLAIN
     )
-    state, chart = with_chart(state, outcome, files)
+    state, chart = with_chart(replace(state, filing=file_list(outcome, out, files)), outcome, files)
     name = folder_name(outcome.draft)
     for number in count(1):
         folder = out / (name if number == 1 else f"{name}_run-{number}")
@@ -94,6 +116,23 @@ def save(outcome: Outcome, out: Path, files: Mapping[str, Path], style: Style | 
                 break
         state = replace(state, beside=folder.name)
     return folder
+
+
+def file_list(outcome: Outcome, out: Path, files: Mapping[str, Path]) -> str | None:
+    """Kept beside the patients' folders and not in them, because a file may be named for another patient."""
+    if files.keys() <= {source.id for source in outcome.sources}:
+        return None
+    listing = to_json({id: str(path.absolute()) for id, path in files.items()})
+    write(out / FILINGS / sha256(listing), listing)
+    return sha256(listing)
+
+
+def chart_files(folder: Path, state: State) -> dict[str, Path]:
+    """Every file that was sorted by patient to make this draft."""
+    listed = read(folder.parent / FILINGS / Path(state.filing).name, dict[str, str]) if state.filing else {}
+    listed |= {origin.id: origin.path for origin in state.origins}
+    listed |= {it.source: it.path for it in (state.revision or Revision()).placements}
+    return {id: Path(path) for id, path in listed.items()}
 
 
 def notice(folder: Path) -> str | None:
@@ -147,6 +186,7 @@ def update(
     *,
     look: Look | None = None,
     rerun: tuple[Outcome, Mapping[str, Path]] | None = None,
+    revision: Revision | None = None,
 ) -> str:
     """Save an edited draft, unless the folder has changed since `current` gave `expected_hash`. Returns the new hash.
 
@@ -159,6 +199,7 @@ def update(
         if now.hash != expected_hash:
             raise StaleError("The draft was changed elsewhere after you opened it. Open it again; nothing was saved.")
         state, chart = replace(now.state, draft=draft, look=look or now.look), dict[str, bytes]()
+        state = replace(state, revision=revision or state.revision)
         if rerun:
             state, chart = with_chart(replace(state, original=rerun[0].draft), *rerun)
         runs.commit(folder, keepsake(now) | chart | draft_files(state))
@@ -222,7 +263,7 @@ def is_edited(folder: Path, state: State, name: str) -> bool:
 
 
 def is_untouched(folder: Path, state: State) -> bool:
-    worked_on = is_signed(folder) or state.draft != state.original or (folder / "edits").exists()
+    worked_on = is_signed(folder) or state.draft != state.original or state.revision or (folder / "edits").exists()
     return not worked_on and not any(is_edited(folder, state, name) for name in state.written)
 
 

@@ -8,17 +8,21 @@ from ascharted.clinical import hazards
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.dosing import parse_dosing
 from ascharted.clinical.drugs import drug, find_classes, find_drugs
-from ascharted.clinical.facts import Allergy, AnyFact, Diagnosis, Order
+from ascharted.clinical.facts import Allergy, AnyFact, Context, Detail, Diagnosis, FieldName, Order, Result
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.terms import find_terms
-from ascharted.core.source import Span
+from ascharted.core.source import Source, Span
 from ascharted.core.statement import MISSING, Flag, Statement
 from ascharted.discharge.draft import TAKEN_HOME, Draft, Field, Medication
 from ascharted.discharge.safety import hazard_flags
+from ascharted.discharge.settle import believed, settle
+
+DOSED_BY: tuple[FieldName, ...] = ("date_of_birth", "age", "sex")
 
 
 def recheck(edited: Draft, before: Draft, facts: Sequence[AnyFact]) -> Draft:
-    """`edited`, with the hazard flags that its differences from `before` raise, and without those that they end."""
+    """`edited`, with the flags that its differences from `before` raise or settle, and without those that they end."""
+    edited = settle(edited, before)
     if at_stake(edited) == at_stake(before):
         return edited
     old, new = flags(before, facts), flags(edited, facts)
@@ -39,7 +43,12 @@ def gist(flag: Flag) -> str:
 
 
 def at_stake(draft: Draft) -> set[Statement]:
-    return {*draft.medications, *draft.allergies, *diagnoses(draft)}
+    values = (value for field in draft.fields.values() for value in field.values)
+    return {*draft.medications, *draft.allergies, *diagnoses(draft), *values, *typed_measures(draft), *draft.set_aside}
+
+
+def typed_measures(draft: Draft) -> list[Statement]:
+    return [statement for statement in (*draft.results, *draft.notes) if statement.basis == "clinician"]
 
 
 def diagnoses(draft: Draft) -> tuple[Statement, ...]:
@@ -47,9 +56,39 @@ def diagnoses(draft: Draft) -> tuple[Statement, ...]:
 
 
 def flags(draft: Draft, facts: Sequence[AnyFact]) -> dict[str, Flag]:
+    """A typed result or weight can raise a flag. It never ends one that the chart raises, as it may be misread."""
     listed = {statement.text for statement in draft.allergies}
-    charted = [fact for fact in facts if not isinstance(fact, Allergy) or fact.text in listed]
-    return {gist(flag): flag for flag in hazard_flags(orders(draft, facts), [*charted, *typed_facts(draft)])}
+    shown = [name for name in DOSED_BY if draft.fields.get(name, Field()).values]
+    known = [
+        fact
+        for fact in believed(facts, draft)
+        if (not isinstance(fact, Allergy) or fact.text in listed)
+        and not (isinstance(fact, Detail) and fact.field in shown)
+    ]
+    known += [
+        Detail(text=v.text, evidence=evidence(v), field=name) for name in shown for v in draft.fields[name].values[:1]
+    ]
+    known += typed_facts(draft)
+    taken = orders(draft, facts)
+    found = hazard_flags(taken, known)
+    if measured := list(measures(draft, known)):
+        found += hazard_flags(taken, [*known, *measured])
+    return {gist(flag): flag for flag in found}
+
+
+def measures(draft: Draft, known: Sequence[AnyFact]) -> Iterator[AnyFact]:
+    """The weights and results that were typed and are not in the chart. They count as the latest."""
+    from ascharted.observe import details, results
+    from ascharted.observe.structure import passages
+
+    charted = {(fact.test, fact.value) for fact in known if isinstance(fact, Result)}
+    for statement in typed_measures(draft):
+        read = passages([Source.of_text("typed", f"Results:\n{statement.text}")])
+        for fact in (*results.observe(read), *details.observe(read)):
+            if isinstance(fact, Result) and (fact.test, fact.value) not in charted:
+                yield replace(fact, evidence=evidence(statement), context=Context(kind="addendum"))
+            elif isinstance(fact, Detail) and fact.field == "weight":
+                yield replace(fact, evidence=evidence(statement))
 
 
 def evidence(statement: Statement) -> tuple[Span, ...]:

@@ -1,5 +1,7 @@
 """How one version of a summary differs from another, in sentences."""
 
+from msgspec import Struct
+
 from ascharted.discharge.draft import Draft
 from ascharted.discharge.render.document import outline
 from ascharted.discharge.render.model import Line
@@ -8,7 +10,24 @@ from ascharted.discharge.render.text import line_text
 UNCOMPARED = ("amendment", "escalations", "flags", "signature")
 
 
+class Difference(Struct, frozen=True):
+    """A line that was added has no `was`, and one that was removed no `now`."""
+
+    section: str
+    was: str = ""
+    now: str = ""
+
+    def __str__(self) -> str:
+        if self.was and self.now:
+            return f'{self.section}: "{self.was}" is now "{self.now}"'
+        return f'{self.section}: added "{self.now}"' if self.now else f'{self.section}: removed "{self.was}"'
+
+
 def changes(before: Draft, after: Draft) -> list[str]:
+    return list(map(str, differences(before, after)))
+
+
+def differences(before: Draft, after: Draft) -> list[Difference]:
     found = []
     for old, new in zip(outline(before).sections, outline(after).sections, strict=True):
         if new.key in UNCOMPARED:
@@ -19,11 +38,11 @@ def changes(before: Draft, after: Draft) -> list[str]:
             if words in was:
                 continue
             if earlier := next((key for key, other in gone.items() if line.label and other.label == line.label), None):
-                found.append(f'{new.title}: "{earlier}" is now "{words}"')
+                found.append(Difference(new.title, earlier, words))
                 del gone[earlier]
             else:
-                found.append(f'{new.title}: added "{words}"')
-        found += [f'{new.title}: removed "{words}"' for words in gone]
+                found.append(Difference(new.title, now=words))
+        found += [Difference(new.title, words) for words in gone]
     return found
 
 

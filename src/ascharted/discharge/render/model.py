@@ -30,6 +30,16 @@ class Line(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fixed: bool = False  # no style can fold it away
 
 
+class Form(Struct, frozen=True, omit_defaults=True):
+    """How a section is set out as plain text."""
+
+    heading: str = "{}"  # what stands round the title
+    capitals: bool = True
+    underline: str = "="
+    bullet: str | None = None  # one that holds a 1 numbers the lines; None leaves it to the layout
+    joiner: str = "\n"  # any other runs the lines into a paragraph
+
+
 class Section(Struct, frozen=True):
     """`key` is the name of the draft's list, where the section shows one."""
 
@@ -37,6 +47,7 @@ class Section(Struct, frozen=True):
     title: str
     lines: tuple[Line, ...] = ()
     layout: Layout = "list"
+    form: Form = Form()
 
     def groups(self) -> Iterator[tuple[str, list[Line]]]:
         return ((group, list(lines)) for group, lines in groupby(self.lines, lambda line: line.group))
@@ -49,6 +60,8 @@ class Document(Struct, frozen=True, kw_only=True):
     signed: bool
     sections: tuple[Section, ...]
     appendix: tuple[Section, ...] = ()  # for audit
+    letterhead: tuple[str, ...] = ()  # a house style's lines above the title
+    preface: tuple[str, ...] = ()  # and below the patient
 
 
 def clean(text: str) -> str:

@@ -7,17 +7,17 @@ section goes to the clinician's notes, and what could be misread as an order is 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ascharted.clinical.dates import ORDERS, find_dates
-from ascharted.clinical.dosing import parse_dosing
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import FieldName
 from ascharted.core.errors import InputError
 from ascharted.core.statement import MISSING, PENDING, Flag, Statement
-from ascharted.discharge.draft import LISTS, TAKEN_HOME, Change, Draft, Field, KeyResult, Medication, SetAside
+from ascharted.discharge.draft import TAKEN_HOME, Change, Draft, Field, KeyResult, Medication
+from ascharted.discharge.edits.parts import EDITABLE, aside
+from ascharted.discharge.edits.typed import WITHDRAWN, iso, medication, typed
 from ascharted.discharge.render.document import build, outline
 from ascharted.discharge.render.lines import GROUPS, LABELS, NO_REASON
 from ascharted.discharge.render.look import Look
@@ -25,15 +25,9 @@ from ascharted.discharge.render.model import Document, Line, Section, clean
 from ascharted.discharge.render.text import NOTE, heading, line_text
 
 MAX_CHARACTERS = 1_000_000
-BULLET = re.compile(r"(?:[-*•–]|\d{1,2}[.)])(?:\s+|$)")
-UNDERLINE = re.compile(r"[=_-]{3,}")
-WITHDRAWN = re.compile(
-    r"^\W*(?:stop|hold|held|withh|discontinu|cease)\w*\b(?! (?:after|if|when|once|in)\b)"
-    r"|\b(?:stopped|held|withheld|discontinued?|ceased?|(?<!then )stop|hold)\W{0,3}$",
-    re.IGNORECASE,
-)
+BULLET = re.compile(r"(?:[-*•–·]|\(?\d{1,2}[.)])(?:\s+|$)")
+UNDERLINE = re.compile(r"[=_~*-]{3,}")
 CHANGES: dict[str, Change] = {group.casefold(): change for change, (group, _, _) in GROUPS.items()}
-EDITABLE = (*LISTS, "unplaced", "notes")
 
 
 class Entry(NamedTuple):
@@ -54,8 +48,14 @@ def read_back(text: str, draft: Draft, look: Look, author: str) -> tuple[Draft, 
         raise InputError(f"The edited text is longer than the limit of {MAX_CHARACTERS:,} characters.")
     document = look.apply(outline(draft))
     entries, titles = sort_entries(text, document)
+    usual_group = {styled.casefold(): plain.casefold() for plain, styled in look.groups.items()}
     reader = Reader(draft, author)
     for section in document.sections:
+        entries[section.key] = [
+            Entry(words, usual_group.get(entry.group, entry.group))
+            for entry in entries[section.key]
+            for words in parted(entry.text, section)
+        ]
         reader.read(section, entries[section.key])
     kept = {entry.text for section in entries.values() for entry in section}
     added = {key: tuple(line for line in lines if line_text(line) in kept) for key, lines in look.added.items()}
@@ -63,6 +63,23 @@ def read_back(text: str, draft: Draft, look: Look, author: str) -> tuple[Draft, 
     order = look.order if list(titles) == usual else tuple(titles)
     renamed = {key: title for key, title in titles.items() if title}
     return reader.result(), replace(look, order=order, titles=look.titles | renamed, added=added)
+
+
+def parted(paragraph: str, section: Section) -> list[str]:
+    """The lines that a style ran together. One that was left alone stays whole, whatever marks it holds."""
+    joiner, known = section.form.joiner, {line_text(line) for line in section.lines}
+    pieces = re.split(r"(?<=[.!?]) ", paragraph) if joiner == " " else paragraph.split(joiner)
+    most = max((line.count(joiner) for line in known), default=0) + 1
+    found: list[str] = []
+    start, loose = 0, False
+    while start < len(pieces):
+        size = next((n for n in range(most, 0, -1) if joiner.join(pieces[start : start + n]) in known), 0)
+        words = joiner.join(pieces[start : start + (size or 1)])
+        if loose and not size and section.layout != "fields":
+            words = found.pop() + joiner + words
+        found.append(words)
+        start, loose = start + (size or 1), not size
+    return found
 
 
 def cannot_go(text: str, before: Document, draft: Draft, look: Look) -> list[str]:
@@ -78,7 +95,7 @@ def blocks(text: str, titles: set[str]) -> list[Block]:
     rows = [row.rstrip() for row in text.splitlines()]
     found = [Block("", [])]
     for row, following in zip(rows, [*rows[1:], ""], strict=False):
-        title = clean(row).strip("#*: ")
+        title = clean(row).strip("#*:[]=- ")
         if not row or (UNDERLINE.fullmatch(row.strip()) and "_" not in row):
             continue
         if not BULLET.match(row) and (title.casefold() in titles or following.strip().startswith("===")):
@@ -155,9 +172,6 @@ class Reader:
         self.removed: list[Statement] = []
         self.shown: set[Statement] = set()
 
-    def typed(self, text: str) -> dict[str, Any]:
-        return {"text": text, "evidence": (), "basis": "clinician", "author": self.author}
-
     def read(self, section: Section, entries: Sequence[Entry]) -> None:
         unmatched = list(section.lines)
         self.shown.update(line.statement for line in section.lines if line.statement)
@@ -191,11 +205,11 @@ class Reader:
         if field := fields.get(label.strip().casefold()):
             if value.strip() not in ("", MISSING, PENDING):
                 self.values[field].append(
-                    Statement(**self.typed(iso(value.strip()) if "date" in field else value.strip()))
+                    Statement(**typed(iso(value.strip()) if "date" in field else value.strip(), self.author))
                 )
         elif words != MISSING:
             kind = KeyResult if section.key == "results" else Statement
-            self.lists.get(section.key, self.lists["notes"]).append(kind(**self.typed(words)))
+            self.lists.get(section.key, self.lists["notes"]).append(kind(**typed(words, self.author)))
 
     def medication(self, entry: Entry, lines: Sequence[Line]) -> Medication:
         change = CHANGES.get(entry.group, "unknown")
@@ -213,26 +227,11 @@ class Reader:
                 f'"{entry.text}" stands among the medicines to take. Move it under "{GROUPS["stopped"][0]}:" '
                 f'or "{GROUPS["held"][0]}:", adding that heading if it is not there.'
             )
-        dosing = parse_dosing(rest.replace(MISSING, ""))
         ours = note in ("", NO_REASON) or any(line.note == note and not line.statement for line in lines)
-        before, reason = None, None if ours else Statement(**self.typed(note))
+        before, reason = None, None if ours else Statement(**typed(note, self.author))
         if old and old.note == note and isinstance(old.statement, Medication):
             before, reason = old.statement.before, old.statement.reason
-        return Medication(
-            **self.typed(order),
-            name=name or (order.split()[0].rstrip(":") if dosing.dose else ""),
-            ingredients=hits[0].value.ingredients if hits else (),
-            dose=dosing.dose,
-            route=dosing.route,
-            timing=dosing.timing,
-            duration=dosing.duration,
-            indication=dosing.indication,
-            as_needed=dosing.as_needed,
-            per_day=dosing.per_day,
-            change=change,
-            reason=reason,
-            before=before,
-        )
+        return medication(order, name, change, self.author, reason, before)
 
     def field(self, name: FieldName) -> Field:
         old, values = self.draft.fields.get(name, Field()), tuple(self.values[name])
@@ -248,17 +247,13 @@ class Reader:
                 if statement not in self.shown:
                     statements.insert(place, statement)
         settled = {s.id: reason for s in self.removed if isinstance(s, Flag) and s.severity != "critical"}
-        aside = [
-            SetAside(text=s.text, evidence=s.evidence, basis=s.basis, rule=s.rule, author=s.author, reason=reason)
-            for s in self.removed
-            if not isinstance(s, Flag)
-        ]
+        gone = [aside(s, reason) for s in self.removed if not isinstance(s, Flag)]
         return replace(
             draft,
             fields=draft.fields
             | {name: self.field(name) for name in LABELS if name in draft.fields or self.values[name]},
             acknowledged=draft.acknowledged | settled,
-            set_aside=(*draft.set_aside, *aside),
+            set_aside=(*draft.set_aside, *gone),
             **{name: tuple(statements) for name, statements in self.lists.items()},
         )
 
@@ -267,10 +262,3 @@ def without_note(text: str, lines: Sequence[Line]) -> str:
     """Our own remark on a line, such as its source, does not describe what replaced it."""
     words, separator, note = text.rpartition(NOTE)
     return words if separator and any(line.note == note for line in lines) else text
-
-
-def iso(text: str) -> str:
-    """A typed date in the stored form, if it can be read in one way only."""
-    written = [hit.value for hit in find_dates(text) if (hit.start, hit.end) == (0, len(text))]
-    days = {date.read(order) for date in written if (date.year or 0) > 99 for order in ORDERS} - {None}
-    return str(days.pop()) if len(days) == 1 else text

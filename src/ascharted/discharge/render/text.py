@@ -1,5 +1,7 @@
 """The summary as plain text. One statement a line, never wrapped, so that an edit can be read back."""
 
+from itertools import count
+
 from ascharted.discharge.render.model import Document, Line, Section
 
 BULLET = "- "
@@ -11,14 +13,18 @@ def to_text(document: Document) -> str:
 
 
 def heading(document: Document) -> tuple[str, ...]:
-    return document.title.upper(), document.status, document.patient
+    return *document.letterhead, document.title.upper(), document.status, document.patient, *document.preface
 
 
 def section_text(section: Section) -> str:
-    rows = [section.title.upper(), "=" * len(section.title)]
+    form, numbers = section.form, count(1)
+    title = form.heading.replace("{}", section.title.upper() if form.capitals else section.title)
+    rows = [title, form.underline * len(title)] if form.underline else [title]
+    bullet = ("" if section.layout == "fields" else BULLET) if form.bullet is None else form.bullet
     for group, lines in section.groups():
         rows += [f"{group}:"] if group else []
-        rows += [("" if section.layout == "fields" else BULLET) + line_text(line) for line in lines]
+        said = form.joiner.join(map(line_text, lines)).split("\n")
+        rows += [bullet.replace("1", str(next(numbers))) + row for row in said]
     return "\n".join(rows)
 
 

@@ -1,0 +1,1 @@
+"""A clinician's edits, as pure functions from a draft to a draft."""
