@@ -256,6 +256,7 @@ def _follows(text: str, mention: Mention, hit: Hit[str], listed: bool) -> bool:
     )
     if (
         takes_object
+        and not PASSIVE.search(gap)
         and not word.lower().endswith(("ed", "held", "begun", "drawn"))
         and hit.value not in ("replaced_by", "cancel")
     ):

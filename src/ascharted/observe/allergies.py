@@ -194,7 +194,7 @@ def _links(text: str, cue: Hit[str], substance: Hit[Drug]) -> bool:
     between = text[cue.end : substance.start] if leads else text[substance.end : cue.start]
     if cue.value == "allergic":
         pattern = (
-            r"(?i)\W*(?:(?:is|are|only|reaction|include\w*|listed|recorded) )*(?:to|of|with|:|-)? ?(?:(?:both|the|iv|oral) )?"
+            r"(?i)\W*(?:(?:is|are|only|reaction|include\w*|listed|recorded) )*(?:to|of|with|:|-)? ?(?:(?:both|the|iv|oral|inj|tab|cap)\.? ?)?"
             if leads
             else r"(?i)(?: (?:drugs?|antibiotics?|dye|products))?[ -]"
         )

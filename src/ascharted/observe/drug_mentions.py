@@ -96,6 +96,7 @@ def _name_length(text: str, start: int, end: int) -> int:
     """How much of a run of words is a name: up to the first word that means something else."""
     words = text[start:end]
     others = [hit.start for hit in (*cues("orders").find(words), *find_timing(words), *find_amounts(words))]
+    others = [at for at in others if not at or words[at - 1] == " "]
     others += [hit.start for hit in (*find_terms(words), *find_tests(words)) if not hit.start and hit.end > 3]
     length = len(words[: min([len(words), *others])].rstrip(" -"))
     rest = text[start + length : start + length + 50]
@@ -117,6 +118,8 @@ def _as_one(text: str, first: Mention, second: Mention) -> Mention | None:
         and bool(first.aliases)
         and bool(re.fullmatch(r"(?i)[\d\s./]*(?:mg|mcg|g)?\s*(?:[+/,&-]|and|with)\s*", gap))
     )
+    if a == {"insulin"} and gap.strip() in ("", ",") and any(name.startswith("insulin") for name in b):
+        return Mention(first.start, second.end, replace(second.drug, name=text[first.start : second.end]))
     if not part and (len(gap) > 50 or not SAME_PRODUCT.fullmatch(gap)):
         if not (a and a == b and len(gap) < 40 and inside):
             return None

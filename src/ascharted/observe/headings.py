@@ -8,6 +8,7 @@ from typing import Literal, cast
 from ascharted.clinical.cues import cues
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.dosing import find_amounts
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import NoteKind, Section
 from ascharted.clinical.lexicon import tokens
 
@@ -95,6 +96,23 @@ def _composed(label: str, spare_words: int) -> Heading | None:
     return None
 
 
+def list_of_drugs(label: str) -> Heading | None:
+    """A wordy heading, such as "Hold these medicines until you are seen"."""
+    parts = [hit.value for hit in cues("sections").find(label)]
+    plural = re.search(r"(?i)\b(?:medications?|medicines|meds|drugs|prescriptions|tablets)\b", label)
+    told = re.search(
+        r"(?i)\b(?:no|not on|nil|all|he|she|was|were|given|see|reviewed|resume|cont)\b(?! changes?)", label
+    )
+    if not plural or told or not label[:1].isupper() or len(label.split()) > 12 or find_drugs(label):
+        return None
+    if "+act" in parts and "+home" in parts:  # "Continue home medications" is an order
+        return None
+    return next(
+        (section for qualifier, section in QUALIFIED["medication"][:2] if qualifier in parts),
+        "medications" if "+act" in parts else None,
+    )
+
+
 def kind_named(title: str, spare_words: int = 4) -> NoteKind | None:
     """The kind of note that a title names. What follows its byline or date is not held against it."""
     hits = cues("note_kinds").find(INSTITUTION.sub(lambda name: " " * len(name[0]), title))
@@ -108,8 +126,11 @@ def kind_named(title: str, spare_words: int = 4) -> NoteKind | None:
 
 def column_named(cell: str) -> str | None:
     """What a header cell says that its column holds."""
-    hit = cues("columns").first(cell) if len(tokens(cell)) <= 6 else None
-    return hit.value if hit else None
+    held = [hit.value for hit in cues("columns").find(cell)] if len(tokens(cell)) <= 6 else []
+    names_drugs = (
+        "drug" in held[:2] and held[0] in ("home_dose", "discharge_dose", "ward_dose", "start") and "dose" not in held
+    )
+    return "drug" if names_drugs else next(iter(held), None)
 
 
 def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:

@@ -21,15 +21,17 @@ NUMBER = re.compile(
     r"(?:[A-Z]{1,5}[-/. ]?){0,2}\d(?:[\dA-Z]|[-/.](?=[\dA-Z])|(?<=\d) (?=\d{2,4}\b(?![/:.-]\d| ?[yY])))*"
 )
 UNLABELLED_NUMBER = re.compile(r"(?<![\w/.:-])(?:[A-Z]{1,4}-?\d{4,10}[A-Z]?|\d{6,10})(?![\w/.:-])")
-SEPARATOR = re.compile(r"\.?(?: (?i:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+ *)*")
+SEPARATOR = re.compile(
+    r"(?: ?/ ?(?i:age|sex|gender))*\.?(?: (?i:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+ *)*"
+)
 FIELD_END = re.compile(r" {2,}| ?[|(\[•·;]| [-–—/] ")
 AGE = re.compile(
     r"(?<![\w./-])(\d{1,3})[ -]?(?:(years?|yrs?|y|months?|mos?|mths?|weeks?|wks?|days?)[ -]?(?:old|o\b\.?|/o\b|\.o\b\.?)"
-    r"|(?:years?|yrs?|y)?\.? ?[/,]? ?(?=(?-i:[MF])\b(?![.:/]\w)|male|female))",
+    r"|(?:years?|yrs?|y)?\.? ?[/,]? ?(?=(?-i:[MF])\b(?![.:/]\w)|(?:[a-z]+/)?(?:fe)?male))",
     re.IGNORECASE,
 )
 SEX_AFTER_AGE = re.compile(
-    r"[ ,/-]*(?:[\w-]+,? ){0,3}?(?i:(female|woman|lady|girl)|(male|man|gentleman|boy))\b|[ ,/]*(?:(F)|(M))\b"
+    r"[ ,/-]*(?:[\w-]+(?:,? |/)){0,3}?(?i:(female|woman|lady|girl|widow|primi\w+|multi[gp]\w+)|(male|man|gentleman|boy|widower))\b|[ ,/]*(?:(F)|(M))\b"
 )
 SEX_ALONE = re.compile(
     r"(?<![\w.'-])(?:((?i:female)|F)|((?i:male)|M))(?![\w.'/-]|:| (?i:ward|medical|surgical|general))"
@@ -151,13 +153,9 @@ def _name_at(line: Span, at: int, alone: bool = False) -> Span | None:
     )
     if not (match := NAME.match(text[:end], at)):
         return None
-    name = (
-        re.sub(
-            r"(?:,? (?:[MF](?= ?[/\d]| ?$)|(?i:male|female)))+$|(?<=\w\w)\. .*(?<![A-Z]\.)$(?<!^)|[,. ]+$", "", match[0]
-        )
-        if not re.match(TITLE, match[0])
-        else re.sub(r",? (?:[MF]|(?i:male|female))$|[,. ]+$", "", match[0])
-    )
+    name = re.sub(r"(?<=[a-z]{4})\. .*|(?:, [MF]|,? (?i:male|female))$|[,. ]+$", "", match[0])
+    if re.match(r" ?[/\d]", text[match.end() :]):  # "Ann Lee F 62", where a last letter is no initial
+        name = re.sub(r" [MF]$", "", name)
     spoiled = any(hit.start < at + len(name) and (hit.value == "not_a_name" or hit.start == at) for hit in hits)
     words = re.findall(r"[^\W\d_]{2,}", name)
     a_clinician = re.match(r",? ?(?:M\.?D|D\.?O\b(?!\.?[BAD])|RN|NP|PA-C|MBBS|PharmD)\b", text[at + len(name) :])
@@ -216,6 +214,8 @@ def _banner(line: Span, labelled: list[Mark], following: str) -> Iterator[Mark]:
             else None
         ):
             yield Mark("name", name.quote, name, 2 if beside_key or shaped else 1.5)
+    if name and (title := re.match(r"(?i)(mrs|ms|miss|smt|mdm|madam)\b|(?:mr|master|shri)\b", name.quote)):
+        yield Mark("sex", "female" if title[1] else "male", name, 1)
     if name and bare:
         yield Mark("other_id", bare[0], line.part(*bare.span()), 2)
     if name and (keys or bare) and not any(mark.what == "date_of_birth" for mark in keys):

@@ -37,7 +37,9 @@ def row_orders(passage: Passage, stage: Stage, default: Act) -> Iterator[Order]:
     """One order, or two where the row sets a drug before admission beside what is to happen to it."""
     columns: dict[str | None, list[tuple[Span, Span]]] = defaultdict(list)
     for header, cell in zip(passage.columns, passage.cells, strict=False):
-        columns[column_named(header.quote)].append((header, cell))
+        holds = column_named(header.quote)
+        dosing = parse_dosing(cell.quote) if holds in (None, "other") and not find_dates(cell.quote) else Dosing()
+        columns["dose" if dosing.amounts or dosing.timing else holds].append((header, cell))
     named = next(((cell, found) for _, cell in columns["drug"] if (found := _product(cell.quote, passage.text))), None)
     if named is None:
         return
@@ -70,18 +72,11 @@ def row_orders(passage: Passage, stage: Stage, default: Act) -> Iterator[Order]:
     )
     act = act or _act_in(cell.quote, said("status", "discharge_dose"), said("reason", None), said(*DOSING, "duration"))
     reason = _reason([cell for name in ("reason", "discharge_dose", "status", None) for _, cell in columns[name]])
-    reconciles = bool(columns["discharge_dose"] or columns["home_dose"] and act) or (
+    ticks = bool(columns["continue"] and columns["stop"])
+    reconciles = bool(columns["discharge_dose"] or (columns["home_dose"] or ticks) and act) or (
         stage == "home" and passage.context.kind in ("discharge", "addendum") and act is not None
     )
     if not reconciles:
-        if not dosing_extent(usual + said("home_dose")):
-            usual += " | " + said(None, "other")
-        elif not parse_dosing(usual).timing:
-            usual += "".join(
-                f" | {c.quote}"
-                for _, c in (*columns[None], *columns["other"])
-                if parse_dosing(c.quote).timing and not find_dates(c.quote)
-            )
         if "home_dose" in (name for name in columns if columns[name]) and stage != "discharge":
             stage = "home"
         if stage == "home" and act:
@@ -154,7 +149,9 @@ def _slots(columns: list[tuple[Span, Span]]) -> str:
 
 
 def _ticked(name: str, header: Span, cell: Span) -> bool:
-    return bool(TICK.fullmatch(cell.quote)) and (name != "status" or header.quote.lower().startswith("change"))
+    return bool(TICK.fullmatch(cell.quote)) and (
+        name != "status" or header.quote.lower().startswith(("change", "modif", "adjust", "alter"))
+    )
 
 
 def _act_in(name: str, *remarks: str) -> Act | None:

@@ -270,13 +270,13 @@ def cause_in(span: Span) -> Span | None:
     known = [
         (hit.start, hit.end)
         for hit in cues("orders").find(text)
-        if hit.value in (*VERBS, "form", "not_a_drug") and hit.value != "replaced_by"
+        if hit.value in (*VERBS, "form", "not_a_drug", "reason", "future") and hit.value != "replaced_by"
     ]
     known += [(hit.start, hit.end) for hit in (*find_amounts(text), *find_timing(text))]
     known += [
         m.span()
         for m in re.finditer(
-            r"(?i)\b(?:days?|weeks?|months?|times?|more|from|this|admission|medic\w+|how much|you|mouth|release|extended|changed)\b",
+            r"(?i)\b(?:days?|weeks?|months?|times?|min\w*|hours?|further|another|sig|mitte|refills?|more|from|this|admission|medic\w+|how much|you|mouth|release|extended|changed)\b",
             text,
         )
     ]

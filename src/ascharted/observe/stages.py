@@ -152,7 +152,10 @@ def places(note: Sequence[Passage], at_leaving: bool) -> list[Place]:
                 or context.section in ("plan", "assessment", "advice", "follow_up", "disposition", "")
             )
         ):
-            stage, listed = "discharge", context.kind in ("discharge", "addendum") and _stands_as_order(passage)
+            stage, listed = (
+                "discharge",
+                _stands_as_order(passage) and (context.kind in ("discharge", "addendum") or _in_a_bare_list(note, at)),
+            )
         elif (
             context.kind in ("pharmacy", "admission")
             and context.section in ("", "examination")

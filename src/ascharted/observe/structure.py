@@ -13,7 +13,7 @@ from ascharted.clinical.facts import Context, NoteKind, Section
 from ascharted.clinical.sentences import sentences
 from ascharted.core.source import Source, Span
 from ascharted.observe.calendars import calendars
-from ascharted.observe.headings import Heading, column_named, is_header_row, kind_named, section_named
+from ascharted.observe.headings import Heading, column_named, is_header_row, kind_named, list_of_drugs, section_named
 from ascharted.observe.labels import Part, labelled_parts
 from ascharted.observe.lines import DOSE, Line, lines_of
 from ascharted.observe.passage import Passage, cells
@@ -146,7 +146,9 @@ class _Reader:
             return False
         dates = self.calendar.find(text)
         first_cell = text.split("|")[0]
-        if (dates and BEFORE_ENTRY_DATE.fullmatch(text[: dates[0].start])) or not (kind := kind_named(first_cell)):
+        if (dates and BEFORE_ENTRY_DATE.fullmatch(text[: dates[0].start])) or not (
+            kind := kind_named(first_cell) or ("progress" if titled else None)
+        ):
             return False
         opens = line.top and self.page_begun != line.span.page
         section = section_named(first_cell.strip(" :"))
@@ -189,6 +191,7 @@ class _Reader:
         named = section_named(label)
         if named is None and (marked or text.isupper() or (line.after_gap and not self.section)):
             named = section_named(label, 2 if marked else 1)
+        named = named or (None if line.bullet else list_of_drugs(label))
         if named in ("procedures", "condition", "other") and self.section in NESTING and not (marked or line.after_gap):
             named = named if text[0].isupper() else None
         if named and not (text.startswith("#") and self.section in ("assessment", "plan")):
@@ -223,8 +226,19 @@ class _Reader:
         text = self.line.span.quote
         for date in self.calendar.find(text):
             before = re.split(r"\s{3}|\d{4}\W", text[max(0, date.start - 60) : date.start])[-1]
-            if (label := DATES_THE_NOTE.search(before)) and not NOT_THE_NOTES_DATE.search(before):
-                self.note.stated.append((bool(LEAVING.search(label[0])), date.value, _time(text, date.end)))
+            label = DATES_THE_NOTE.search(before)
+            heads = (
+                self.line.top
+                and not (self.begun or self.line.running)
+                and re.fullmatch(r"[^\W\d][\w &/,-]{8,60}", before)
+            )
+            near = self.calendar.near and abs(date.value - self.calendar.near).days < 365
+            if (
+                (label or (heads and near))
+                and not NOT_THE_NOTES_DATE.search(before)
+                and (self.note.kind != "laboratory" or self.line.top)
+            ):
+                self.note.stated.append((bool(label and LEAVING.search(label[0])), date.value, _time(text, date.end)))
 
     def after_date(self, span: Span) -> Span:
         """Takes the date off the front of an entry, and starts a note there."""
@@ -351,6 +365,9 @@ class _Reader:
                 )
             for start, end in sentences(body.quote):
                 self.emit(body.part(start, end))
+                # In the middle of a paragraph, "Allergies: none." speaks for one sentence.
+                if part is not parts[0] and not parts[0].section and self.section in ONE_LINE and self.outer:
+                    self.enter(*self.outer)
         if parts[-1].section and not parts[-1].body.quote and len(parts) > 1 and self.section in ONE_LINE:
             self.outer = ("", None)
 
