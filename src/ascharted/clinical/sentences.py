@@ -8,7 +8,7 @@ from ascharted.core.source import Range
 
 STOP = re.compile(r"[.!?][)\"”]?\s+(?=\S)")
 LAST_WORD = re.compile(r"[\w.]*$")
-LETTER_ENDS_PHRASE = re.compile(r"(?:\d ?°?|vit(?:amin)?\.? |hep(?:atitis)? |group |type |class |[/&+°-])$", re.I)
+LETTER_ENDS_PHRASE = re.compile(r"(?:\d ?°?|vit(?:amin)?\.? |hep(?:atitis)? |group |type |class |[/&+°'’-])$", re.I)
 COUNTED = re.compile(r"(?:[^\W\d]\W+\d+|mg|one|two|h/o|of|/) ?$", re.I)
 NUMBERING = re.compile(r"(?:^|(?<=\s))\(?(\d\d?)[.)] +(?=[^\W\d])")
 

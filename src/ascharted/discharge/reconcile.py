@@ -120,7 +120,9 @@ class _Reconciler:
         if final and final[0].act in TAKING:
             for order in final:
                 self.take_home(order, home, history)
-        elif final and (home or (final[0].listed and not (history.ward and self.done.has_home_list))):
+        elif final and (
+            home or (final[0].listed and (final[0].act == "hold" or not (history.ward and self.done.has_home_list)))
+        ):
             self.leave_off(final[0], home, history)
         elif home:
             self.without_order(home, history)
@@ -273,7 +275,7 @@ class _Reconciler:
                 and not self.done.has_home_list
                 or not history.ward
                 and not order.dosing.duration
-                and not self.home_listed
+                and (order.listed or not self.home_listed)
             )
         ):
             change = "continued"

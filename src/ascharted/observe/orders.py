@@ -76,7 +76,7 @@ def heading_act(heading: str) -> Act:
         return "continue" if re.search(r"(?i)\bnot?\b|without", heading) else "change"
     if said and said <= {"stop", "hold"}:
         return "hold" if said == {"hold"} else "stop"
-    return HEADING_ACTS[said.pop()] if len(said) == 1 and not re.search(r"(?i)\bchanges\b", heading) else "take"
+    return HEADING_ACTS[said.pop()] if len(said) == 1 and not re.search(r"(?i)(?<!no )\bchanges\b", heading) else "take"
 
 
 class _NoteReader:
@@ -103,9 +103,8 @@ class _NoteReader:
                 default = subheading[1]
             if passage.struck:
                 default = "cancel"
-            if is_drug_row(passage):
-                orders = list(row_orders(passage, place.stage, default))
-            else:
+            orders = list(row_orders(passage, place.stage, default)) if is_drug_row(passage) else []
+            if not orders:
                 yield from self.list_rules(at)
                 orders = list(self.orders(at, default))
             yield from (replace(order, act="cancel") if passage.struck else order for order in orders)

@@ -9,6 +9,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from ascharted.clinical.dates import Calendar, DateOrder, time_at
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Context, NoteKind, Section
 from ascharted.clinical.sentences import sentences
 from ascharted.core.source import Source, Span
@@ -314,7 +315,7 @@ class _Reader:
             self.columns, self.filled = tuple(row), False
             return True
         of_drugs = same_table and any(column_named(cell.quote) == "drug" for cell in self.columns)
-        of_drugs = of_drugs and not section_named(texts[0])
+        of_drugs = of_drugs and not section_named(texts[0]) and bool(DOSE.search(span.quote) or find_drugs(span.quote))
         if (
             (not same_table or len(self.columns) == 2)
             and not of_drugs
