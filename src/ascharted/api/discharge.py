@@ -1,6 +1,6 @@
 """Drafting a discharge summary."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Options(Struct, frozen=True, kw_only=True):
     date_order: DateOrder | None = None  # for documents whose own dates do not show it
     workers: int | None = None  # cores for OCR; all by default
     fda: bool = False  # also quote openFDA's labels; only drug names are sent
+    clinician: str | None = None  # whose learned style to apply
+    admission: str | None = None  # which stay to summarise, where a record holds several
 
 
 class Summary(Struct, frozen=True):
@@ -51,17 +53,25 @@ def discharge(
         raise InputError(f"A run needs at least {FEWEST_STEPS} steps.")
     files = chart_files([Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)])
     intake = Intake(files, options.max_steps, progress, Path(out) / ".pages", options.workers)
-    saved = [(outcome.draft, folder.save(outcome, Path(out), files)) for outcome in outcomes(intake, options)]
-    return [Summary(draft, path, folder.notice(path)) for draft, path in saved]
+    return [_save(outcome, Path(out), files, options.clinician) for outcome in outcomes(intake, options)]
+
+
+def _save(outcome: Outcome, out: Path, files: Mapping[str, Path], clinician: str | None) -> Summary:
+    style = None
+    if clinician:
+        from ascharted.api.learn import styled
+
+        outcome, style = styled(outcome, clinician)
+    path = folder.save(outcome, out, files, style)
+    return Summary(outcome.draft, path, folder.notice(path))
 
 
 def outcomes(intake: Intake, options: Options) -> list[Outcome]:
     """Run the agent, and write nothing."""
     steps = intake.run()
     tools = (*TOOLS, LABELS) if options.fda else TOOLS
-    found = [
-        draft_summary(Case(patient, options.date_order), steps, options.max_steps, tools) for patient in intake.patients
-    ]
+    cases = [Case(patient, options.date_order, options.admission) for patient in intake.patients]
+    found = [draft_summary(case, steps, options.max_steps, tools) for case in cases]
     if not any(map(_is_clinical, found)):
         causes = "".join(f"\n  {problem}" for problem in intake.problems())
         raise InputError(
