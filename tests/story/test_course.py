@@ -31,7 +31,9 @@ def test_nursing_chatter_is_left_out(chart):
 
 
 def test_a_long_course_is_cut_to_length_and_keeps_what_matters(chart):
-    filler = " ".join(f"On the morning of visit {number} he walked a little further along the corridor." for number in range(60))
+    filler = " ".join(
+        f"On the morning of visit {number} he walked a little further along the corridor." for number in range(60)
+    )
     story = told(chart(discharge=f"Hospital course:\n{filler} He underwent a splenectomy."))
     assert len(story.split()) <= MOST_WORDS
     assert "splenectomy" in story

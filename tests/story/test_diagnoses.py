@@ -1,3 +1,5 @@
+# A case a line.
+# ruff: noqa: E501
 import pytest
 
 from ascharted.discharge.diagnoses import principal, secondary
@@ -39,6 +41,10 @@ def others(facts):
         ({"admission": "Assessment\n# Hyponatremia\n- fluid restrict\n# Hypertension", "ward": "# Hyponatremia, improving"}, "Hyponatremia"),
         ({"admission": "PMH: osteoarthritis, HTN", "operation": "Preoperative diagnosis: Right knee osteoarthritis\nPostoperative diagnosis: Same", "ward": "Mild anaemia today."}, "Right knee osteoarthritis"),
         ({"admission": "Imp: acute cholecystitis", "ward": "Imp: post-op ileus", "later": "Imp: ileus settling"}, "Acute cholecystitis"),
+        ({"admission": "Admitted with septic shock.", "ward": "Found to have pyelonephritis."}, "Pyelonephritis; septic shock"),
+        ({"admission": "HPI: He was treated for shingles in January.\nImpression: Sepsis, source likely cholangitis."}, "Sepsis, source likely cholangitis"),
+        ({"ward": "Delirium due to cystitis. Sodium is normal."}, "Delirium due to cystitis"),
+        ({"discharge": "Diagnosis: Bronchiolitis / Eczema / Suspected meningitis - ruled out"}, "Bronchiolitis"),
         ({"ward": "Δ Lower lobe pneumonia"}, "Lower lobe pneumonia"),
     ],
 )  # fmt: skip
@@ -95,6 +101,13 @@ def test_final_diagnoses_that_differ_are_both_kept(chart, notes):
         ({"ward": "Possible endocarditis. ?Lymphoma."}, []),
         ({"ward": "CTPA to look for PE. Echo requested re endocarditis. Troponin sent for ACS."}, []),
         ({"ward": "Seizure was considered, but this was felt to be a faint."}, []),
+        ({"admission": "HPI: The walk-in centre thought bronchitis and sent him here."}, []),
+        ({"admission": "Her brother was treated for tuberculosis."}, []),
+        ({"admission": "PMH: Left inguinal hernia repair 2004"}, []),
+        ({"admission": "Problem list:\n1. Gout\n2. Intermittent explosive disorder"}, ["Gout", "Intermittent explosive disorder"]),
+        ({"ward": "Dementia cannot be judged yet. Myocarditis was a concern."}, []),
+        ({"ward": "Imp: pneumothorax", "later": "Film shows no pneumothorax."}, ["Pneumothorax"]),
+        ({"ward": "CAP Omez 20 mg given. TB 1.4."}, []),
         ({"ed": "Impression: gastroenteritis"}, []),
         ({"imaging": "Clinical details: ?abscess, lymphoma\nImpression: Incidental 9 mm lung nodule. No pneumothorax."}, ["Incidental 9 mm lung nodule"]),
         ({"operation": "Risks of bleeding, wound infection, DVT and bile leak were discussed."}, []),

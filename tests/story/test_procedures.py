@@ -1,3 +1,5 @@
+# A case a line.
+# ruff: noqa: E501
 import pytest
 
 from ascharted.discharge.procedures import procedures
@@ -25,6 +27,9 @@ from ascharted.discharge.procedures import procedures
         ({"ward": "PCI to the RCA with one stent."}, ["PCI to the RCA (4 Mar)"]),
         ({"ward": "Started on BiPAP."}, ["BiPAP (4 Mar)"]),
         ({"ward": "Had an ascitic tap this morning."}, ["Ascitic tap (4 Mar)"]),
+        ({"ward": "Imp: urinary retention. Catheterised."}, ["Catheterised (4 Mar)"]),
+        ({"operation": "We had consent for a colostomy, which was not needed."}, []),
+        ({"operation": "Chest drain prepared but not inserted."}, []),
         ({"ward": "NBM for ERCP tomorrow."}, []),
         ({"ward": "Needs colonoscopy."}, []),
         ({"ward": "Needing a transfusion is unlikely."}, []),

@@ -65,7 +65,12 @@ def test_a_phrase_takes_in_its_side_site_and_stage(marked):
 
 
 def test_sides():
-    assert [side(text) for text in ("L hip", "RLL pneumonia", "B/L effusions", "gout")] == ["left", "right", "both", None]
+    assert [side(text) for text in ("L hip", "RLL pneumonia", "B/L effusions", "gout")] == [
+        "left",
+        "right",
+        "both",
+        None,
+    ]
 
 
 WORDS = ["left", "acute", "fracture", "of the", "hip", ",", "AKI", "stage 2", "mass", "repair", "(", "-", "with RVR"]

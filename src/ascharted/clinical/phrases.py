@@ -16,7 +16,8 @@ SCALES = "stage|grade|type|class|NYHA|KDIGO|GOLD|Child.?Pugh|Garden|Hinchey|Forr
 GRADE = rf"(?:{SCALES}) ?(?:\d[a-d]?|[IV]{{1,3}}[a-c]?|[A-D])\b"
 GRADE_BEFORE = re.compile(rf"\b(?:{GRADE}|\d+(?:\.\d)? ?[cm]m|[CTLS]\d\d?(?:[-/][CTLS]?\d)?) $", re.IGNORECASE)
 GRADE_AFTER = re.compile(
-    rf",? {GRADE}|(?<=CKD)[ -]?G?[1-5][ab]?\b| x ?[1-5]\b(?! ?[a-z])| \([A-Z][A-Za-z]?[A-Z]+\)", re.I
+    rf" {GRADE}|, {GRADE}(?! [a-z]{{4}})|(?<=CKD)[ -]?G?[1-5][ab]?\b| x ?[1-5]\b(?! ?[a-z])| \([A-Z][A-Za-z]?[A-Z]+\)",
+    re.I,
 )
 TOWARDS = re.compile(r",? (?:(?:of|in|to|at|over|involving) (?:the |his |her )?)?")
 CAUSED = re.compile(r"(?:induced|related|associated|overdose|poisoning|toxicity|intoxication)\b", re.IGNORECASE)
@@ -167,7 +168,7 @@ class _Words:
     def on(self, end: int, limit: int) -> int:
         for _ in range(MOST_WORDS):
             hit = self.starting.get(end + 1) if self.text[end : end + 1] == " " else None
-            if grade := GRADE_AFTER.match(self.text, end, limit):
+            if (grade := GRADE_AFTER.match(self.text, end)) and grade.end() <= limit:
                 end = grade.end()
             elif hit and hit.value in ("after", "noun"):
                 end = hit.end

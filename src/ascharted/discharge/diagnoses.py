@@ -36,7 +36,9 @@ NOTE_WEIGHTS = {
 LEAST_SUPPORT = 0.15
 ENOUGH = 12  # past this many, a diagnosis that was only mentioned in passing is left out
 REPORTS = ("imaging", "laboratory", "results", "microbiology", "examination", "nursing")
-DATED = re.compile(r"\d|\b(?:previous|prior|old|remote|history|h/o|hx|past|ago|recurrent|s/p|child\w*)\b", re.I)
+DATED = re.compile(
+    r"\d|\b(?:previous|prior|old|remote|history|h/o|hx|past|ago|back|last|recurrent|s/p|child\w*)\b", re.I
+)
 COMPLICATION = re.compile(r"post.?op|hospital.acquired|\bHAP\b|post.procedur", re.IGNORECASE)
 
 
@@ -106,6 +108,7 @@ def _weights(illnesses: Illnesses) -> Weights:
         if fact.role == "mentioned" and context.kind not in REPORTS and fact.evidence[0].quote.startswith(fact.text):
             weight *= 3 / (1 + 3 * before[context.note, "opening"])  # with no heading, a verdict opens its sentence
             before[context.note, "opening"] += 1
+        weight *= 3 if fact.role == "mentioned" and context.kind == "procedure" else 1  # seen at the operation
         if not weight or fact.assertion not in ("present", "possible", "past"):
             continue
         if fact.role == "principal":
@@ -144,12 +147,13 @@ def _best_supported(weights: Weights) -> Field:
     best = _best_wording(ranked[0].concept, weights)
     said = {best.concept, *(phrase.concept for phrase in find_phrases(best.text) if phrase.concept)}
     other = next((it for it in ranked if not any(related(it.concept, concept) for concept in said)), None)
-    if other and len(said) == 1 and _has_a_cause(best.concept) and not _has_a_cause(other.concept):
-        cause = _best_wording(other.concept, weights)
-        if totals[other.concept] > 0.4 * totals[ranked[0].concept] and cause.assertion == "present":
-            best = replace(
-                cause, text=f"{cause.text}; {best.text}", evidence=tuple(dict.fromkeys(cause.evidence + best.evidence))
-            )
+    if other and len(said) == 1 and _has_a_cause(best.concept) != _has_a_cause(other.concept):
+        cause, syndrome = sorted((best, _best_wording(other.concept, weights)), key=lambda it: _has_a_cause(it.concept))
+        heads = next((it for it in weights if it.role == "listed" and it.context.kind in ON_ARRIVAL), None) is syndrome
+        close = totals[other.concept] > 0.3 * totals[ranked[0].concept]
+        if close and (syndrome is best or heads) and cause.assertion == syndrome.assertion == "present":
+            evidence = tuple(dict.fromkeys(cause.evidence + syndrome.evidence))
+            best = replace(cause, text=f"{cause.text}; {syndrome.text}", evidence=evidence)
     return Field("found", (stated(best),))
 
 

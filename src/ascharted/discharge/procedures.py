@@ -83,7 +83,7 @@ def _wrong_sides(groups: Sequence[Sequence[Procedure]], facts: Sequence[AnyFact]
         for fact in current
         for operation in (max(group, key=_clarity) for group in groups)
         if fact.role in ("principal", "listed", "provisional")
-        and sites(fact.text) & sites(operation.text) - {"heart", "brain", "coronary", "carotid"}
+        and sites(fact.text) & sites(operation.text) - {"heart", "brain", "coronary"}
     ]
     for group in things:
         sided = list({(_side(fact), fact.context.note, fact.text): fact for fact in group if _side(fact)}.values())[:20]

@@ -116,19 +116,22 @@ def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Ra
     """The first name of an item stands for all of it."""
     text, (start, stop) = passage.text, item
     label = cue_before(text, phrase)
-    problem_list = passage.heading is not None and "list" in passage.heading.quote.lower()
     lasting = phrase.term.nature in ("chronic", "minor") and not is_active(text[start:stop])
     if label == "taught":
         return None
     if label == "principal":
         role, start = "principal", phrase.start
-    elif label == "history" or (problem_list and lasting):
+    elif label == "history" or (lasting and _is_a_problem_list(passage)):
         role = "history"
     elif phrase.head.end > stop and role != "history":
         role = "mentioned"
     if phrase is not first or phrase.head.end > stop:
         start, stop = phrase.start, phrase.end
     return diagnosis(passage, start, stop, phrase.concept, role, _stated(text, phrase.head.start, phrase.head.end))
+
+
+def _is_a_problem_list(passage: Passage) -> bool:
+    return passage.heading is not None and "list" in passage.heading.quote.lower()
 
 
 def _stated(text: str, start: int, end: int) -> Assertion:
@@ -148,5 +151,6 @@ def _unknown_entry(passage: Passage, role: Role, inside: Sequence[Phrase], item:
     if not ((hint and len(text.split()) < 12) or (short and short.kind == "condition") or could_be_a_diagnosis(text)):
         return []
     stated = _stated(passage.text, *((hint.head.start, hint.head.end) if hint else item))
+    role = "history" if _is_a_problem_list(passage) and passage.context.kind != "discharge" else role
     alone = hint and hint.concept and only_qualifies(passage.text[item[0] : hint.start])
     return [diagnosis(passage, *item, hint.concept if hint and alone else text.lower(), role, stated)]

@@ -13,7 +13,7 @@ from ascharted.clinical.terms import term
 from ascharted.core.source import Range
 
 BOX = re.compile(r"[☐□☑☒✓✔]|\[ ?[xX✓]? ?\]|\( \)")
-MARK = re.compile(rf"{BOX.pattern}|[()\[\]]|[;|•]|,(?!\d{{3}})| {{3,}}| / |(?<= )\(?\d\d?[.)] ")
+MARK = re.compile(rf"{BOX.pattern}|[()\[\]]|[;|•]|,(?!\d{{3}})| {{3,}}| / | (?=\?\w)|(?<= )\(?\d\d?[.)] ")
 OPENING = re.compile(
     r"(?:[\W_](?<![?(])|(?-i:[A-Z]\d\d(?:\.\w{1,4})?\b(?![-/]\w| (?:fract|vert|comp|burst|wedge)))|\(?\d\d?[.):](?!\d)"
     r"|and\b|also\b|(?:is )?(?:significant|notable|remarkable|positive) for|includes?\b"

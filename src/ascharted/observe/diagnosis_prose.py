@@ -42,7 +42,11 @@ BETWEEN = re.compile(
     re.I,
 )
 NOT_A_NAME = re.compile(r"[:;]|\b(?:is|was|has|had|no|not|he|she|[a-z]{3,}(?:ed|ing))\b", re.IGNORECASE)
-ONLY_RAISED = re.compile(r" (?:can|could|would|may|might|must|should|(?:was|is) (?:queried|raised|discussed))\b", re.I)
+ONLY_RAISED = re.compile(
+    r" (?:can|could|would|may|might|must|should"
+    r"|(?:was|is) (?:queried|raised|discussed|entertained|a concern|a worry|a thought))\b",
+    re.I,
+)
 SOMEONE_ELSE = re.compile(
     r"\b(?:neighbou?r|colleague|friend|contact|(?:broth|sist|moth|fath)er|wife|husband)s?"
     r" (?:(?:was|were|is) )?(?:admitted|treated|diagnosed|on treatment)\b",
@@ -51,6 +55,11 @@ SOMEONE_ELSE = re.compile(
 OPINION = re.compile(r"\bI (?:think|believe|feel|suspect)\b")
 TREATED = re.compile(
     r" (?:on (?:tablets|insulin|diet|treatment|medication)|(?:for|x|since) ?\w+ ?(?:years|yrs))\b", re.I
+)
+ON_ARRIVAL = ("admission", "emergency")
+EARLIER_TIME = re.compile(
+    r" (?:last (?:month|year|winter|summer|spring|autumn|fall)|\w+ (?:months?|years?|yrs?) (?:ago|back)"
+    r"|in (?:Jan|Febr)uary|in (?:March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October))\b"
 )
 EARLIER = re.compile(r"\b(?:previous|prior|old|remote) $", re.IGNORECASE)
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
@@ -80,6 +89,12 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
             start = reason.start if next_to and (stated == "possible" or phrase.term.nature != "chronic") else start
         if earlier := EARLIER.search(text, max(0, start - 10), start):
             start, role = earlier.start(), "history"
+        if (
+            phrase.term.nature == "acute"
+            and (then := EARLIER_TIME.match(text, end))
+            and passage.context.kind in ON_ARRIVAL
+        ):
+            end, role = then.end(), "history"
         if role == "listed" and (opinion := OPINION.search(text, max(0, start - 30), start)):
             start = opinion.start()
         if (year := YEAR.match(text, end)) and passage.calendar.near and str(passage.calendar.near.year) not in year[0]:
@@ -131,7 +146,7 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
         return None
     if SOMEONE_ELSE.search(text, 0, phrase.start):
         return None
-    if label == "history" and phrase.term.nature != "chronic" and _has_now(text, phrase):
+    if label == "history" and phrase.term.nature == "acute" and _has_now(text, phrase):
         return "mentioned"  # "she has pneumonia" is now, though "she has asthma" is not new
     if section == "indication":
         return "provisional" if passage.context.kind == "procedure" else None
@@ -159,7 +174,7 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
 
 def _has_now(text: str, phrase: Phrase) -> bool:
     last = next(it for it in reversed(cues("diagnoses").find(text)) if it.end <= phrase.start and it.value == "history")
-    return text[last.start : last.end].lower().endswith(("e has", "has had")) and phrase.term.nature != "minor"
+    return text[last.start : last.end].lower().endswith(("e has", "has had"))
 
 
 def _is_all_a_name(passage: Passage, phrase: Phrase) -> bool:

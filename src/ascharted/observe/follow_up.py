@@ -28,8 +28,8 @@ INTERVAL = re.compile(
         (?:(?P<count>{COUNT})(?:[ -]|(?<=\d))
             (?P<unit>d(?:ays?)?|w(?:ee)?ks?|w|mo(?:nth)?s?|mths?|y(?:ea)?rs?|h(?:ou)?rs?|h)
           |\d\d?/(?P<per>7|52|12)(?![/\d]))\b
-        (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx|course|total|more|IV|abx|antibiotics
-          |of(?!\sdischarge))\b)?
+        (?P<trail>[ -](?:ago|old|back|before|prior|earlier|pregnant|gestation|out|into|history|hx
+          |course|total|more|IV|abx|antibiotics|of(?!\sdischarge))\b)?
       | \b(?:next\s(?:week|wk|month|{WEEKDAY})|fortnight(?:ly)?(?!\sago)|annually|yearly|monthly|(?<=visit\s)weekly
           |interval(?=\s[a-z]+(?:omy|opy)))\b""",
     re.IGNORECASE | re.VERBOSE,
@@ -71,7 +71,7 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         if context.section in UNREAD or (context.section == "history" and context.kind in ("admission", "emergency")):
             continue
         text = " ".join(", ".join(cell.strip() for cell in span.quote.split("|") if cell.strip()) for span in spans)
-        text = text.removeprefix("[ ]").strip()
+        text = re.sub(r"^(?:\[ \]|#(?! clinic))\s*", "", text)
         leaving = context.kind in ("discharge", "addendum") or (context.day is not None and context.day == last_day)
         leaving = leaving or context.section in ("follow_up", "advice", "disposition", "discharge_medications")
         if _is_follow_up(passage, text, leaving):
@@ -190,7 +190,7 @@ class _Sentence:
         here = "ward" in self.said
         community = any(hit.value.name in COMMUNITY for hit in find_terms(self.text)) and (self.leaving or not here)
         if community or ("outside" in self.said and not here):
-            asked = (self.acts and self.subject) or (self.service and OUTPATIENT.search(self.text))
+            asked = (self.acts and self.subject) or (self.subject and OUTPATIENT.search(self.text))
             in_passing = self.context.kind in ("nursing", "pharmacy", "admission", "emergency") and not self.leaving
             if self.when or (asked and not in_passing):
                 return True
