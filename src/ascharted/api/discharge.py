@@ -28,7 +28,7 @@ class Options(Struct, frozen=True, kw_only=True):
     workers: int | None = None  # cores for OCR; all by default
     fda: bool = False  # also quote openFDA's labels; only drug names are sent
     clinician: str | None = None  # whose learned style to apply
-    admission: str | None = None  # which stay to summarise, where a record holds several
+    admission: str | None = None  # which stay of a C-CDA or FHIR record: an ISO date or an encounter's id
 
 
 class Summary(Struct, frozen=True):
@@ -52,7 +52,7 @@ def discharge(
     if options.max_steps < FEWEST_STEPS:
         raise InputError(f"A run needs at least {FEWEST_STEPS} steps.")
     files = chart_files([Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)])
-    intake = Intake(files, options.max_steps, progress, Path(out) / ".pages", options.workers)
+    intake = Intake(files, options.max_steps, progress, Path(out) / ".pages", options.workers, admission=options.admission)
     return [_save(outcome, Path(out), files, options.clinician) for outcome in outcomes(intake, options)]
 
 
@@ -70,7 +70,7 @@ def outcomes(intake: Intake, options: Options) -> list[Outcome]:
     """Run the agent, and write nothing."""
     steps = intake.run()
     tools = (*TOOLS, LABELS) if options.fda else TOOLS
-    cases = [Case(patient, options.date_order, options.admission) for patient in intake.patients]
+    cases = [Case(patient, options.date_order) for patient in intake.patients]
     found = [draft_summary(case, steps, options.max_steps, tools) for case in cases]
     if not any(map(_is_clinical, found)):
         causes = "".join(f"\n  {problem}" for problem in intake.problems())

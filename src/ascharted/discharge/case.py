@@ -23,7 +23,6 @@ class Case:
 
     patient: Patient
     date_order: DateOrder | None = None
-    admission: str | None = None  # which stay, where a record holds several
     passages: list[Passage] = field(default_factory=list)
     facts: list[AnyFact] = field(default_factory=list)
     observed: dict[str, bool] = field(default_factory=dict)  # whether each extractor that has run succeeded

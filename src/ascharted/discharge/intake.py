@@ -23,6 +23,7 @@ class Intake:
     cache: Path | None = None
     workers: int | None = None
     moved: Mapping[PageKey, PageKey | None] | None = None
+    admission: str | None = None
     sources: dict[str, Source] = field(default_factory=dict)  # any given here are not read again
     patients: list[Patient] = field(default_factory=list)
 
