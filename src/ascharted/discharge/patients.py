@@ -150,8 +150,10 @@ def _pieces(source: str, page: Page) -> list[Piece]:
             parts[-1] = (parts[-1][0], person)
         elif keyed and person.names:
             parts.append((page.text.rfind("\n", 0, group[0].span.start) + 1, person))
-        else:  # a second number with no name, such as a referring hospital's
-            parts[-1][1].marks += [mark for mark in group if mark.what == "mrn"]
+        elif any(mark.what == "name" and mark.weight >= 3 for mark in parts[-1][1].marks):
+            parts[-1][1].marks += [mark for mark in group if mark.what == "mrn"]  # such as a referring hospital's
+        else:
+            parts[-1][1].add(group)
     if len(parts) < 2:
         return [Piece(source, page, parts[0][1] if parts else Person())]
     ends = [*(start for start, _ in parts[1:]), len(page.text)]

@@ -18,7 +18,7 @@ UNKNOWN_NAME = r"([^\W\d_]{3,}(?:[ -](?!\d)[^\W\d_]+\d{0,2}){0,3})"
 AFTER_FORM = re.compile(rf"(?<![\w.])(?<!\d ){FORM}(?:[A-Z]\. )?(?=[A-Z]){UNKNOWN_NAME}")
 OPENS_ITEM = re.compile(rf"(?:\d\d?\.? ?\| )?{FORM}?{UNKNOWN_NAME}")
 BEFORE_DOSE = re.compile(r"(?<![\w-])([^\W\d_]{4,}(?:[ -][A-Z]{1,3})?) (?=\d)")
-FORM_BEFORE = re.compile(rf"(?:{FORM}|\b(?i:iv|po|oral|on|start|stop|hold|continue|cont|takes|resume) )$")
+FORM_BEFORE = re.compile(rf"(?:{FORM}|\b(?i:iv|po|oral|on|start|stop|hold|continue|cont|holding|takes|resume) )$")
 SAME_PRODUCT = re.compile(
     r"(?i)[\s,]*(?:(?:\d[\d./-]* ?(?:mg|mcg|g|%|units?|ml)?|tabs?|tablets?|caps?|capsules?|oral|inhaler|[a-z]{2}|commonly known as|"
     r"also known as|brand|generic|as|i\.e\.|name)[\s:,./]*){0,5}[(\[=|/]?(?:\s|brand|generic|name|:)*"
@@ -66,6 +66,9 @@ def _looks_ordered(text: str, start: int, end: int, listed: bool) -> bool:
     rest = text[end : end + 40]
     dosed = any(amount.start < 16 and not re.search(r"[,;]|\d", rest[: amount.start]) for amount in find_amounts(rest))
     timed = any(hit.start < 12 for hit in find_frequencies(rest)) and not find_tests(text[start:end])
+    timed = timed or (
+        text[start:end].lower() == "asa" and not re.match(r" ?(?:class|grade|score|[IV1-5]{1,3}E?\b)", rest)
+    )
     opens = listed and not re.search(r"[^\W\d]", text[:start]) and not re.match(r" ?\d", rest)
     formed = re.match(r"(?i) (?:patch|gum|tablet|tab|capsule|supplement|sachet|infusion|lozenge)", rest)
     return dosed or timed or opens or bool(formed) or bool(FORM_BEFORE.search(text[max(0, start - 12) : start]))

@@ -39,6 +39,7 @@ OUTRANK = frozenset(
 )
 PAPER = re.compile(r"(?i)\b(?:and|of|the|sheet|form|proforma|doctor|department|dept)\b|['’]s\b")
 INSTITUTION = re.compile(r"(?i)\bnursing home|\b(?:pathology|laboratory|imaging|pharmacy) (?:ltd|inc|pty)")
+CLOCK = re.compile(r"(?i)(?:0[6-9]|1\d|2[0-2])(?:[:.]?00)?h?|\d\d?(?::00)? ?[ap]m")
 ARRIVAL = re.compile(r"admi[st]|arrival|presentation|initial|pre.?op", re.IGNORECASE)
 # Where a note could be of two kinds, as a "discharge prescription addendum" is, the first here wins.
 KIND_ORDER: tuple[NoteKind, ...] = (
@@ -126,6 +127,8 @@ def kind_named(title: str, spare_words: int = 4) -> NoteKind | None:
 
 def column_named(cell: str) -> str | None:
     """What a header cell says that its column holds."""
+    if CLOCK.fullmatch(cell):
+        return "slot"
     held = [hit.value for hit in cues("columns").find(cell)] if len(tokens(cell)) <= 6 else []
     names_drugs = (
         "drug" in held[:2] and held[0] in ("home_dose", "discharge_dose", "ward_dose", "start") and "dose" not in held
@@ -134,6 +137,8 @@ def column_named(cell: str) -> str | None:
 
 
 def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:
+    if "drug" in map(column_named, cells[:2]) and sum(column_named(cell) == "slot" for cell in cells) > 2:
+        return not find_drugs(" | ".join(cells))
     filled = [cell for cell in cells if cell]
     dates = [bool(find_dates(cell)) or bool(re.match(r"(?i)(?:day|pod|hd|d) ?#?\d", cell)) for cell in cells]
     if len(filled) < 2 or dates[0] or any(":" in cell and not re.search(r"\d:\d", cell) for cell in filled):

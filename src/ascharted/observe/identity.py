@@ -20,7 +20,9 @@ NAME = re.compile(rf"{TITLE}?(?:{_LINK}[ -])*{_PART}(?:(?:, ?| )(?:{_LINK}[ -])*
 NUMBER = re.compile(
     r"(?:[A-Z]{1,5}[-/. ]?){0,2}\d(?:[\dA-Z]|[-/.](?=[\dA-Z])|(?<=\d) (?=\d{2,4}\b(?![/:.-]\d| ?[yY])))*"
 )
-UNLABELLED_NUMBER = re.compile(r"(?<![\w/.:-])(?:[A-Z]{1,4}-?\d{4,10}[A-Z]?|\d{6,10})(?![\w/.:-])")
+UNLABELLED_NUMBER = re.compile(
+    r"(?<![\w/.:-])(?:[A-Z]{1,4}-?\d{4,10}[A-Z]?|\d{6,10}|(?<=[A-Z]{2} )\d{3,6}-\d{3,6})(?![\w/.:-])"
+)
 SEPARATOR = re.compile(
     r"(?: ?/ ?(?i:age|sex|gender))*\.?(?: (?i:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+ *)*"
 )
@@ -196,6 +198,12 @@ def _banner(line: Span, labelled: list[Mark], following: str) -> Iterator[Mark]:
             for found in names
             if re.match(rf"{TITLE}|[^ ]+(?: [A-Z]+)?, ?[A-Z]|.*\b[A-Z]{{3}}.*[a-z]|.*[a-z].*\b[A-Z]{{3}}", found.quote)
         ]
+        if whole := [
+            found
+            for found in shaped
+            if re.search(r"(?:^|  |[|•·] ?| [-–—/] )$", text[: (found.start or 0) - (line.start or 0)])
+        ]:
+            shaped = sorted(whole, key=lambda found: not re.match(TITLE, found.quote))
         names = [
             found
             for found in names

@@ -13,7 +13,7 @@ GAP = re.compile(r" {3,}|\t| ?\| ?")
 COLON = re.compile(r"(?<!\d):-?|:(?!\d)")
 OTHER_MARKS = re.compile(r"(?<=[A-Z])/(?= |$)| [-–—=] |[–—]|(?<=[a-zA-Z])- ")
 # Within a line, these are too often something else: a pulse, a therapist, a problem's name.
-NOT_INLINE = re.compile(r"(?i)p|pe|a|s|o|all|op|mar|home|inpatient|rec|antibiotics|anaesthesia|anesthesia|surgery")
+NOT_INLINE = re.compile(r"(?i)p|pe|a|s|o|all|op|mar|home|inpatient|rec|surgery")
 # Forms filled in by hand put no mark between a label and its value, and nor does OCR always see one.
 UNMARKED = (
     "diagnoses", "principal_diagnosis", "provisional_diagnosis", "secondary_diagnoses", "past_history", "family",

@@ -128,7 +128,7 @@ def _with_unit(header: Span, cell: Span) -> str:
 def _slots(columns: list[tuple[Span, Span]]) -> str:
     """Columns for morning, noon and night, as words."""
     taken = [
-        (header.quote.lower(), cell.quote)
+        (re.sub(r"^(\d\d)(?:\.?00)?h?$", r"\1:00", header.quote.lower()), cell.quote)
         for header, cell in columns
         if not re.fullmatch(r"[\W_0]*", cell.quote) or TICK.fullmatch(cell.quote)
     ]
@@ -144,7 +144,7 @@ def _slots(columns: list[tuple[Span, Span]]) -> str:
         for count in counts
     ]
     if len(set(doses)) == 1:
-        return f"{doses[0]} " + " and ".join(time for time, _ in taken)
+        return ("" if counts[0] == "1" else f"{doses[0]} ") + " and ".join(time for time, _ in taken)
     return " and ".join(f"{dose} {time}" for dose, (time, _) in zip(doses, taken, strict=True))
 
 

@@ -132,7 +132,9 @@ def places(note: Sequence[Passage], at_leaving: bool) -> list[Place]:
     for at, passage in enumerate(note):
         context, heading = passage.context, passage.heading.quote if passage.heading else ""
         listed = context.section.endswith("medications")
-        if context.section in LISTS:
+        if context.section == "home_medications" and _means_take_home(note, heading):
+            stage: Stage = "discharge"
+        elif context.section in LISTS:
             stage = LISTS[context.section]
         elif context.section == "medications":
             stage = _plain_list(context, heading, sections[at:], at_leaving)
@@ -181,6 +183,14 @@ def places(note: Sequence[Passage], at_leaving: bool) -> list[Place]:
         elif not listed and not also:
             carried = None
     return found
+
+
+def _means_take_home(note: Sequence[Passage], heading: str) -> bool:
+    """On a sheet of discharge instructions with no other list and no history, "Home medications" are those to take."""
+    if note[0].context.kind != "discharge" or not re.fullmatch(r"(?i)home med\w*", heading):
+        return False
+    others = {"history", "past_history", "medications", "discharge_medications"}
+    return not any(p.context.section in others or re.search(r"(?i)\b(?:resume|except)\b", p.text) for p in note)
 
 
 def _announces(note: Sequence[Passage], found: Sequence[Place], at: int) -> bool:
