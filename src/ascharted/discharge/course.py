@@ -10,7 +10,19 @@ from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.drugs import find_drugs
-from ascharted.clinical.facts import Advice, Allergy, AnyFact, Departure, Event, FollowUp, Order, Result, Section
+from ascharted.clinical.facts import (
+    Advice,
+    Allergy,
+    AnyFact,
+    Context,
+    Departure,
+    Diagnosis,
+    Event,
+    FollowUp,
+    Order,
+    Result,
+    Section,
+)
 from ascharted.clinical.phrases import find_phrases
 from ascharted.clinical.terms import find_terms
 from ascharted.core.statement import Statement
@@ -27,6 +39,7 @@ LABELS = {
     "complaint": "Presented with", "provisional_diagnosis": "Working diagnosis", "diagnoses": "Diagnosis",
     "principal_diagnosis": "Diagnosis", "procedures": "Procedure", "plan": "Plan", "ward_medications": "Treatment",
 }  # fmt: skip
+DURATION = re.compile(r"\b(?:days?|weeks?|hours?|hrs|months?|since)\b|\d/(?:7|52)\b", re.IGNORECASE)
 HAS_A_VERB = re.compile(r"\b(?:was|were|is|has|had|given|done|[a-z]{4,}ed)\b", re.IGNORECASE)
 
 
@@ -49,6 +62,12 @@ def course(facts: Sequence[AnyFact]) -> list[Statement]:
     if verdicts := [event for event in topics if weigher.names_the_principal(event)]:
         verdict = max(verdicts, key=lambda it: sum(topics[it].values()) / (_length(it) + 15))
         fixed += [verdict] if verdict not in fixed else []
+    elif events:  # the diagnosis stands only in a list
+        opening += [
+            Event(text=fact.text, evidence=fact.evidence, context=Context(section="diagnoses"), observer=fact.observer)
+            for fact in facts
+            if isinstance(fact, Diagnosis) and weigher.foremost[:1] == (stated(fact),)
+        ][:1]
     middle = _chosen(topics, fixed) | set(fixed) - {*opening, *closing}
     return list(_told([*opening, *(event for event in events if event in middle), *closing]))
 
@@ -104,6 +123,8 @@ def _in_order(facts: Sequence[AnyFact]) -> list[Event]:
 def _arrival(events: Sequence[Event]) -> list[Event]:
     """The sentence that best says why the patient came."""
 
+    firsts = {(event.context.note, event.context.section): event for event in reversed(events)}
+
     def fitness(event: Event) -> float:
         text, context = event.text, event.context
         terms = [hit for hit in find_terms(text) if assertion(text, hit.start, hit.end) in ("present", "past")]
@@ -114,7 +135,8 @@ def _arrival(events: Sequence[Event]) -> list[Event]:
         place = {"course": 4 * bool(arrives and terms), "complaint": 2, "history": 1.5}.get(context.section, 0)
         early = context.kind in ("emergency", "admission") or context.note == events[0].context.note
         length = len(text) / 200 + len(VITALS.findall(text))
-        return min(symptoms, 3) + arrives * (2 if terms else 1.5) + place + 2 * early - length
+        opens = 0.7 * (firsts[context.note, context.section] is event) + 0.7 * bool(DURATION.search(text))
+        return opens + min(symptoms, 3) + arrives * (2 if terms else 1.5) + place + 2 * early - length
 
     best = max(events, key=fitness, default=None)
     return [best] if best and fitness(best) >= 2.7 else []
@@ -125,17 +147,21 @@ def _leaving(events: Sequence[Event], facts: Sequence[AnyFact]) -> list[Event]:
     if irregular := [event for event in events if event.evidence in departures]:
         return [max(irregular, key=lambda it: ("against" in it.text.lower(), len(it.text)))]
     days = [event.context.day for event in events if event.context.day]
-    last_day = stay_day(facts, "discharge_date") or max(days, default=None)
+    last_day = stay_day(facts, "discharge_date") or max(days, default=datetime.date.min)
     leaving = [
         event
         for event in reversed(events)
-        if (event.context.day in (last_day, None) or event.context.section == "course")
+        if (event.context.day or last_day) + datetime.timedelta(1) >= last_day or event.context.section == "course"
+        if "chatter" not in meanings("story", event.text)
         and event.context.kind not in ("nursing", "emergency", "admission")
         and "leaving" in meanings("story", event.text)
         and not find_drugs(event.text)
         and not re.match(r"(?i)date|discharged?(?: \w+)?\W+\d", event.text)
     ]
-    return sorted(leaving, key=lambda it: (it.context.section != "course", -min(len(it.text), 30)))[:1]
+    return sorted(
+        leaving,
+        key=lambda it: (it.context.section != "course", it.context.day not in (last_day, None), -min(len(it.text), 30)),
+    )[:1]
 
 
 def _chosen(topics: dict[Event, dict[str, float]], fixed: Sequence[Event]) -> set[Event]:

@@ -115,11 +115,13 @@ def _weights(illnesses: Illnesses) -> Weights:
             weights[fact] = weight
         elif concept not in illnesses.ruled_out:
             operated_for = context.kind == "procedure" and fact.role != "mentioned"
-            background = is_lasting(concept) and not is_active(fact.text) and not operated_for
+            active = is_active(fact.text) or (fact.role == "listed" and "severe" in fact.evidence[0].quote.lower())
+            background = is_lasting(concept) and not active and not operated_for
             background = background and any(related(concept, other) for other in old)
             for applies, factor in (
                 (fact.assertion == "possible", 0.3),
                 (is_symptom(fact), 0.15),
+                (named(concept).nature == "minor", 0.4),
                 (_has_a_cause(concept) or not named(concept).known, 0.6),
                 (COMPLICATION.search(fact.text), 0.3),
                 (operated_for, 2.5 if fact.role == "provisional" else 1.5),

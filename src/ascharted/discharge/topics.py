@@ -28,6 +28,8 @@ INJECTION = re.compile(r"\b(?:Inj|Tab|Cap)\.? ([A-Z][A-Za-z]+)")
 PRINCIPAL = 4.5
 GREW = re.compile(r"\b(?:grew|grown|growing) ([A-Z][a-z]{4,})")
 REPORTED = re.compile(r"[\w ]{,20}(?::| [-–]) ?\w")
+SENSITIVITIES = re.compile(r"\b(?:sensitive|susceptible|resistant) to\b(?!.*\b(?:so|start|switch|chang))", re.I)
+DENIAL = re.compile(r"(?:denies|no prior|no history|no known)\b", re.IGNORECASE)
 TELLING = {"action", "finding", "change", "response"}
 
 
@@ -41,6 +43,7 @@ class Topics:
 
     def __init__(self, facts: Sequence[AnyFact], events: Sequence[Event]) -> None:
         foremost, _ = principal(facts)
+        self.foremost = foremost.values
         self.illnesses: dict[str, float] = {}
         for worth, statements in ((3.0, secondary(facts, foremost)), (PRINCIPAL, foremost.values)):
             for statement in statements:
@@ -72,7 +75,8 @@ class Topics:
         found: dict[str, float] = {}
         for name, worth in (*self.diagnosed(event, said), *self.treated(text, said), *_found(text, said)):
             found[name] = max(worth, found.get(name, 0))
-        if event.context.section == "course" or event.observer == "model":
+        narrated = event.context.section == "course" and len(text.split()) > 3 and not DENIAL.match(text)
+        if narrated or event.observer == "model":
             found[text] = 1.0
         elif said & TELLING and len(text.split()) > 3:
             found[text] = 0.3
@@ -115,14 +119,17 @@ class Topics:
 
     def treated(self, text: str, said: set[str]) -> Iterator[Topic]:
         for hit in find_terms(text):
-            if hit.value.kind == "therapy" or hit.value.name == "intensive care":
+            if hit.value.kind == "therapy" or (hit.value.name == "intensive care" and "day" not in text):
                 yield hit.value.name, 1.8 * _real(text, hit)
             elif hit.value.kind == "procedure" and hit.value.nature != "vague" and _real(text, hit) == 1:
-                yield f"word of {hit.value.name}", 0.8
+                yield (
+                    f"word of {hit.value.name}",
+                    0.8 if "cath" in hit.value.name or hit.value.name == "cannulation" else 1.4,
+                )
         yield from ((form[1], 2.2) for form in INJECTION.finditer(text) if not find_drugs(form[1]))
         for named in (*find_drugs(text), *(find_classes(text) if "action" in said else ())):
             drug = named.value
-            if "action" in said or not is_ambiguous(drug):
+            if ("action" in said or not is_ambiguous(drug)) and not SENSITIVITIES.search(text, 0, named.start):
                 usual = bool(drug.ingredients) and self.home_drugs.issuperset(drug.ingredients)
                 novelty = (0.6 if "action" in said else 0.1) if usual else 1
                 worth = drug_worth(drug) if drug.ingredients else 1.0

@@ -15,7 +15,8 @@ from ascharted.core.source import Range
 BOX = re.compile(r"[☐□☑☒✓✔]|\[ ?[xX✓]? ?\]|\( \)")
 MARK = re.compile(rf"{BOX.pattern}|[()\[\]]|[;|•]|,(?!\d{{3}})| {{3,}}| / | (?=\?\w)|(?<= )\(?\d\d?[.)] ")
 OPENING = re.compile(
-    r"(?:[\W_](?<![?(])|(?-i:[A-Z]\d\d(?:\.\w{1,4})?\b(?![-/]\w| (?:fract|vert|comp|burst|wedge)))|\(?\d\d?[.):](?!\d)"
+    r"(?:\(\+\)|[\W_](?<![?(])"
+    r"|(?-i:[A-Z]\d\d(?:\.\w{1,4})?\b(?![-/]\w| (?:fract|vert|comp|burst|wedge)))|\(?\d\d?[.):](?!\d)"
     r"|and\b|also\b|(?:is )?(?:significant|notable|remarkable|positive) for|includes?\b"
     r"|a known case of|known case of|k/c/o|kco\b|known\b|an?\b(?= ))*",
     re.IGNORECASE,

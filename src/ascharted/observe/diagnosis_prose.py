@@ -47,6 +47,7 @@ ONLY_RAISED = re.compile(
     r"|(?:was|is) (?:queried|raised|discussed|entertained|a concern|a worry|a thought))\b",
     re.I,
 )
+SEROLOGY = re.compile(r"\b(?:HBsAg|VDRL|RPR|non.?reactive|serolog\w+|viral markers)\b", re.IGNORECASE)
 SOMEONE_ELSE = re.compile(
     r"\b(?:neighbou?r|colleague|friend|contact|(?:broth|sist|moth|fath)er|wife|husband)s?"
     r" (?:(?:was|were|is) )?(?:admitted|treated|diagnosed|on treatment)\b",
@@ -61,6 +62,7 @@ EARLIER_TIME = re.compile(
     r" (?:last (?:month|year|winter|summer|spring|autumn|fall)|\w+ (?:months?|years?|yrs?) (?:ago|back)"
     r"|in (?:Jan|Febr)uary|in (?:March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October))\b"
 )
+JUDGEMENT = re.compile(r"diagnos|impression|assessment|problem", re.IGNORECASE)
 EARLIER = re.compile(r"\b(?:previous|prior|old|remote) $", re.IGNORECASE)
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
@@ -69,7 +71,8 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
     text, section = passage.text, passage.context.section
     phrases = [it for it in find_phrases(text) if not it.topic]
     named = [it for it in phrases if is_diagnosis(it) and (section != "social" or it.term.system == "mind")]
-    judged = section == "assessment" or text.startswith(("#", "Δ"))
+    headed = section == "plan" and passage.heading is not None and JUDGEMENT.search(passage.heading.quote)
+    judged = section == "assessment" or bool(headed) or text.startswith(("#", "Δ"))
     if judged and not named:
         named = [it for it in phrases[:1] if it.term.kind == "symptom" and NOTHING_YET.fullmatch(text, 0, it.start)]
     for phrase in named:
@@ -143,6 +146,8 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
     label = cue_before(text, phrase)
     later = {hit.value for hit in cues("diagnoses").find(text) if hit.start >= phrase.end}
     if label == "taught" or ("explained" in later and not label and not judged) or ONLY_RAISED.match(text, phrase.end):
+        return None
+    if phrase.term.system in ("infection", "liver") and label is None and SEROLOGY.search(text):
         return None
     if SOMEONE_ELSE.search(text, 0, phrase.start):
         return None

@@ -39,8 +39,8 @@ PAST = re.compile(r"(?i)\b(?:seen by|was|were|had|underwent|showed|developed|giv
 ASKED = re.compile(r"(?i)\b(?:please|pls|kindly|grateful)\b")
 DOCTOR = re.compile(r"\b(?:Dr|Prof|Mr|Ms|Miss)\b\.? ?[A-Z]")
 FORM_FIELD = re.compile(
-    r"(?i)\W*(?:dr\b|prof\b|sign|prepared|completed by|written|dictated|printed|page\b|author|name\b|date\b|tel\b|phone"
-    r"|fax\b|address|contact|bleep|yours|cc\b|nil\b|none\b|n/a\b)"
+    r"(?i)\W*(?:dr\b|prof\b|sign|prepared|completed by|written|dictated|printed|page\b|author"
+    r"|(?:patient )?name\b|date\b|tel\b|phone|fax\b|address|contact|bleep|yours|cc\b|nil\b|none\b|n/a\b)"
 )
 NO_APPOINTMENTS = ("emergency department", "intensive care", "pharmacy")
 CONDITION = re.compile(r"\b(?:if|in case|should (?:he|she|you))\b", re.IGNORECASE)
@@ -59,6 +59,7 @@ A_RESULT = re.compile(
 OUTPATIENT = re.compile(r"(?i)\b(?:out-?patients?|outpt|o/p)\b")
 FUTURE = re.compile(r"(?i)\b(?:will|to be|should|needs?|please)\b")
 WOUND = re.compile(r"(?i)sutur|stapl|stitch|clips|dressing")
+AT_HOME = re.compile(r"(?i)\bhome (?:physio|nurs|health)")
 WEEK = 7
 
 
@@ -114,7 +115,7 @@ def _when(passage: Passage, text: str) -> int:
             continue
         unit = (match["unit"] or {"7": "d", "52": "w", "12": "m"}.get(match["per"], "w"))[0].lower()
         count = int(match["count"]) if (match["count"] or "").isdigit() else 3
-        if not (unit == "h" and (count < 24 or lead in ("", "every"))):
+        if not (unit == "h" and (count < 24 or lead == "every")) and (lead or unit not in "hy"):
             ahead.append({"h": 1, "d": count}.get(unit, WEEK))
     ahead += [3 for _ in DAY.finditer(text)]
     today = passage.context.day or passage.calendar.near or datetime.date.max
@@ -162,6 +163,7 @@ class _Sentence:
         if FORM_FIELD.match(self.text) and not (self.when or self.meets):
             return False
         issue = "living" not in self.said and any(it.value.kind == "condition" for it in find_terms(self.text))
+        issue = issue or bool(ASKED.search(self.text))
         return bool(self.subject or self.acts or (not self.drugs and (self.when or "outside" in self.said or issue)))
 
     def is_something_else(self) -> bool:
@@ -190,7 +192,9 @@ class _Sentence:
         here = "ward" in self.said
         community = any(hit.value.name in COMMUNITY for hit in find_terms(self.text)) and (self.leaving or not here)
         if community or ("outside" in self.said and not here):
-            asked = (self.acts and self.subject) or (self.subject and OUTPATIENT.search(self.text))
+            asked = ((self.acts or ASKED.search(self.text) or AT_HOME.search(self.text)) and self.subject) or (
+                self.subject and OUTPATIENT.search(self.text)
+            )
             in_passing = self.context.kind in ("nursing", "pharmacy", "admission", "emergency") and not self.leaving
             if self.when or (asked and not in_passing):
                 return True
