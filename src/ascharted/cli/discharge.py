@@ -3,30 +3,84 @@
 import argparse
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ascharted.cli.progress import bars
+from ascharted.core.errors import InputError
+
+if TYPE_CHECKING:
+    from ascharted.api.batch import Batch
+    from ascharted.api.discharge import Summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="files and folders that make up one chart")
+    add("paths", nargs="*", type=Path, metavar="PATH", help="files and folders that make up one chart")
+    add("--batch", type=Path, metavar="ROOT", help="draft each file or folder in ROOT as a chart; resumes if run again")
     add("-o", "--out", type=Path, default=Path("outputs"), metavar="DIR", help="where drafts go (default: outputs)")
+    add("--clinician", metavar="NAME", help="write in the style learned from this clinician's edits")
+    configure_reading(parser)
     add("--max-steps", type=int, default=30, metavar="N", help="the agent's budget for each patient (default: 30)")
-    add("--date-order", choices=("dmy", "mdy"), help="for documents whose own dates do not show it")
     add("--fda", action="store_true", help="also quote openFDA's labels; sends drug names only")
     add("--workers", type=int, metavar="N", help="cores to use (default: all)")
+    add("--scheduler", metavar="ADDRESS", help="run the batch on this Dask cluster")
 
 
-def run(args: argparse.Namespace) -> None:
+def configure_reading(parser: argparse.ArgumentParser) -> None:
+    """The options of every command that reads a chart."""
+    add = parser.add_argument
+    add(
+        "--settings", type=Path, metavar="FILE", help="the site's settings (default: settings.toml in ascharted's home)"
+    )
+    add("--date-order", choices=("dmy", "mdy"), help="for documents whose own dates do not show it")
+    add("--admission", metavar="DATE|ID", help="which stay of a C-CDA or FHIR record (default: the latest)")
+
+
+def run(args: argparse.Namespace) -> int:
     from ascharted.api.discharge import Options, discharge
+    from ascharted.api.settings import use_settings
 
-    options = Options(max_steps=args.max_steps, date_order=args.date_order, workers=args.workers, fda=args.fda)
+    if bool(args.paths) == bool(args.batch):
+        raise InputError("Give the files of one chart, or else --batch and a folder of charts.")
+    if args.scheduler and not args.batch:
+        raise InputError("--scheduler goes with --batch.")
+    use_settings(args.settings)
+    options = Options(
+        max_steps=args.max_steps,
+        date_order=args.date_order,
+        workers=args.workers,
+        fda=args.fda,
+        clinician=args.clinician,
+        admission=args.admission,
+    )
+    if args.batch:
+        from ascharted.api.batch import discharge_batch
+
+        with bars() as progress:
+            batch = discharge_batch(args.batch, args.out, options, args.scheduler, progress)
+        return _show_batch(batch)
     with bars() as progress:
         summaries = discharge(args.paths, args.out, options, progress)
+    return _show(summaries)
+
+
+def _show(summaries: "Sequence[Summary]") -> int:
     unread = [f.text for summary in summaries for f in summary.draft.flags if f.rule == "unread file"]
     for notice in dict.fromkeys([*unread, *(summary.notice for summary in summaries if summary.notice)]):
         print(notice, file=sys.stderr)
     for summary in summaries:
         flags = Counter(flag.severity for flag in summary.draft.flags)
         print(f"{summary.folder / 'summary.draft.html'}  ({flags['critical']} critical, {flags['warning']} warnings)")
+    return 0
+
+
+def _show_batch(batch: "Batch") -> int:
+    for failure in batch.failures:
+        print(f"{failure.chart}: {failure.first}", file=sys.stderr)
+    failed, urgent = len(batch.failures), sum(entry.critical > 0 for entry in batch.entries)
+    print(f"Charts: {batch.charts} ({batch.resumed} done earlier, {failed} failed).")
+    print(f"Summaries: {len(batch.entries) - failed} ({urgent} with critical flags).")
+    print(batch.index)
+    return int(failed > 0)
