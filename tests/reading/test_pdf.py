@@ -161,6 +161,26 @@ def test_columns_are_read_one_after_the_other(typeset):
     assert " ".join(lines(path)) == " ".join([OTHER, "Course", STORY, "Advice", OTHER, STORY])
 
 
+def test_a_running_head_written_last_does_not_hide_columns(drawn):
+    left = [
+        "Came in with a hot left knee and",
+        "a fever. Washed out on Monday.",
+        "Plan",
+        "Antibiotics",
+        "Physiotherapy",
+    ]
+    right = ["Allergies", "Codeine", "Problems", "Gout", "Asthma"]
+
+    def draw(canvas):
+        for x, texts in ((72, left), (300, right)):
+            for row, text in enumerate(texts):
+                canvas.setFont("Helvetica-Bold" if text in ("Plan", "Allergies", "Problems") else "Helvetica", 10)
+                canvas.drawString(x, 700 - 13 * row, text)
+        canvas.drawString(72, 735, "Harbour Hospital")
+
+    assert " ".join(lines(drawn(draw))) == " ".join(["Harbour Hospital", *left, *right])
+
+
 def test_a_side_panel_is_not_mixed_into_the_note(typeset):
     panel = ["<b>Allergies</b>", "Codeine", "Latex", "<b>Problems</b>", "Gout", "Asthma"]
     path = typeset(

@@ -9,6 +9,7 @@ from ascharted.reading.layout.marks import Line, Rules, Token, lines_of, merged,
 from ascharted.reading.layout.prose import LABEL, dangles, is_item, overflows, same_kind
 
 MIN_LINES = 4
+RUNNING_LINES = 5
 DIRECTIONS = re.compile(r"=? ?\d|(?:take|give|apply|inhale|inject|one|two)\b", re.IGNORECASE)
 
 
@@ -17,7 +18,7 @@ def find_columns(lines: Sequence[Line], rules: Rules) -> Iterator[tuple[int, int
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     size = lines[len(lines) // 2].size
     starts = [
-        run[0].left for line in lines for run in line.runs if 0.2 < (run[0].left - left) / (right - left or 1) < 0.8
+        run[0].left for line in lines for run in line.runs if 0.2 < (run[0].left - left) / (right - left or 1) < 0.88
     ]
     for bucket, count in Counter(round(start / size) for start in starts).most_common(4):
         if count < MIN_LINES - 1:
@@ -56,6 +57,7 @@ def _blocks(lines: Sequence[Line], start: int, end: int, gutter: float) -> Itera
     """Cut a stretch wherever the file has finished with all that is above. Failing that, shed its head and foot."""
     if end - start < MIN_LINES:
         return
+    start, end = _body(lines, start, end)
     cuts = [start + index + 1 for index, turn in enumerate(turns(lines[start:end])) if turn]
     if blocks := [block for block in pairwise([start, *cuts, end]) if block[1] - block[0] >= MIN_LINES]:
         for first, last in blocks:  # the right column may be the longer
@@ -65,6 +67,21 @@ def _blocks(lines: Sequence[Line], start: int, end: int, gutter: float) -> Itera
     start = max((index for index in gaps if index <= start + 2), default=start)
     last = max((index for index in range(start, end) if lines[index].right > gutter), default=start)
     yield start, next((index for index in gaps if index > last), end)
+
+
+def _body(lines: Sequence[Line], start: int, end: int) -> tuple[int, int]:
+    """A stretch without its running head and foot, which files often write after or before the text between."""
+    orders = [[word.order for word in line.words] for line in lines[start:end]]
+    counts = range(1, min(RUNNING_LINES, len(orders) - MIN_LINES) + 1)
+    firsts, lasts = list(map(min, orders)), list(map(max, orders))
+    gaps = [lower.y - upper.y > 2.6 * upper.size for upper, lower in pairwise(lines[start:end])]
+    head = max(
+        (n for n in counts if min(firsts[:n]) > max(lasts[n:]) or (gaps[n - 1] and firsts[0] > firsts[n])), default=0
+    )
+    foot = max(
+        (n for n in counts if max(lasts[-n:]) < min(firsts[:-n]) or (gaps[-n] and lasts[-1] < lasts[-n - 1])), default=0
+    )
+    return (start + head, end - foot) if len(orders) - head - foot >= MIN_LINES else (start, end)
 
 
 def _in_table(lines: Sequence[Line], start: int, end: int, gutter: float) -> bool:

@@ -108,13 +108,9 @@ class Flow:
         head, upper = paragraph[0], paragraph[-1]
         last, first = upper.words[-1], line.words[0]
         reach = (upper.right - self.left) / (self.margin - self.left or 1)
-        trailing = (
-            first.text.islower()
-            and not (first.fixed and self.exact)
-            and last.text[-1] not in ".:"
-            and head.words[0].text[0].isupper()
-        )
-        full = overflows(upper.words, first, self.margin) or (trailing and reach > 0.85)
+        trailing = first.text.islower() and last.text[-1] not in ".:" and head.words[0].text[0].isupper()
+        trailing = trailing and (not first.fixed or len(paragraph) > 1 or ". " in upper.text)
+        full = overflows(upper.words, first, self.margin) or (trailing and reach > 0.8)
         hanging = self._hangs(paragraph, line)
         bound = dangles(last) or leans(first)
         if not (full or hanging or (bound and reach > 0.6)):
@@ -209,7 +205,8 @@ def _margin(lines: Sequence[Line], least: float) -> float:
         and lower.words[0].text[0].islower()
         and (dangles(upper.words[-1]) or "." in lower.text or "," in lower.text)
     ]
-    widest = max(line.right for line in lines)
+    widest = max((line.right for line in lines if len(line.runs) == 1), default=0)
+    widest = widest if widest > 0.8 * (edge := max(line.right for line in lines)) else edge
     furthest = max(wrapped, default=0.0)
     alike = [right for right in wrapped if right > 0.88 * furthest]
     if len(alike) < 2 or furthest < 0.6 * widest or least == math.inf:

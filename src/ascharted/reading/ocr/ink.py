@@ -78,7 +78,9 @@ def leftovers(ink: Grey, read: Sequence[Box], size: float) -> list[Box]:
     for left, top, right, bottom in read:
         rest[max(0, int(top - reach)) : int(bottom + reach), max(0, int(left - reach)) : int(right + reach)] = 0
     _, labels, measures, _ = cv2.connectedComponentsWithStats(rest)
-    rest = (measures[:, cv2.CC_STAT_AREA] > 0.6 * size)[labels].astype(np.uint8) & rest  # without the speckle
+    rest = (measures[:, cv2.CC_STAT_AREA] > 0.6 * size).take(labels.astype(np.intp)).astype(
+        np.uint8
+    ) & rest  # without the speckle
     patches = _patches(cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((3, int(0.6 * size) | 1), np.uint8)))
     return [
         (left, top, right, bottom)
