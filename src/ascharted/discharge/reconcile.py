@@ -287,7 +287,11 @@ class _Reconciler:
         self.done.taken_home.append(order)
         if home and change == "changed" and not reason:
             text = f"{wording(home)} before admission is now {wording(order)}, and the chart gives no reason."
-            self.done.flags.append(flag("unexplained_change", "warning", text, *home.evidence, *order.evidence))
+            # A change that somebody wrote down as one was meant. One that only shows by comparison may be a slip.
+            meant = order.dosing.taper or any(o.act == "change" for o in (order, *history.ward, *history.discharge))
+            self.done.flags.append(
+                flag("unexplained_change", "info" if meant else "warning", text, *home.evidence, *order.evidence)
+            )
         self.flag_stopped_on_ward(order, history)
         self.flag_last_ward_dose(order, home, dosed)
         if home:
@@ -304,6 +308,10 @@ class _Reconciler:
         """A dose settled on the ward that the discharge order lost, or does not follow."""
         last = dosed[-1] if dosed else None
         if not last or not differs(last.dosing, order.dosing) or order.reason and order.act == "change":
+            return
+        if (last.dosing.most_per_day or 1) < 0.3 and (order.dosing.most_per_day or 0) >= 1 and not home:
+            text = f"{wording(order)} is ordered, but the notes give it weekly: {wording(last)}. Taken daily it could do serious harm."
+            self.done.flags.append(flag("dose", "critical", text, *order.evidence, *last.evidence))
             return
         in_steps = any(o.dosing.taper or o.dosing.as_needed or " then " in (o.dosing.dose or "") for o in (last, order))
         if in_steps or last.dosing.duration or last.dosing.unit != order.dosing.unit or order.drug.classes & TITRATED:
@@ -345,7 +353,10 @@ class _Reconciler:
         self.add(replace(order, drug=named, dosing=Dosing(duration=until)), change, reason, home)
         if home and not reason and not self.replaced(home):
             text = f"{wording(home)} was {change}, and the chart gives no reason."
-            self.done.flags.append(flag("unexplained_change", "warning", text, *home.evidence, *order.evidence))
+            sudden = is_high_risk(home.drug) and not any(o.act in ("stop", "hold") for o in history.ward)
+            self.done.flags.append(
+                flag("unexplained_change", "warning" if sudden else "info", text, *home.evidence, *order.evidence)
+            )
 
     def replaced(self, home: Order) -> bool:
         """Another drug of its class, or one that holds it, goes home in its place."""

@@ -158,6 +158,10 @@ def _name_at(line: Span, at: int, alone: bool = False) -> Span | None:
     name = re.sub(r"(?<=[a-z]{4})\. .*|(?:, [MF]|,? (?i:male|female))$|[,. ]+$", "", match[0])
     if re.match(r" ?[/\d]", text[match.end() :]):  # "Ann Lee F 62", where a last letter is no initial
         name = re.sub(r" [MF]$", "", name)
+    if re.match(r" (?:of|the|and|&) ", text[match.end() :]) and any(
+        hit.value == "not_a_name" and hit.end - hit.start > 5 for hit in hits
+    ):
+        return None  # the start of an institution's name
     spoiled = any(hit.start < at + len(name) and (hit.value == "not_a_name" or hit.start == at) for hit in hits)
     words = re.findall(r"[^\W\d_]{2,}", name)
     a_clinician = re.match(r",? ?(?:M\.?D|D\.?O\b(?!\.?[BAD])|RN|NP|PA-C|MBBS|PharmD)\b", text[at + len(name) :])

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ascharted.clinical.dates import find_dates
-from ascharted.clinical.dosing import dosing_extent, find_amounts, parse_dosing
+from ascharted.clinical.dosing import dosing_extent, find_amounts, find_frequencies, parse_dosing
 from ascharted.clinical.drugs import drug
 from ascharted.clinical.facts import Act, Dosing, Order, Stage
 from ascharted.core.source import Span
@@ -39,7 +39,10 @@ def row_orders(passage: Passage, stage: Stage, default: Act) -> Iterator[Order]:
     for header, cell in zip(passage.columns, passage.cells, strict=False):
         holds = column_named(header.quote)
         dosing = parse_dosing(cell.quote) if holds in (None, "other") and not find_dates(cell.quote) else Dosing()
-        columns["dose" if dosing.amounts or dosing.timing else holds].append((header, cell))
+        undosed = not (find_amounts(cell.quote) or find_frequencies(cell.quote))
+        if holds is None or (undosed and holds in ("other", "home_dose", "ward_dose", "indication")):
+            holds = "status" if _act_in("", cell.quote) in ("stop", "hold", "cancel", "change", "start") else holds
+        columns["dose" if holds != "status" and (dosing.amounts or dosing.timing) else holds].append((header, cell))
     named = next(((cell, found) for _, cell in columns["drug"] if (found := _product(cell.quote, passage.text))), None)
     if named is None:
         return

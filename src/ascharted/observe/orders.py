@@ -25,7 +25,7 @@ _DRUGS = r"(?:med(?:ication|icine)?s?|tablets|drugs|pills|prescriptions?|rx|regi
 _USUAL = r"(?:home|regular|usual|other|previous|prior|pre.?admission|pre.?op\w*|pta|outpatient|own|chronic|existing|remaining|long.term|maintenance|normal|routine|old|same|admission)"
 CARRY_ON = re.compile(
     rf"(?i)\b(?:resum\w+|continu\w+|cont|restart\w*|carry on|keep taking|go back (?:on|to)|stay on|no changes? (?:to|in|were made to)|home on|discharged on)\.? (?:(?:with|on|taking|all|of|the|rest|his|her|their|your) )*(?:{_USUAL} |(?<=all )|(?<=to ))+{_DRUGS}\b"
-    rf"|\b(?:{_USUAL} |all (?:(?:of|his|her) )*)+{_DRUGS}\b[ :-]*(?:(?:are|is|were|to|be|remains?|should|will|all|can|otherwise) )*(?:unchanged|continued?|resumed?|restarted|as before|the same|stay the same)"
+    rf"|\b(?:{_USUAL} |all (?:(?:of|his|her) )*)+{_DRUGS}\b[ :-]*(?:(?:are|is|were|to|be|remains?|should|will|all|can|otherwise) )*(?:unchanged|carry on|go on|continued?|resumed?|restarted|as before|the same|stay the same)"
     rf"|\bno other (?:med\w+ )?changes\b|\b{_DRUGS} (?:are |is )?otherwise unchanged|\botherwise (?:unchanged|as before|no changes?)\b|\b(?:everything|all) else (?:is |stays |remains |continues )?(?:unchanged|the same|as before)"
 )
 TAKES_NONE = re.compile(
@@ -212,7 +212,8 @@ class _NoteReader:
                 break
             if SUPPLY.match(passage.text) or alias:
                 continue
-            goes_on = GOES_ON.match(passage.text) and (not passage.text.endswith(":"))
+            opens_with_dosing = any(not hit.start for hit in find_timing(passage.text))
+            goes_on = (GOES_ON.match(passage.text) or opens_with_dosing) and not passage.text.endswith(":")
             if not self.where[at].listed:
                 if not (
                     same_line

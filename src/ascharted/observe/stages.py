@@ -44,6 +44,10 @@ class Place(NamedTuple):
             hit for hit in hits if hit.start < clause.mention.start and hit.value in ("home", "discharge", "earlier")
         ]
         after = [hit for hit in hits if clause.mention.end <= hit.start < clause.end]
+        if any(hit.value == "home" for hit in before) and find_frequencies(text[clause.start : clause.end]):
+            before = [
+                hit for hit in before if text[hit.start : hit.end].lower() != "took"
+            ]  # "before admission she took"
         said = before[-1].value if before else None
         verb = clause.verb.value if clause.verb else None
         if said == "discharge" or any(hit.value == "discharge" for hit in after):
@@ -91,6 +95,8 @@ class Place(NamedTuple):
 
     def _from_home(self, text: str, clause: Clause, said: str | None, after: Sequence[Hit[str]]) -> bool:
         lead = text[: clause.mention.start]
+        if re.search(r"(?i)\b(?:given|received|treated with) (?:\w+ )?$", lead):
+            return False
         if clause.verb and clause.verb.start < clause.mention.start:
             return clause.verb.value == "start" and bool(
                 re.search(r"(?i)(?:weeks?|months?|years?|fortnight) ago\b|last (?:month|year)", text)
