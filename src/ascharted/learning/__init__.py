@@ -1,0 +1,1 @@
+"""Edits become lessons, and lessons become the style of the next draft."""

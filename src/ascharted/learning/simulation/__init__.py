@@ -1,0 +1,1 @@
+"""Measuring the learner against simulated reviewers, on generated patients."""
