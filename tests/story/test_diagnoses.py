@@ -45,6 +45,9 @@ def others(facts):
         ({"admission": "HPI: He was treated for shingles in January.\nImpression: Sepsis, source likely cholangitis."}, "Sepsis, source likely cholangitis"),
         ({"ward": "Delirium due to cystitis. Sodium is normal."}, "Delirium due to cystitis"),
         ({"discharge": "Diagnosis: Bronchiolitis / Eczema / Suspected meningitis - ruled out"}, "Bronchiolitis"),
+        ({"discharge": "Problem list\nAngina, STEMI 2018\n\nImpression\nErysipelas."}, "Erysipelas"),
+        ({"ward": "Issues: # Septic left knee arthritis # Mild anaemia"}, "Septic left knee arthritis"),
+        ({"admission": "Diagnosis and plan\nSchizophrenia. Start risperidone.", "ward": "Senna for constipation."}, "Schizophrenia"),
         ({"ward": "Δ Lower lobe pneumonia"}, "Lower lobe pneumonia"),
     ],
 )  # fmt: skip
@@ -127,3 +130,8 @@ def test_a_synonym_of_the_principal_diagnosis_is_not_repeated(chart):
 def test_complications_come_before_lasting_illnesses(chart):
     facts = chart(admission="PMH: gout", ward="Imp: AKI", discharge="Principal diagnosis: Cellulitis")
     assert others(facts) == ["AKI", "Gout"]
+
+
+def test_a_list_that_never_ends_is_read_to_its_end(chart):
+    facts = chart(admission="PMH: " + "gout, asthma, " * 300 + "psoriasis")
+    assert others(facts) == ["Gout", "Asthma", "Psoriasis"]

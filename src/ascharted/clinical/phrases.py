@@ -47,7 +47,7 @@ class Phrase(NamedTuple):
 def find_phrases(text: str) -> tuple[Phrase, ...]:
     """The conditions, symptoms and procedures of a text, from left to right."""
     heads = [hit for hit in find_terms(text) if hit.value.kind in ("condition", "symptom", "procedure")]
-    if "#" in text[1:] and (fracture := term("fracture")):
+    if "#" in text and text[0] != "#" and (fracture := term("fracture")):
         marks = [
             mark.span() for mark in FRACTURE.finditer(text) if sites(text[max(0, mark.start() - 14) : mark.start()])
         ]

@@ -13,9 +13,9 @@ from ascharted.clinical.phrases import Phrase, find_phrases, is_active, only_qua
 from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis, items, unticked, without_plan
-from ascharted.observe.diagnosis_prose import LISTS, Role, cue_before, diagnosis, in_prose, is_diagnosis
+from ascharted.observe.diagnosis_prose import LISTS, Role, cue_before, dated_earlier, diagnosis, in_prose, is_diagnosis
 from ascharted.observe.passage import Passage
-from ascharted.observe.procedures import follows_heading
+from ascharted.observe.pieces import bounded, follows_heading
 
 PROSE: tuple[Section, ...] = (
     "", "complaint", "history", "assessment", "plan", "course", "imaging", "indication", "procedures", "social",
@@ -36,7 +36,7 @@ DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     found: list[Fact] = []
-    for _, block in groupby(passages, lambda it: (it.context.note, it.context.section, it.heading)):
+    for _, block in groupby(bounded(passages), lambda it: (it.context.note, it.context.section, it.heading)):
         group = list(block)
         facts = [fact for passage in group for fact in _read(passage)]
         found += _with_principal(group[0], facts) if facts else ()
@@ -63,7 +63,7 @@ def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]
     final = opening.heading is not None and "final" in meanings("diagnosis_links", opening.heading.quote)
     early = opening.context.kind in ("emergency", "admission")
     if section == "diagnoses":
-        final = final or opening.context.kind == "discharge"
+        final = final or (opening.context.kind == "discharge" and not _is_a_problem_list(opening))
     final = final or (not early and any(fact.context.section == "principal_diagnosis" for fact in facts))
     if not final or section not in ("diagnoses", "principal_diagnosis"):
         return facts
@@ -121,7 +121,7 @@ def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Ra
         return None
     if label == "principal":
         role, start = "principal", phrase.start
-    elif label == "history" or (lasting and _is_a_problem_list(passage)):
+    elif label == "history" or (lasting and _is_a_problem_list(passage)) or dated_earlier(passage, phrase.end):
         role = "history"
     elif phrase.head.end > stop and role != "history":
         role = "mentioned"

@@ -13,7 +13,9 @@ from ascharted.clinical.terms import term
 from ascharted.core.source import Range
 
 BOX = re.compile(r"[☐□☑☒✓✔]|\[ ?[xX✓]? ?\]|\( \)")
-MARK = re.compile(rf"{BOX.pattern}|[()\[\]]|[;|•]|,(?!\d{{3}})| {{3,}}| / | (?=\?\w)|(?<= )\(?\d\d?[.)] ")
+MARK = re.compile(
+    rf"{BOX.pattern}|[()\[\]]|[;|•]|#(?= ?[A-Z][a-z])|,(?!\d{{3}})| {{3,}}| / | (?=\?\w)|(?<= )\(?\d\d?[.)] "
+)
 OPENING = re.compile(
     r"(?:\(\+\)|[\W_](?<![?(])"
     r"|(?-i:[A-Z]\d\d(?:\.\w{1,4})?\b(?![-/]\w| (?:fract|vert|comp|burst|wedge)))|\(?\d\d?[.):](?!\d)"

@@ -11,7 +11,7 @@ from ascharted.clinical.facts import Assertion, Diagnosis, Section
 from ascharted.clinical.phrases import Phrase, find_phrases, is_active
 from ascharted.clinical.terms import term
 from ascharted.observe.passage import Passage
-from ascharted.observe.procedures import follows_heading
+from ascharted.observe.pieces import follows_heading
 
 Role = Literal["principal", "listed", "provisional", "history", "mentioned"]
 
@@ -100,8 +100,8 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
             end, role = then.end(), "history"
         if role == "listed" and (opinion := OPINION.search(text, max(0, start - 30), start)):
             start = opinion.start()
-        if (year := YEAR.match(text, end)) and passage.calendar.near and str(passage.calendar.near.year) not in year[0]:
-            end, role = year.end(), "history"
+        if dated := dated_earlier(passage, end):
+            end, role = dated, "history"
         yield diagnosis(passage, start, end, phrase.concept, role, stated)
 
 
@@ -121,6 +121,12 @@ def cue_before(text: str, phrase: Phrase) -> str | None:
             return hit.value
         return "presenting" if hit.value == "listed" else None
     return None
+
+
+def dated_earlier(passage: Passage, end: int) -> int | None:
+    """The end of a year before this one that follows a name, as in "stroke (2019)"."""
+    year, near = YEAR.match(passage.text, end), passage.calendar.near
+    return year.end() if year and near and str(near.year) not in year[0] else None
 
 
 def is_diagnosis(phrase: Phrase) -> bool:

@@ -14,7 +14,7 @@ from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
 from ascharted.observe.headings import is_header_row
 from ascharted.observe.passage import Passage
-from ascharted.observe.procedures import follows_heading
+from ascharted.observe.pieces import bounded, follows_heading
 
 UNREAD = (
     "identity", "complaint", "past_history", "past_surgery", "family", "social", "allergies", "home_medications",
@@ -60,6 +60,7 @@ OUTPATIENT = re.compile(r"(?i)\b(?:out-?patients?|outpt|o/p)\b")
 FUTURE = re.compile(r"(?i)\b(?:will|to be|should|needs?|please)\b")
 WOUND = re.compile(r"(?i)sutur|stapl|stitch|clips|dressing")
 AT_HOME = re.compile(r"(?i)\bhome (?:physio|nurs|health)")
+MONTH = re.compile(r"\bin (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*(?:ary|ber)|ch|il|e|y|ust|t)?\b")
 WEEK = 7
 
 
@@ -67,9 +68,9 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
     days = [it.context.day for it in passages if it.context.day and it.context.kind in ("discharge", "progress")]
     last_day = max(days, default=None)
     found: list[Fact] = []
-    for passage, spans in _joined(passages):
+    for passage, spans in _joined(bounded(passages)):
         context = passage.context
-        if context.section in UNREAD or (context.section == "history" and context.kind in ("admission", "emergency")):
+        if context.section in UNREAD or (context.section == "history" and not FUTURE.search(passage.text)):
             continue
         text = " ".join(", ".join(cell.strip() for cell in span.quote.split("|") if cell.strip()) for span in spans)
         text = re.sub(r"^(?:\[ \]|#(?! clinic))\s*", "", text)
@@ -117,7 +118,7 @@ def _when(passage: Passage, text: str) -> int:
         count = int(match["count"]) if (match["count"] or "").isdigit() else 3
         if not (unit == "h" and (count < 24 or lead == "every")) and (lead or unit not in "hy"):
             ahead.append({"h": 1, "d": count}.get(unit, WEEK))
-    ahead += [3 for _ in DAY.finditer(text)]
+    ahead += [3] * bool(DAY.search(text)) + [WEEK] * bool(MONTH.search(text) and "task" in meanings("follow_up", text))
     today = passage.context.day or passage.calendar.near or datetime.date.max
     dates = [hit for hit in passage.calendar.find(text) if hit.start or passage.context.section == "follow_up"]
     return max(ahead + [(hit.value - today).days for hit in dates])

@@ -16,6 +16,7 @@ from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis
 from ascharted.observe.passage import Passage
+from ascharted.observe.pieces import bounded, follows_heading
 
 # `bare` is a name with no verb, and `since` is "s/p" or "day 2 after": the rest of the chart decides these.
 Reading = Assertion | Literal["bare", "since"]
@@ -54,7 +55,7 @@ class Mention(NamedTuple):
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     mentions = [
         mention
-        for passage in passages
+        for passage in bounded(passages)
         if passage.context.section not in UNREAD and not passage.context.section.endswith("medications")
         for mention in _mentions(passage)
     ]
@@ -135,12 +136,6 @@ def _entry(passage: Passage, named: Sequence[Phrase]) -> Mention | None:
         concept=named[0].concept if named else text.lower(),
     )
     return Mention(fact, fact.assertion)
-
-
-def follows_heading(passage: Passage) -> bool:
-    """It is the first thing under its heading."""
-    heading, start = passage.heading, passage.span.start
-    return bool(heading and start and 0 <= start - (heading.start or 0) - len(heading.quote) < 6)
 
 
 def _clause(text: str, phrase: Phrase) -> tuple[str, str]:
