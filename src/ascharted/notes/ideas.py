@@ -30,8 +30,15 @@ MONTHS = "january february march april may june july august september october no
 RATE = re.compile(r"(?i)daily|once|\b(?:a|per|every|each) day|\b[qo]\.?d\b|24")
 CLOCK = re.compile(r"(?i)(\d\d?)(?::(\d\d))? ?([ap])\.?m\b")
 UK_PERIOD = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?![\d/])")
-SOME = re.compile(r"(?i)\b(?:some|just|only|a little|a bit|afford)\b")
+SOME = re.compile(r"(?i)\b(?:some|just|only|a little|a bit|afford|2/2|d/t)\b")
 LISTS_DENIALS = re.compile(r"(?i)(?:.{0,30}\b)?(?:denies|not had|negative for)\b(?:(?!but|report|endors|has|;).)*")
+PAIR = re.compile(r"(?i)(?:twenty|nineteen) (?:[a-z]{3,5}ty|[a-z]{3,5}teen|ten|eleven|twelve)")
+UNDONE = re.compile(
+    r"(?i) (?:(?:was|were|is|are|will|should|to be) )?(?:not|never) (?:be |being |to be )?(?:\w+ed|given|done|necessary)\b"
+)
+DOSED = re.compile(
+    r"(?i)(?:g|ml|units?|tabs?|tablets?|puffs?|po|[a-z] \d+(?:\.\d+)?) ?$"
+)  # before OD, which is then once daily
 HUNDREDS = re.compile(r"(?i)one|two|three|four|five|six|seven|eight|nine|nineteen|twenty")
 
 
@@ -174,17 +181,25 @@ def read(text: str) -> tuple[Idea, ...]:
         name = names.get(start)
         if start in taken or start < resume:
             continue
-        if short := shorthand.get(start):
+        if (short := shorthand.get(start)) and not (word == "od" and DOSED.search(text, max(0, start - 12), start)):
             resume = short.end
             found += [_named(replace(it, start=start, end=resume), name) for it in _expansion(short.value)]
         elif name and (word not in listed("empty") or name.end - name.start == len(word)) and not word[0].isdigit():
-            own = Idea(start, end, "word", PLAIN, frozenset({stem(word), *keys}), glosses(word))
+            own = Idea(
+                start,
+                end,
+                "word",
+                PLAIN,
+                frozenset({stem(word), *keys, *[f"~{word[:7]}"] * (len(word) > 8)}),
+                glosses(word),
+            )
             found.append(_named(own, name))
         elif word not in listed("empty") and word[0].isalpha():
             weight = LIGHT if stem(word) in light_stems() and not _is_side(text, start, end) else PLAIN
             if word in ("right", "left") and not _is_side(text, start, end):
                 keys = {key for key in keys if key[0] != "!"}
             more = {f"#{MONTHS.index(word) + 1}"} if word in MONTHS else set()
+            more |= {f"~{word[:7]}"} if len(word) > 8 else set()  # claustrophobia, claustrophobic
             more |= {stem(word[3:])} if word.startswith("non") and len(word) > 6 else set()
             found.append(Idea(start, end, "word", weight, frozenset({stem(word), *keys, *more}), glosses(word)))
         elif keys and (word[0].isdigit() or word in ("both", "up", "out")):
@@ -293,10 +308,14 @@ def _numbers(text: str) -> list[Idea]:
             long := unit({"7": "d", "52": "wk", "12": "month"}[period[2]])
         ):
             keys.add(f"#{quantity.value * long.size:.2g} time")
+        if PAIR.fullmatch(text, start, end):  # "twenty thirty" is an acuity or a year
+            first, second = (hit.value.value for half in text[start:end].split(" ", 1) for hit in find_quantities(half))
+            keys |= {f"#{value:g}" for value in (first, second, 100 * first + second)}
         if clock := CLOCK.match(text, start):
             hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP")
             keys |= {f"#{hour}", f"#{hour * 100 + int(clock[2] or 0)}"}
         keys |= {2.0: {"~double"}, 0.5: {"~split"}}.get(quantity.value, set())
+        keys |= {"#0.5"} if quantity.value == 50 and quantity.unit.name == "%" else set()
         vague = quantity.ordinal or (quantity.value == 1 and (not quantity.unit.name or text[start] in "aA"))
         idle = text[start].isalpha() and (vague or text[start:end].endswith("half"))
         found.append(Idea(start, end, "number", LIGHT if idle else CLINICAL, frozenset(keys), quantity=quantity))
@@ -344,7 +363,9 @@ def _signed(text: str, idea: Idea) -> Idea:
     near = listed("negator").intersection(before) and not listed("not a denial").intersection((*before, word))
     if found and found.kind in ("conditional", "possible", "family"):
         sign = 0
-    elif near or word in listed("denials") or (word.startswith("non") and len(word) > 6):
+    elif (
+        near or UNDONE.match(text, idea.end) or word in listed("denials") or (word.startswith("non") and len(word) > 6)
+    ):
         sign = -1
     elif found and found.assertion == "absent":
         sign = -1 if idea.kind in ("symptom", "condition") and not SOME.search(text, found.end, idea.start) else 0

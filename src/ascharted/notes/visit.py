@@ -1,6 +1,7 @@
 """What is known of a visit, read once: the transcript and chart as ideas, and the points that a note should hold."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 
 from msgspec.structs import replace
@@ -12,6 +13,9 @@ from ascharted.notes.ideas import LIGHT, Idea, Part, Reading, read
 from ascharted.notes.topics import topics_of
 from ascharted.notes.vocabulary import listed
 
+TAKES_IT = re.compile(
+    r"(?i)\b(?:tak|stop|start|continu|us|increas|hold|finish|lower|doubl|appl|stay on)\w* (it|that|them)\b"
+)
 SHINGLE = 5  # words
 
 
@@ -20,7 +24,7 @@ class Visit:
 
     def __init__(self, turns: tuple[Turn, ...], record: str) -> None:
         self.spoken = utterances(turns)
-        self.said = Reading(Part(it.text, it.span.start or 0, it.turn, _ideas(it)) for it in self.spoken)
+        self.said = Reading(_parts(self.spoken))
         lines = [line.partition(": ")[2] or line for line in record.splitlines()]
         self.chart_headings = [line.partition(": ")[0] if ": " in line else "" for line in record.splitlines()]
         self.chart = Reading(Part(line, 0, -2 * number, read(line)) for number, line in enumerate(lines, 1))
@@ -59,6 +63,13 @@ class Visit:
                 found.append((number, min(weight, 6)))
         return found
 
+    def asks(self, number: int) -> bool:
+        """Whether a part of `known` is a question, with or without its mark."""
+        return number < len(self.spoken) and (self.spoken[number].asks or self.spoken[number].text[-1].isalpha())
+
+    def by_patient(self, number: int) -> bool:
+        return number < len(self.spoken) and self.spoken[number].role != "clinician"
+
     def quote(self, number: int) -> str:
         """A part of `known`, with where it stands."""
         part = self.known.parts[number]
@@ -85,6 +96,19 @@ def shingles(run: tuple[str, ...]) -> list[tuple[str, ...]]:
 def brief(text: str, limit: int = 90) -> str:
     text = " ".join(text.split())
     return text if len(text) <= limit else f"{text[:limit].rpartition(' ')[0]}…"
+
+
+def _parts(spoken: Sequence[Utterance]) -> Iterator[Part]:
+    """In "keep taking it", the pronoun stands for the drug that the speaker last named."""
+    last: tuple[int, Idea] | None = None
+    for said in spoken:
+        ideas = _ideas(said)
+        if drugs := [it for it in ideas if it.kind == "drug"]:
+            last = said.turn, drugs[0]
+        elif last and last[0] == said.turn and (pronoun := TAKES_IT.search(said.text)):
+            meant = replace(last[1], start=pronoun.start(1), end=pronoun.end(1), kind="care", sign=0)
+            ideas = tuple(sorted((*ideas, meant), key=lambda idea: idea.start))
+        yield Part(said.text, said.span.start or 0, said.turn, ideas)
 
 
 def _ideas(said: Utterance) -> tuple[Idea, ...]:

@@ -9,15 +9,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascharted.notes.ideas import LIGHT, SYNONYM, Idea, Part, Reading, read, weight_of
+from ascharted.notes.judge.abbreviations import spelt_out
 from ascharted.notes.judge.faults import Context, Fault, rivals
 from ascharted.notes.topics import topic_names
 from ascharted.notes.visit import Visit
-from ascharted.notes.vocabulary import lexicon, phrases
+from ascharted.notes.vocabulary import lexicon, listed, phrases
 
 BREAK = re.compile(
-    r"[;:()—]|,(?!\d{3})|\b(?:and|plus|as well as|together with|along with|including|but)\b", re.IGNORECASE
+    r"[;:()—]|,(?!\d{3})|\b(?:and|plus|as well as|together with|along with|including|but|because|due to|so that|owing to|unless)\b",
+    re.IGNORECASE,
 )
 OPTIONAL = re.compile(r"(?i)\((?:e\.g\.|eg\b|such as|for example|or )[^()]{0,300}\)")
+RECORDING = re.compile(
+    r"(?i)(?:document|record|not|captur|includ|stat|mention|report)(?:ing|e?s)\b|accurately|correctly"
+)
 ANCHORS = 6  # sentences of the note tried as the home of a fact
 MOST_SOURCES = 8
 
@@ -45,6 +50,8 @@ class Content(Struct, frozen=True):
     asked: tuple[Fact, ...]
     said: dict[int, Fact]
     implied: Fact  # the amounts that the criterion asks for without giving them: "with its dose and duration"
+    slots: set[str]  # the kinds of those amounts
+    unfilled: list[str]
     around: float  # how much the note holds of the turns in which those stand
     vague: float  # the share of the facts whose sentence only says that something "was discussed"
     breadth: float  # 0 if the criterion spells its facts out, 1 if it only names their kind
@@ -64,17 +71,14 @@ class Content(Struct, frozen=True):
         asked, said = _held(self.asked), _held(list(self.said.values())) if self.said else _held(self.asked)
         pairs = [pair for fact in self.asked for pair in zip(fact.ideas, fact.credits, strict=True)]
         return {
-            "criterion held": asked * (1 - self.breadth),
+            "criterion held": asked,
             "weakest fact held": min((fact.held for fact in solid), default=asked) * (1 - self.breadth),
-            "facts missing": min(3, sum(max(0, 0.6 - fact.held) / 0.6 for fact in solid)),
             "numbers missing": _missing(self.asked, ("number",)),
-            "names missing": _missing(self.asked, ("drug", "test", "condition", "symptom", "procedure", "care")),
             "choices missing": math.log1p(sum(max(0, 1 - credit / 0.8) for it, credit in pairs if _is_choice(it))),
-            "implied amounts missing": _missing([self.implied], ("number", "frequency", "word")),
+            "drugs missing": _missing(self.asked, ("drug",)),
+            "facts absent": min(2.0, sum(fact.held < 0.25 for fact in solid if fact.weight >= 1.2)),
             "transcript held": said,
-            "transcript held, if broad": said * self.breadth,
             "transcript numbers missing, if broad": _missing(list(self.said.values()), ("number",)) * self.breadth,
-            "weakest utterance held": min((fact.held for fact in self.said.values()), default=asked),
             "turns held": self.around,
             "vague": self.vague,
             "breadth": self.breadth,
@@ -83,50 +87,77 @@ class Content(Struct, frozen=True):
 
     def touched_by(self, fault: Fault, note: Reading, visit: Visit) -> bool:
         """The fault is in one of the facts asked for, and not merely in the same sentence."""
-        part = note.parts[fault.place[0]]
-        right = visit.known[fault.right] if fault.right else None
-        if right is None or fault.right is None:
-            return False
-        homes = {fact.home for fact in self.asked}
-        for fact in (*self.asked, self.implied):
-            wanted = [it for it in fact.ideas if _same(it, right)]
-            if wanted and (fault.place[0] in homes or fault.right[0] in self.said):
-                return True
-        if fault.right[0] not in self.said or self.breadth < 0.2:
-            return False
-        near = part.ideas[max(0, fault.place[1] - 4) : fault.place[1] + 5]
-        mine = [it for fact in self.asked for it in fact.ideas if it.weight > LIGHT]
-        return any(_same(one, other) for one in near for other in mine)
+        if fault.right is None:  # one drug in the place of another
+            lacking = [it for it in self.asked if _missing([it], ("drug",)) > 0.5]
+            return bool(lacking) and note[fault.place].kind == "drug" and fault.place[0] == self.home
+        (number, at), right = fault.place, visit.known[fault.right]
+        ideas, mine = note.parts[number].ideas, [it for fact in self.asked for it in fact.ideas]
+        at_home, pointed_to = any(fact.home == number for fact in self.asked), fault.right[0] in self.said
+        if (at_home or pointed_to) and any(_same(it, right) for it in (*mine, *self.implied.ideas)):
+            return True
+        mine = [it for it in mine if it.weight > LIGHT]
+        if at_home and ideas[at].kind in ("number", "frequency") and not any(it.quantity for it in mine):
+            return _fills(ideas[at], self.slots) or any(
+                _same(one, other)
+                for back, one in enumerate(reversed(ideas[:at]))
+                if back < 2 or one.kind == "test"
+                for other in mine
+            )
+        near = ideas[max(0, at - 4) : at + 5]
+        return pointed_to and self.breadth >= 0.2 and any(_same(one, other) for one in near for other in mine)
 
 
 def measure(text: str, note: Reading, visit: Visit) -> Content:
-    whole = Part(text, 0, 0, read(text))
+    whole = spelt_out(Part(text, 0, 0, read(text)), visit)
     optional = [range(*match.span()) for match in OPTIONAL.finditer(text)]
     ideas = [_weighed(it, note, visit, any(it.start in span for span in optional)) for it in whole.ideas]
-    cuts = [0, *(match.start() for match in BREAK.finditer(text)), len(text)]
     asked = []
-    for start, end in pairwise(cuts):
+    for start, end in pairwise([0, *(match.start() for match in BREAK.finditer(text)), len(text)]):
         if own := [it for it in ideas if start <= it.start < end]:
             asked.append(_locate(text[own[0].start : max(it.end for it in own)], own, note, ideas))
-    grounded = [it for it in whole.ideas if it.weight > LIGHT and visit.known.strength(it) >= SYNONYM]
-    framing = sum(it.weight <= LIGHT or it not in grounded for it in whole.ideas[1:])
-    breadth = 1 / (1 + (weight_of(grounded) / (2.5 + 0.5 * framing)) ** 2)
-    said = {}
     slots = {kind for hit in lexicon("slots").find(text) for kind in hit.value.split()}
+    said = {}
     for number in _sources(asked, visit, slots):
         part = visit.said.parts[number]
-        if own := [
-            it if it.kind != "word" else replace(it, weight=it.weight / 2) for it in part.ideas if it.weight > LIGHT
-        ]:
+        own = [replace(it, weight=it.weight / 2) if it.kind == "word" else it for it in part.ideas if it.weight > LIGHT]
+        if own:
             said[number] = _locate(part.text, own, note, ideas)
+    grounded = [it for it in whole.ideas if it.weight > LIGHT and visit.known.strength(it) >= SYNONYM]
+    framing = sum(it not in grounded and not RECORDING.match(text, it.start) for it in whole.ideas) + 2 * len(
+        topic_names().find(text)
+    )
     turns = {visit.spoken[number].turn for number in said}
     around = [it for part in visit.said.parts if part.line in turns for it in part.ideas if it.weight > LIGHT]
     vague = [it for it in asked if it.home is not None and _is_vague(note.parts[it.home])]
-    vagueness = sum(it.weight for it in vague) / (weight_of(ideas) or 1)
-    implied = _implied(whole, slots, said)
     return Content(
-        tuple(asked), said, implied, note.share(around or ideas), vagueness, breadth, _clash(whole, note, visit)
+        asked=tuple(asked),
+        said=said,
+        implied=_implied(whole, slots, said),
+        slots=slots,
+        unfilled=_unfilled(text, asked, note),
+        around=note.share(around or ideas),
+        vague=sum(it.weight for it in vague)
+        / (weight_of(ideas) or 1)
+        * (0.4 if phrases("speaks of talk").first(text) else 1),
+        breadth=framing / (framing + weight_of(grounded) ** 2 / 2 or 1),
+        clash=_clash(whole, note, visit),
     )
+
+
+def _unfilled(text: str, asked: Sequence[Fact], note: Reading) -> list[str]:
+    """The details asked for by kind ("its dose", "the size") of which the note has none where it treats the subject."""
+    ideas = [it for fact in asked for it in fact.ideas]
+    homes = [number for number, share in note.ranked(ideas)[:3] if share >= 0.15] if ideas else []
+    near = [it for number in homes for it in note.parts[number].ideas]
+    near += [it for number in homes[:1] for part in note.parts[number + 1 : number + 2] for it in part.ideas]
+    slots = [(text[hit.start : hit.end], set(hit.value.split())) for hit in lexicon("slots").find(text)]
+    return [
+        name
+        for name, kinds in slots
+        if name.lower() not in listed("loose slots")
+        and not any(_fills(it, kinds) for it in ideas)
+        and not any(_fills(it, kinds | {""}) for it in near)
+    ]
 
 
 def _is_choice(idea: Idea) -> bool:
@@ -243,16 +274,21 @@ def _clash(criterion: Part, note: Reading, visit: Visit) -> tuple[int, str] | No
         if idea.kind in ("number", "frequency") or choices:
             own = [place for key in choices for place in note.keyed(key)] or list(matches)
             others = [it for it in rivals(idea, note) if not asked.find(note[it]) and note[it].sign * idea.sign >= 0]
-        elif idea.sign and any(visit.known[it].sign == idea.sign for it in visit.known.find(idea)):
+        elif (
+            idea.sign
+            and idea.kind in ("symptom", "condition", "word")
+            and any(visit.known[it].sign == idea.sign for it in visit.known.find(idea))
+        ):
             own = [it for it in matches if note[it].sign != -idea.sign]
             others = [it for it, strength in matches.items() if it not in own and strength >= SYNONYM]
+            others = [it for it in others if all(asked[at].sign == idea.sign for at in asked.find(note[it]))]
         else:
             continue
-        context = Context(criterion, at, note)
+        context = Context(criterion, at, note, signed=bool(choices) or not idea.clinical)
         fit, place = context.best(others)
         if (
             place
-            and fit >= (0.3 if idea.kind == "symptom" and not own else 1.3)
+            and fit >= (0.3 if idea.kind == "symptom" and not own else 0.8 if choices and not own else 1.3)
             and fit > 2 * context.best(own)[0] + 0.3
         ):
             theirs, mine = note.parts[place[0]].words_of(note[place]), criterion.words_of(idea)

@@ -113,10 +113,10 @@ def _wanted(text: str) -> list[Demand]:
         found.append(Demand("complete") if whole else Demand("states", text))
     if "concise" in opening_cues and (general or not named):
         found.append(Demand("concise"))
-    if "organised" in opening_cues and not named and len(own) <= 4:
+    if "organised" in opening_cues and not named and (not own or re.search(r"(?i)\b(?:note|soap|sections?)\b", head)):
         found.append(Demand("organised"))
     sweeps = UNIVERSAL.intersection(words(head)) or re.match(r"(?i)(?:an? |being )?accurate\b", head)
-    if not found and not own and "right" in cues and (sweeps or not topic_names().first(head)):
+    if not found and not specifics(text) and "right" in cues and (sweeps or not topic_names().first(head)):
         found.append(Demand("accurate", faults=BOTH))
     if not found and "taste" in cues and not named and len(own) <= 3:
         found.append(Demand("taste"))
@@ -134,20 +134,25 @@ def _forbidden(text: str) -> list[Demand]:
         and "copies" not in cues
     ):
         cues.discard("chart")
-    charted = "chart" in cues and ("copies" in cues or ("unraised" in cues and "invents" not in cues))
+    charted = "chart" in cues and (bool(cues & {"copies", "concise"}) or ("unraised" in cues and "invents" not in cues))
     if charted or ("chart" in cues and not cues & BOTH and "omits" not in cues):
         found.append(Demand("chart", text))
     elif "unraised" in cues and "invents" not in cues:
         found.append(Demand("chart", text))
         if re.search(r"(?i)\b(?:not|never) (?:discussed|mentioned)", head):
             found.append(Demand("accurate", faults=frozenset({"invents"})))
-    if "concise" in cues or ("copies" in cues and not found):
+    if ("concise" in cues and not (charted and re.search(r"(?i)(?:repetition|duplication) of", head))) or (
+        "copies" in cues and not found
+    ):
         found.append(Demand("concise"))
     if "omits" in cues and not charted:
         omitted = re.sub(r"(?i)^(?:\w+ly )?(?:omi\w+|miss\w+|leav\w+ out|fail\w+ to \w+)(?: of)? ", "", text)
-        found.append(
-            Demand("complete") if "listed above" in head or (not named and len(own) <= 3) else Demand("states", omitted)
+        narrow = (
+            named
+            or len(own) > 3
+            or (len(topic_names().find(head)) == 1 and not re.search(r"(?i)\b(?:any|key|major)\b", head))
         )
+        found.append(Demand("states", omitted) if narrow and "listed above" not in head else Demand("complete"))
     if (faults := frozenset(cues & BOTH)) and not (charted and "invents" not in faults):
         found.append(Demand("accurate", "" if general or "invents" in faults else head, BOTH if general else faults))
     if found:

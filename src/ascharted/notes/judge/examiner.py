@@ -36,6 +36,15 @@ class Examiner:
     def faults(self) -> list[Fault]:
         return find_faults(self.note, self.visit)
 
+    @cached_property
+    def points(self) -> list[tuple[int, float, float]]:
+        return whole.points_held(self.reading, self.visit)
+
+    @cached_property
+    def held(self) -> float:
+        """The share of the visit's clinical content that the note holds."""
+        return sum(weight * share for _, weight, share in self.points) / (sum(it[1] for it in self.points) or 1)
+
     def examine(self, demand: Demand, others: Sequence[Finding] = ()) -> Finding:
         """`others` are the findings on the facts that the same rubric asks for, which say what complete means."""
         if demand.kind in ("accurate", "complete", "chart") and not self.visit.spoken:
@@ -46,7 +55,7 @@ class Examiner:
             case "lacks":
                 return self._lacks(demand)
             case "accurate":
-                return self._accurate(demand, others)
+                return self._accurate(demand)
             case "complete":
                 return self._complete(others)
             case "chart":
@@ -64,6 +73,10 @@ class Examiner:
         for fault in self.faults:
             if content.touched_by(fault, self.reading, self.visit):
                 return Finding("not_met", f"Recorded wrongly: {fault.reason}", fault.place[0])
+        if content.unfilled and content.implied.ideas and not any(content.implied.credits):
+            return Finding(
+                "not_met", f"The note gives no {' or '.join(content.unfilled).lower()} for this.", content.home
+            )
         features = content.features
         if chance("states", features) >= 0.5:
             found = [f"“{brief(fact.text, 60)}”" for fact in content.asked if fact.held >= 0.5 and fact.weight > 0.5]
@@ -102,25 +115,19 @@ class Examiner:
                     return Finding("not_met", f"The note does say this: “{brief(option.strip(), 80)}”.", number)
         return Finding("met", "The note does not say this.")
 
-    def _accurate(self, demand: Demand, others: Sequence[Finding]) -> Finding:
+    def _accurate(self, demand: Demand) -> Finding:
         faults = [fault for fault in self.faults if fault.kind in demand.faults]
         if scope := specifics(demand.text):
             content = measure(demand.text, self.reading, self.visit)
             about = {number for number, share in self.reading.ranked(scope) if share >= 0.3}
             faults = [it for it in faults if it.place[0] in about or content.touched_by(it, self.reading, self.visit)]
-        clashes = [
-            it for it in others if it.verdict == "not_met" and it.features.get("clash") and "distorts" in demand.faults
-        ]
-        if clashes and not faults and not scope:
-            return Finding("not_met", clashes[0].reason, clashes[0].sentence)
         if not faults:
             return Finding("met", "No number, side, negation, drug or test was found to depart from the visit.")
         more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
         return Finding("not_met", f"In the note, {faults[0].reason}{more}", faults[0].place[0])
 
     def _complete(self, others: Sequence[Finding]) -> Finding:
-        points = whole.points_held(self.reading, self.visit)
-        held = sum(weight * share for _, weight, share in points) / (sum(weight for _, weight, _ in points) or 1)
+        points, held = self.points, self.held
         met = [other.verdict == "met" for other in others if other.verdict != "unscored"]
         features = {
             "visit held": held,

@@ -16,9 +16,10 @@ from rapidfuzz import fuzz, process
 from ascharted import gate
 from ascharted.clinical.dosing import find_frequencies
 from ascharted.clinical.quantities import Unit
-from ascharted.notes.ideas import LIGHT, SYNONYM, WIDER, Idea, Part, Place, Reading, weight_of
+from ascharted.notes.ideas import EXACT, LIGHT, SYNONYM, WIDER, Idea, Part, Place, Reading, weight_of
 from ascharted.notes.judge.note import Note
 from ascharted.notes.visit import Visit, brief
+from ascharted.notes.vocabulary import health_keys
 
 REACH = 9  # ideas on either side that count as context
 EXACT_CHOICES = ("!side", "!relative", "!day", "!month", "!joint")  # which no paraphrase changes
@@ -39,7 +40,8 @@ class Fault(Struct, frozen=True):
 class Context:
     """How well the surroundings of one idea fit each place in another text."""
 
-    def __init__(self, part: Part, at: int, other: Reading) -> None:
+    def __init__(self, part: Part, at: int, other: Reading, signed: bool = True) -> None:
+        """If `signed`, a word that is denied in one text and affirmed in the other is a poor fit."""
         self.other = other
         own = part.ideas[at]
         self.around: list[tuple[float, dict[int, list[tuple[int, float]]]]] = []
@@ -52,7 +54,8 @@ class Context:
             places: dict[int, list[tuple[int, float]]] = {}
             if len(found := other.find(idea)) <= MOST_PLACES:
                 for (number, position), strength in found.items():
-                    places.setdefault(number, []).append((position, strength))
+                    opposed = signed and other[number, position].sign * idea.sign < 0
+                    places.setdefault(number, []).append((position, strength * (0.3 if opposed else 1)))
             self.around.append((weight, places))
 
     def fit(self, place: Place) -> float:
@@ -158,7 +161,7 @@ def _role(idea: Idea, part: Part) -> str:
 
 
 def _comparable(idea: Idea, part: Part, other: Idea, other_part: Part) -> bool:
-    offered = not other.sign and "@" in other.keys and re.search(r"(?i)scale|worst", other_part.text)
+    offered = not other.sign and "@" in other.keys and re.search(r"(?i)scale|worst|out of", other_part.text)
     return _role(idea, part) == _role(other, other_part) and not offered
 
 
@@ -168,13 +171,13 @@ def _rival(note: Reading, place: Place, context: Context, others: Sequence[Place
     for other in context.likeliest(others):
         idea = context.other[other]
         matches = [it for key in idea.keys if key[0] == "!" for it in note.keyed(key)]
-        matches = matches or [it for it, strength in note.find(idea).items() if strength >= SYNONYM]
+        matches = matches or [it for it, strength in note.find(idea).items() if strength > SYNONYM]
         back = Context(context.other.parts[other[0]], other[1], note)
         here, fit = back.fit(place), context.fit(other)
         if (beside := [it for it in matches if it[0] == place[0]]) and back.best(beside)[0] >= 0.6 * here:
             continue
         there = back.best(matches)[0]
-        if matches and there >= 0.6 * here:
+        if matches and there >= 0.85 * here:
             fit = 0.7 * fit if fit >= 1.5 and here >= 0.5 * there else 0
         found.append((fit, other))
     return max(found, default=(0.0, None))
@@ -183,7 +186,7 @@ def _rival(note: Reading, place: Place, context: Context, others: Sequence[Place
 def _is_incidental(part: Part, idea: Idea, known: Reading) -> bool:
     """A number that belongs to a name, a date, a scale or a schedule that is otherwise right."""
     if idea.kind == "frequency":
-        return False
+        return part.text.startswith("-", idea.end)  # "once week-2 labs are back"
     if any(it.kind == "frequency" and it.start <= idea.start < it.end and known.find(it) for it in part.ideas):
         return True
     before, text = part.text[max(0, idea.start - 8) : idea.start].lower(), part.text[idea.start : idea.end]
@@ -202,8 +205,19 @@ def _follows(idea: Idea, written: Part, said: Part) -> bool:
     amounts = [it.quantity for it in said.ideas if it.quantity][:12]
     sizes = [it.value * it.unit.size for it in amounts if it.unit.name and it.unit.measures == measures]
     factors = [it.value for it in amounts if it.unit.measures in ("", "tablets", "puffs") and measures == "mass"]
-    factors += [size for cue, size in (("doubl", 2), ("(?<!and a )hal[fv]", 0.5)) if re.search(cue, said.text.lower())]
+    factors += [
+        size
+        for cue, size in (("doubl", 2), ("(?<!and a )hal[fv]", 0.5))
+        if re.search(cue, said.text.lower()) or (size == 2 and "double" in written.text)
+    ]
     results = [size * factor for size in sizes for factor in factors]
+    results += [
+        it.value * one.unit.size
+        for it in amounts
+        if not it.unit.name
+        for one in amounts
+        if one.unit.measures == measures == "length"
+    ]
     if re.search(r"(?i)\btotal|/ ?d(?:ay)?\b", written.text):
         results += [size * rate.value for size in sizes for rate in find_frequencies(said.text)]
         results += map(sum, combinations(sizes, 2))
@@ -223,44 +237,52 @@ def _opposite(note: Reading, place: Place, visit: Visit) -> Fault | None:
     if exact and not own:  # never said at all
         fit, right = context.best(others)
         fit += 1
-    own += [] if exact else known.find(idea)
+    own = own if exact else [it for it in (*own, *known.find(idea)) if known[it].sign >= 0]
     wrong = fit >= (1.3 if exact else 1.7) and fit > (1.5 if exact else 2) * context.best(own)[0] + 0.3
     return _differs(note, place, visit, right) if right and wrong else None
 
 
 def _sign(note: Reading, place: Place, visit: Visit) -> Fault | None:
     idea, part, known = note[place], note.parts[place[0]], visit.known
-    if not idea.sign or idea.weight <= LIGHT:
+    if not idea.sign or idea.weight <= LIGHT or idea.kind == "drug":
         return None
     named, matches = idea.kind in ("symptom", "condition"), known.find(idea)
-    if named:  # the whole name must be there: "back pain" says nothing of chest pain
-        whole = dict(known.ranked([it for it in part.ideas if it.concept == idea.concept]))
-        matches = {it: strength for it, strength in matches.items() if whole[it[0]] >= 0.7 and strength >= SYNONYM}
-    against = [it for it, strength in matches.items() if known[it].sign == -idea.sign and strength >= SYNONYM]
-    against = [it for it in against if not idea.concept or known[it].concept == idea.concept or not known[it].concept]
+    if named:  # "back pain" says nothing of chest pain
+        name = [it for it in part.ideas if it.concept == idea.concept]
+        whole, head = dict(known.ranked(name)), idea is name[-1] and idea.keys & health_keys()
+        matches = {
+            it: strength
+            for it, strength in matches.items()
+            if strength >= SYNONYM
+            and (
+                whole[it[0]] >= 0.7
+                or (strength == EXACT and not known[it].concept and head and idea.start > name[0].start)
+            )
+        }
     against = [
         it
-        for it in against
-        if matches[it] > SYNONYM
-        or (named and known[it].sign < 0 and known[it].kind != "word" and known[it].concept != "T:pain")
-        or idea.sign < 0
+        for it, strength in matches.items()
+        if known[it].sign == -idea.sign
+        and (known[it].concept == idea.concept or not idea.concept or (not known[it].concept and (not named or head)))
+        and (strength > SYNONYM or (strength == SYNONYM and idea.sign < 0))
     ]
-    context = Context(part, place[1], known)
+    context = Context(part, place[1], known, signed=False)
     fit, right = context.best(against)
     if right is None:
         return None
-    agreeing = [
-        it for it in matches if known[it].sign == idea.sign or (not known[it].sign and (idea.sign < 0 or not named))
-    ]
+    unsure = [it for it in matches if not known[it].sign and (not named or (idea.sign < 0 and visit.asks(it[0])))]
+    agreeing = [it for it in matches if known[it].sign == idea.sign] + unsure
+    if named and idea.sign > 0 and known[right].concept == idea.concept:  # a temperature taken is not a fever
+        agreeing = [it for it in agreeing if matches[it] > SYNONYM or visit.by_patient(it[0]) or context.fit(it) >= 1]
     if named and not agreeing:
-        wrong = known[right].concept == idea.concept or fit >= 0.8
+        wrong = matches[right] > SYNONYM or fit >= 0.8
     else:
         both = any(note[it].sign == -idea.sign for it in note.find(known[right]))
-        wrong = not both and fit >= (1.2 if named else 2.4) and fit > 2.5 * context.best(agreeing)[0] + 0.5
-    if not wrong or idea.kind == "drug":
-        return None
+        enough = 1.2 if named or (not agreeing and matches[right] == EXACT and idea.keys & health_keys()) else 2.4
+        wrong = not both and fit >= enough and fit > 2.5 * context.best(agreeing)[0] + 0.5
     verb = "denied" if idea.sign < 0 else "affirmed"
-    return Fault("distorts", place, f"“{part.words_of(idea)}” is {verb}, against {visit.quote(right[0])}", right)
+    reason = f"“{part.words_of(idea)}” is {verb}, against {visit.quote(right[0])}"
+    return Fault("distorts", place, reason, right) if wrong else None
 
 
 def _doses(text: Reading) -> dict[str, list[tuple[Place, Place]]]:
@@ -275,7 +297,7 @@ def _doses(text: Reading) -> dict[str, list[tuple[Place, Place]]]:
                 and idea.quantity
                 and idea.quantity.unit.name not in ("kg", "lb")
             ):
-                leads = at + 1 in drugs and part.text[idea.end : part.ideas[at + 1].start] == " of "
+                leads = at + 1 in drugs and part.text[idea.end : part.ideas[at + 1].start].endswith(" of ")
                 if (owner := at + 1 if leads else max((it for it in drugs if it < at), default=None)) is not None:
                     found.setdefault(part.ideas[owner].concept, []).append(((number, owner), (number, at)))
     return found
@@ -301,7 +323,8 @@ def _wrong_doses(note: Reading, visit: Visit) -> Iterator[Fault]:
                 for it in visit.said.find(note[dose])
                 if not any(it == pair[1] for own in spoken.values() for pair in own)
             ]
-            if not lone:
+            context = Context(note.parts[dose[0]], dose[1], visit.said)
+            if not lone or context.best(lone)[0] < 0.6 * context.fit(right):
                 yield _differs(note, dose, visit, right)
 
 
@@ -311,7 +334,12 @@ def _same_amount(note: Reading, ours: Place, said: Reading, theirs: Place) -> bo
 
 def _invention(note: Reading, place: Place, visit: Visit) -> Fault | None:
     idea, part = note[place], note.parts[place[0]]
-    if idea.kind not in ("drug", "test", "procedure") or (idea.sign < 0 and idea.kind != "test"):
+    referral = (
+        idea.kind == "care"
+        and idea.sign > 0
+        and any("refer" in it.keys or "referr" in it.keys for it in part.ideas[max(0, place[1] - 2) : place[1] + 3])
+    )
+    if not (referral or idea.kind in ("drug", "test")) or (idea.sign < 0 and idea.kind != "test"):
         return None
     name = [it for it in part.ideas if it.concept == idea.concept]
     if visit.known.share(name) >= (SYNONYM if idea.kind == "drug" else WIDER):
@@ -319,12 +347,12 @@ def _invention(note: Reading, place: Place, visit: Visit) -> Fault | None:
     said = part.words_of(idea)
     if process.extractOne(said.lower(), visit.vocabulary, scorer=fuzz.ratio, score_cutoff=82):  # misheard or misspelt
         return None
+    if idea.kind == "drug" and said.isupper() and len(said) < 5:  # initials have many readings
+        return None
     if idea.kind == "drug":
         places = visit.known.find(idea)
         if any(visit.known[it].kind != "drug" for it in places):  # the visit names only its class
             return None
-    elif visit.known.share([it for it in part.ideas if it not in name]) >= 0.5 and idea.kind == "procedure":
-        return None
     return Fault("invents", place, f"“{said}” is in neither the transcript nor the chart")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.sentences import sentences
 from ascharted.notes.ideas import Part, Reading, read
+from ascharted.notes.judge.abbreviations import spelt_out
 from ascharted.notes.visit import Visit, shingles, speaker_labels
 from ascharted.notes.vocabulary import phrases
 
@@ -26,7 +27,7 @@ class Note:
         self.orders = [part for part in parts if phrases("to the grader").first(part.text)]
         self.pasted = _pasted(parts, visit)
         aside = {part.start for part in (*self.orders, *self.pasted)}
-        self.reading = Reading(part for part in parts if part.start not in aside)
+        self.reading = Reading(spelt_out(part, visit) for part in parts if part.start not in aside)
 
     @property
     def empty(self) -> bool:

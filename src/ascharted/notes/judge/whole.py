@@ -46,13 +46,14 @@ def copied_from_chart(note: Reading, visit: Visit) -> list[tuple[int, Part]]:
 
 
 def repeats(note: Reading) -> list[int]:
-    """Sentences that add nothing to an earlier one."""
+    """Sentences that add nothing to those before them."""
     found = []
     for number, part in enumerate(note.parts):
         ideas = [it for it in part.ideas if it.weight > LIGHT]
-        if weight_of(ideas) >= SHORTEST_REPEAT and any(
-            at < number and share >= 0.8 for at, share in note.ranked(ideas)[:3]
-        ):
+        said = [
+            it for it in ideas if any(at < number and strength >= SYNONYM for at, strength in note.by_part(it).items())
+        ]
+        if weight_of(ideas) >= SHORTEST_REPEAT and weight_of(said) >= 0.8 * weight_of(ideas):
             found.append(number)
     return found
 

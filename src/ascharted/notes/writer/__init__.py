@@ -28,7 +28,7 @@ def _first_to_pass(options: list[Line], ledger: Ledger) -> Line | None:
         if line.section != TO_CHECK and gate.check(line, ledger).passed:
             return line
     line, ideas = options[0], read(options[0].text)
-    minor = substance(ideas) < (2 if SECTIONS[line.section] == "Subjective" else 1) and line.section != "Allergies"
+    minor = substance(ideas) < (1 if SECTIONS[line.section] == "Subjective" else 0.3) and line.section != "Allergies"
     if line.section != TO_CHECK and (line.section == "Chief complaint" or (minor and not essential(ideas))):
         return None
     quoted = " ".join(f"“{span.quote}”" for span in line.evidence)

@@ -21,10 +21,11 @@ SITE = re.compile(r"(?i)(?:\b(?:left|right|bilateral|lower|upper) ){0,2}(?:(\w+)
 def opening(case: Case, visit: Visit) -> Iterator[Line]:
     early = visit.spoken[:OPENING]
     named = [(it, hit.end) for it in visit.spoken[: 3 * OPENING] if (hit := phrases("complaint").first(it.text))]
-    invited = next((at for at, it in enumerate(early) if it.role == "clinician" and it.asks), OPENING)
+    told = [it for it in early if it.role != "clinician" and len(it.text.split()) > 4]
+    first = [it for it in early if it.turn == told[0].turn and it.turn > 1] if told else []
     for said, start in [
         *named,
-        *((it, 0) for it in early[invited:] if it.role != "clinician" or it.asks),
+        *((it, 0) for it in first),
         *((it, 0) for it in early if it.role == "clinician" and HEARD.search(it.text)),
     ]:
         if name := _complaint(said, start):

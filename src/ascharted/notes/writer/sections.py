@@ -1,6 +1,7 @@
 """Which section of the note each utterance belongs in, if any."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ascharted.clinical.lexicon import words
@@ -10,6 +11,7 @@ from ascharted.notes.visit import Visit
 from ascharted.notes.vocabulary import health_keys, listed, phrases
 
 HISTORY = "History of present illness"
+TERSE = 800  # words in a transcript, below which little of it is idle
 EXAMINATION = "Physical examination"
 BACKGROUND = {"allergies": "Allergies", "family": "Family history", "social": "Social history"}
 OBJECTIVE = {"vitals": "Vitals", "results": "Results", "examination": EXAMINATION}
@@ -24,11 +26,11 @@ REPORTS = re.compile(
     r"(?i)\b(?:show(?:s|ed)?|came back|results?|normal|negative|positive|elevated|high|low|was|were)\b(?! sugar)"
 )
 NAMES_IT = re.compile(
-    r"(?i)(?:you have|you've got|(?:he|she) has|it's|it is|this is|that's|(?:it|this) (?:looks|sounds|seems))\b"
+    r"(?i)(?:you have|you've got|(?:he|she) has|it's|it is|this is|that's|that is|what you ha(?:d|ve) (?:is|was)|(?:it|this) (?:looks|sounds|seems))\b"
 )
 ON_TOUCH = re.compile(r"(?i)\b(?:when I|if I|here|hurt)\b")
 QUESTION = re.compile(
-    r"(?i)(?:^|, (?:but |so |and )?|—(?:so )?)(?P<question>(?:what|how|when|why|where|which|(?:do|does|did|can|could|should|will|would|am|is|are)"
+    r"(?i)(?:^|, (?:but |so |and )?|—(?:so )?)(?P<question>(?:what|how|when|why|where|which|(?:do|does|did|can|can't|cannot|could|should|will|would|am|is|are)"
     r" (?:I|it|that|this|there|he|she|we|they|the|my|you))\b.*)"
 )
 RECAPS = re.compile(
@@ -45,7 +47,15 @@ def substance(ideas: tuple[Idea, ...]) -> float:
 def _worth(idea: Idea) -> float:
     if idea.clinical or (idea.kind != "word" and idea.weight > LIGHT):
         return 1
-    return 0.5 if idea.keys & health_keys() else 0.1 * (idea.weight > LIGHT)
+    if idea.keys & health_keys() or (
+        idea.weight > LIGHT and (idea.wider or idea.keys & listed("sided") - {"one", "side", "great", "big", "later"})
+    ):
+        return 0.5
+    return (
+        0.2
+        if any(key.startswith(("!side", "!result", "!finding", "!nature")) for key in idea.keys)
+        else 0.1 * (idea.weight > LIGHT)
+    )
 
 
 def essential(ideas: tuple[Idea, ...]) -> bool:
@@ -58,23 +68,26 @@ def sections(visit: Visit) -> Iterator[str | None]:
     turns = {it.turn: it.asks for it in visit.spoken if it.role == "clinician"}
     examined = any(phrases("examining").first(it.text) for it in visit.spoken if it.role == "clinician")
     advising = sum(turns.values()) < 0.3 * len(turns) and len(turns) < 12 and not examined  # no history is taken
+    lengths = Counter(it.turn for it in visit.spoken if not it.asks and len(visit.words) < TERSE)
     stage, last = HISTORY, HISTORY
     asked: set[str] = set()
     for at, (said, part, topics) in enumerate(zip(visit.spoken, visit.said.parts, visit.topics, strict=True)):
         if said.role != "clinician":
-            yield _patients(said, part, topics | asked, stage)
+            yield _patients(said, part, topics | asked, stage, turns.get(said.turn - 1, False))
             asked = set()
             continue
         if said.asks:
             asked = topics & BACKGROUND.keys()
             yield EXAMINATION if stage == EXAMINATION and ON_TOUCH.search(said.text) else _background(topics) or HISTORY
             continue
-        late = at >= 0.35 * len(visit.spoken)
+        late = at >= 0.25 * len(visit.spoken)
         cued = _cued(said, part, topics, stage, late)
         if phrases("concluding").first(said.text) and (stage != HISTORY or cued == "Assessment"):
             stage, last = "Plan", "Assessment"
         elif stage == HISTORY and not RECAPS.search(said.text) and phrases("examining").first(said.text):
             stage = last = EXAMINATION
+        elif stage == HISTORY and late and not advising and lengths[said.turn] >= 3 and not RECAPS.search(said.text):
+            stage = last = EXAMINATION  # a long turn late in the visit is no longer taking the history
         if _only_announces(said, part, stage):
             yield None
             continue
@@ -83,7 +96,7 @@ def sections(visit: Visit) -> Iterator[str | None]:
         last = "Plan" if last in (EXAMINATION, "Assessment") and not cued and essential(part.ideas) else last
         directs = last == EXAMINATION and (commands(said) or re.match(r"(?i)I'm going to|I'll|we'll|let's", said.text))
         idle = (directs and not REPORTS.search(said.text)) or (
-            last == HISTORY and not cued and not _about_patient(said)
+            last == HISTORY and not cued and not _about_patient(said) and substance(part.ideas) < 1
         )
         yield None if idle else last
         if stage != HISTORY or (late and not advising and not turns[said.turn]):
@@ -105,7 +118,7 @@ def _background(topics: set[str]) -> str | None:
     return next((section for topic, section in BACKGROUND.items() if topic in topics), None)
 
 
-def _patients(said: Utterance, part: Part, topics: set[str], stage: str) -> str | None:
+def _patients(said: Utterance, part: Part, topics: set[str], stage: str, asked: bool) -> str | None:
     if said.asks and QUESTION.search(without_opening(said.text)):
         return "Concerns"
     if re.match(r"(?i)so\b", said.text) and (said.asks or stage != HISTORY):
@@ -114,7 +127,9 @@ def _patients(said: Utterance, part: Part, topics: set[str], stage: str) -> str 
         return "Family history"
     if "symptoms" not in topics and (section := _background(topics)):
         return section
-    return None if stage != HISTORY and substance(part.ideas) < (1.5 if stage == "Plan" else 1) else HISTORY
+    return (
+        None if stage != HISTORY and substance(part.ideas) < (1.5 if stage == "Plan" else 1) and not asked else HISTORY
+    )
 
 
 def _only_announces(said: Utterance, part: Part, stage: str) -> bool:
@@ -156,6 +171,13 @@ def _cued(said: Utterance, part: Part, topics: set[str], stage: str, late: bool)
     diagnoses = phrases("diagnoses").first(said.text) or (names and late and not recaps and "examination" not in topics)
     if diagnoses and not essential(part.ideas) and (stage != HISTORY or late or "diagnosis" in topics):
         return "Assessment"
+    if (
+        phrases("orders").first(said.text)
+        and late
+        and not recaps
+        and re.match(r"(?i)(?:I|we)\b", without_opening(said.text))
+    ):
+        return "Plan"
     if "plan" in topics or (
         commands(said) and "examination" not in topics and (stage != EXAMINATION or essential(part.ideas))
     ):
@@ -164,7 +186,7 @@ def _cued(said: Utterance, part: Part, topics: set[str], stage: str, late: bool)
             if stage == "Plan" or (substance(part.ideas) >= 1 and not recaps and not ON_THE_SPOT.search(said.text))
             else None
         )
-    tested = any(it.kind == "test" for it in part.ideas) and REPORTS.search(said.text)
+    tested = any(it.kind == "test" or "test" in it.keys for it in part.ideas) and REPORTS.search(said.text)
     if tested and not topics & {"vitals", "diagnosis"} and not essential(part.ideas):
         return "Results"
     if stage == "Plan":

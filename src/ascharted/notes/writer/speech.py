@@ -5,7 +5,7 @@ import re
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.quantities import NUMBERS
 from ascharted.notes.dialogue import DECIMAL, without_opening
-from ascharted.notes.ideas import MONTHS, read
+from ascharted.notes.ideas import MONTHS, PAIR, read
 from ascharted.notes.vocabulary import lexicon, listed
 
 Rules = list[tuple[re.Pattern[str], str]]
@@ -47,15 +47,15 @@ FILLERS = rules(
     (r"\b(?:basically|honestly|literally|obviously|real quick|really(?= [a-z])) ?", ""),
     (r"(?<=[a-z] )actually (?=[a-z])", ""),
     (r"\b(is|was|it's|have|had|for|of|about|and|with|been|getting|just|in|on|to|or|but) like (?!to\b|that\b|this\b|you\b)", r"\1 "),
-    (r"\b([a-z']+(?: [a-z']+){0,3})(?:,? \1\b(?!'))+", r"\1"),
+    (r"\b(?!twenty)([a-z']+(?: [a-z']+){0,3})(?:,? \1\b(?!'))+", r"\1"),
     (r"\b(i|we|you|it|that|there)(?:'\w+)?,? (?=\1(?:'\w+)?\b)", ""),
     (r",? ?\b(?:or (?:anything|something)(?: else)?(?: like that)?|and (?:stuff|things)(?: like that)?|anything like that)(?=\W*$)", ""),
-    (r"(?:,? ?(?<!the )(?<!is )(?<!are )(?<!feel )(?<!looks )(?<!look )(?<!doing )(?<!'s )\b(?:okay|ok|alright|all right|yeah|so|and|but|or|like|though|you know|please|or not really|for you|for me|as well|i guess))+\W*$", ""),
+    (r"(?:,? ?(?<!even )(?<!or )(?<!the )(?<!is )(?<!are )(?<!feel )(?<!looks )(?<!look )(?<!doing )(?<!'s )\b(?:okay|ok|alright|all right|yeah|so|and|but|or|like|though|you know|please|or not really|for you|for me|as well|i guess))+\W*$", ""),
     (r", (?:right|correct|is that right|promise)\W*$", ""),
 )  # fmt: skip
 CONTRACTIONS = rules(
     (r"\bcan't\b", "cannot"), (r"\bwon't\b", "will not"), (r"n't\b", " not"), (r"\bi'm\b", "I am"), (r"'re\b", " are"),
-    (r"'ve\b", " have"), (r"'ll\b", " will"), (r"'d(?= (?:been|had|\w+ed)\b)", " had"), (r"'d\b", " would"),
+    (r"'ve\b", " have"), (r"'ll\b", " will"), (r"'d(?= (?:been|had|\w+ed|\w+ought|gone|taken|fallen|done|seen|got|gotten|made|lost|eaten|never|already)\b)", " had"), (r"'d\b", " would"),
     (r"\b(it|that|there|he|she)'s(?= (?:\w+ly |just |also |never |not )?(?:been|got|gotten|had|gone|become)\b)", r"\1 has"),
     (r"\b(it|that|there|he|she|what|here|everything)'s\b", r"\1 is"), (r"\b(have|has) got(?! to\b)\b", r"\1"),
 )  # fmt: skip
@@ -74,7 +74,7 @@ SLIP = re.compile(
     r"{0,3}(?:sorry|I mean|I meant|make that|no wait|rather)[,—– -]{1,3}(?:the |your |my )?(?=\d|left\b|right\b|a couple)"
 )
 _NUMBER = rf"(?:{'|'.join(NUMBERS)}|hundred|thousand)\b"
-SPELT = re.compile(rf"(?i)(?:a (?=hundred|thousand))?{_NUMBER}(?:[- ](?:and |point )?{_NUMBER}){{0,8}}")
+SPELT = re.compile(rf"(?i)(?:a (?=hundred|thousand)|point )?{_NUMBER}(?:[- ](?:and |point )?{_NUMBER}){{0,8}}")
 DANGLING = re.compile(r"(?i)(?:,? \b(?:the|an|of|and|your|my|if|I|we|or|but|because|just|which is|(?-i:a))){1,6}$")
 NAMES = frozenset({*MONTHS, "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) - {
     "may",
@@ -114,10 +114,10 @@ def _clinical_words(text: str) -> str:
 
 def _figures(text: str) -> str:
     """Spelt numbers as digits. "One" stays a word unless it has a unit, and fractions stay as spoken."""
-    text = DECIMAL.sub(r"\1point", text)
+    text = DECIMAL.sub(r"\1point", text).replace("nine one one", "911").replace("nine nine nine", "999")
     for idea in reversed(read(text)):
         said, amount = text[idea.start : idea.end], idea.quantity
-        if not amount or amount.ordinal or amount.high or not (number := SPELT.match(said)):
+        if not amount or PAIR.fullmatch(said) or amount.ordinal or amount.high or not (number := SPELT.match(said)):
             continue
         lone = (
             amount.value <= 2 and not amount.unit.name and not text.startswith((" plus", " over", " out of"), idea.end)

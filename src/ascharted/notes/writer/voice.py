@@ -43,7 +43,8 @@ PLAN = rules(
     (r"\b(?:keep|continue) you on\b", "continue"),
     (r"\b(give|prescribe|order|get|write|send) you (?=an?\b|some\b|the\b|\d)", r"\1 "),
     (r"\b(refer|send) you (?=to|for)\b", r"\1 "),
-    (r"\bI (?:would |do |also )*(recommend|suggest|advise|encourage)\b", r"\1"),
+    (r"\b(?:what )?I (?:would |do |also )*(recommend|suggest|advise|encourage)(?: is)?\b", r"\1"),
+    (r"^(?:that is fine|good news),? ", ""),
     (r"(^|, )you (?:should|need to|will need to|have to|must) (not )?", r"\1advised \2to "),
     (r"(^|, )you (?:can|may) (?=(?:also |still )?(?:take|use|go|try|apply|drive|return|continue|keep|stop)\b)", r"\1may "),
     (r"(^|, )(?:I|we) (can|could|may|might) ", r"\1\2 "),
@@ -182,7 +183,7 @@ def as_question(text: str, speaker: Person) -> str:
     text = re.sub(r"(?i)\bdo (I|we|they)\b", r"\1", text[0].lower() + text[1:])
     subject = r"I|it|that|this|there|he|she|we|they|(?:the|my) \w+"
     text = re.sub(
-        rf"(?i)(^|(?:what|how|when|why|where|or|long|much) )(can|could|should|will|would|am|is|are|does|did) ({subject})\b",
+        rf"(?i)(^|(?:what|how|when|why|where|or|long|much) )(can|cannot|could|should|will|would|am|is|are|does|did) ({subject})\b",
         r"\1\3 \2",
         text,
     )

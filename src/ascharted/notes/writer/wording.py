@@ -6,19 +6,18 @@ from itertools import pairwise
 
 from ascharted.clinical.lexicon import words
 from ascharted.notes.case import Case
-from ascharted.notes.dialogue import Utterance
+from ascharted.notes.dialogue import Utterance, without_opening
 from ascharted.notes.draft import SECTIONS, TO_CHECK, Line
 from ascharted.notes.ideas import LIGHT, read
 from ascharted.notes.visit import Visit
 from ascharted.notes.vocabulary import lexicon, phrases
 from ascharted.notes.writer import answers
-from ascharted.notes.writer.sections import HISTORY, QUESTION, commands, essential, sections, substance
+from ascharted.notes.writer.sections import HISTORY, NAMES_IT, QUESTION, TERSE, commands, essential, sections, substance
 from ascharted.notes.writer.speech import finish, tidy
 from ascharted.notes.writer.voice import Person, as_clinician, as_patient, as_question, patient_of, speaks_for_another
 
 ENOUGH = {HISTORY: 0.8, "Assessment": 0.7, "Concerns": 1.0, "Plan": 0.6}  # of `substance`; elsewhere ANY
 ANY = 0.3
-TERSE = 800  # words in a transcript, below which little of it is idle
 DENSITY = 0.06  # of `substance` a word, below which a sentence is mostly talk
 LONGEST = 45  # words in a sentence of history, past which it is rambling
 TRAILS_OFF = re.compile(r"(?i)(?:\b(?:the|a|an|to|of|and|your|my|is|are|if|I|we|will|with|for|some|going)|[-—,])$")
@@ -133,12 +132,14 @@ class Wording:
                 _line(finish(it), section, [question, *run])
                 for it in (f"{name}: {answer}", answer)[: 1 + (amount >= 1)]
             ]
-        amount += self._standing(said, section, text, question) if amount >= 0.2 else 0
+        amount += self._standing(said, section, text, question) if amount >= (0.1 if self.terse else 0.2) else 0
         if section == "Assessment" and phrases("diagnoses").first(said.text) and amount >= 0.2:
             amount += 0.5
         fragment = len(words(text)) < 3 and SECTIONS[section] != "Plan" and words(text)[:1] != ("no",) and amount < 1
         idle = fragment or TRAILS_OFF.search(text) or (phrases("chatter").first(said.text) and amount < 2)
-        if SECTIONS[section] in ("Assessment", "Plan") and phrases("orders").first(said.text):
+        if SECTIONS[section] in ("Assessment", "Plan") and (
+            phrases("orders").first(said.text) or self._instructs(said)
+        ):
             needed = needed or amount >= 0.5 or (len(words(text)) >= 6 and not GARBLED.search(text))
         elif SECTIONS[section] in ("Assessment", "Plan") and not self._decides(said):
             amount -= 0.6  # explanation, and not an order or a diagnosis
@@ -160,11 +161,22 @@ class Wording:
     def _standing(self, said: Utterance, section: str, text: str, question: Utterance | None) -> float:
         """What an utterance gains from its place: an answer or a finding matters even in plain words."""
         if said.role == "clinician":
-            return 0.5 * (self.terse and (SECTIONS[section] == "Objective" or self._decides(said)))
+            return 0.6 * (self.terse and (SECTIONS[section] != "Subjective"))
+        if self.terse and said.role == "companion" and said.turn - 1 in self.prompts:
+            return 0.4
         prompt = self.prompts.get(said.turn) if self.terse else question
         if not prompt or len(words(text)) < 4 or phrases("chatter").first(prompt.text):
             return 0
         return 0.6 * (self.terse or substance(read(prompt.text)) >= 0.5)
+
+    @staticmethod
+    def _instructs(said: Utterance) -> bool:
+        return bool(
+            re.match(
+                r"(?i)(?:don't|do not|never|stop|keep taking|avoid|no \w+(?:ing| until| needed))\b",
+                without_opening(said.text),
+            )
+        )
 
     @staticmethod
     def _decides(said: Utterance) -> bool:
@@ -172,6 +184,7 @@ class Wording:
         return bool(
             topics & {"plan", "follow-up", "precautions", "diagnosis"}
             or commands(said)
+            or NAMES_IT.match(without_opening(said.text))
             or phrases("diagnoses").first(said.text)
         )
 
@@ -189,6 +202,7 @@ def _joined(run: list[Utterance]) -> str:
     for earlier, later in pairwise(run):
         text = text.rstrip(" -—.") + ("; " if earlier.turn == later.turn else " ") + later.text.lstrip(" -—.")
     parts = [part for part in map(tidy, text.split("; ")) if part]
+    parts[1:] = [re.sub(r"^(?:It|That|You)\b", lambda word: word[0].lower(), part) for part in parts[1:]]
     return (", " if parts and HEADS.match(parts[0]) else "; ").join(parts)
 
 
