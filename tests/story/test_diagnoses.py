@@ -48,6 +48,8 @@ def others(facts):
         ({"discharge": "Problem list\nAngina, STEMI 2018\n\nImpression\nErysipelas."}, "Erysipelas"),
         ({"ward": "Issues: # Septic left knee arthritis # Mild anaemia"}, "Septic left knee arthritis"),
         ({"admission": "Diagnosis and plan\nSchizophrenia. Start risperidone.", "ward": "Senna for constipation."}, "Schizophrenia"),
+        ({"discharge": "Diagnosis: 1. Hypertension 2. CKD stage 4 3. Pneumonia"}, "Pneumonia"),
+        ({"admission": "Assessment: 45F here for chest pain."}, "Chest pain"),
         ({"ward": "Δ Lower lobe pneumonia"}, "Lower lobe pneumonia"),
     ],
 )  # fmt: skip

@@ -24,6 +24,7 @@ from ascharted.discharge.follow_up import advice, follow_up
         "He will follow up in the hand clinic in two weeks.",
         "To be reviewed by GP in 5 days.",
         "Call urology to make an appointment.",
+        "Gastroscopy booked for 8 weeks.",
         "INR on Friday.",
         "Warfarin clinic on 2026-03-11 for INR.",
         "I would be grateful if you could check her renal function in a fortnight.",

@@ -105,7 +105,11 @@ def _weights(illnesses: Illnesses) -> Weights:
             if context.section in SECTION_WEIGHTS or (context.kind == "discharge" and fact.role != "mentioned")
             else min(note, 1)
         )
-        if fact.role == "mentioned" and context.kind not in REPORTS and fact.evidence[0].quote.startswith(fact.text):
+        if (
+            fact.role == "mentioned"
+            and context.kind not in (*REPORTS, "procedure")
+            and fact.evidence[0].quote.startswith(fact.text)
+        ):
             weight *= 3 / (1 + 3 * before[context.note, "opening"])  # with no heading, a verdict opens its sentence
             before[context.note, "opening"] += 1
         weight *= 3 if fact.role == "mentioned" and context.kind == "procedure" else 1  # seen at the operation

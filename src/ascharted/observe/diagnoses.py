@@ -70,10 +70,18 @@ def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]
     stated = [fact for fact in facts if fact.role == "listed" and fact.assertion in ("present", "possible", "past")]
     stated = [fact for fact in stated if fact.context.section != "secondary_diagnoses"]
     foremost = [fact for fact in stated if fact.context.section == "principal_diagnosis"]
-    foremost = foremost or [fact for fact in stated if not _is_background(fact)] or stated
+    if not foremost and stated and _is_background(stated[0]):  # a list that begins with what was already known
+        foremost = [fact for fact in stated if is_active(fact.text) or not _is_chronic(fact)]
+        foremost = foremost or [fact for fact in stated if not _is_background(fact)]
+    foremost = foremost or stated
     if not foremost or any(fact.role == "principal" for fact in facts):
         return facts
     return [replace(fact, role="principal") if fact is foremost[0] else fact for fact in facts]
+
+
+def _is_chronic(fact: Diagnosis) -> bool:
+    known = term(fact.concept)
+    return known is not None and known.nature in ("chronic", "minor")
 
 
 def _is_background(fact: Diagnosis) -> bool:

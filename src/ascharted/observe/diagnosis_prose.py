@@ -74,7 +74,12 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
     headed = section == "plan" and passage.heading is not None and JUDGEMENT.search(passage.heading.quote)
     judged = section == "assessment" or bool(headed) or text.startswith(("#", "Δ"))
     if judged and not named:
-        named = [it for it in phrases[:1] if it.term.kind == "symptom" and NOTHING_YET.fullmatch(text, 0, it.start)]
+        named = [
+            it
+            for it in phrases[:1]
+            if it.term.kind == "symptom"
+            and (NOTHING_YET.fullmatch(text, 0, it.start) or cue_before(text, it) == "listed")
+        ]
     for phrase in named:
         stated = assertion(text, phrase.head.start, phrase.head.end)
         role = _role(passage, phrase, judged, phrase is named[0])

@@ -59,8 +59,9 @@ A_RESULT = re.compile(
 OUTPATIENT = re.compile(r"(?i)\b(?:out-?patients?|outpt|o/p)\b")
 FUTURE = re.compile(r"(?i)\b(?:will|to be|should|needs?|please)\b")
 WOUND = re.compile(r"(?i)sutur|stapl|stitch|clips|dressing")
-AT_HOME = re.compile(r"(?i)\bhome (?:physio|nurs|health)")
+AT_HOME = re.compile(r"(?i)\bhome (?:physio|nurs|health)|\b(?:midwife|nurse) day \d")
 MONTH = re.compile(r"\bin (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*(?:ary|ber)|ch|il|e|y|ust|t)?\b")
+BOOKED = re.compile(r"(?i)(?:booked|scheduled|arranged|planned|listed|made) $")
 WEEK = 7
 
 
@@ -112,6 +113,7 @@ def _when(passage: Passage, text: str) -> int:
     ahead = [0]
     for match in INTERVAL.finditer(text):
         lead = (match["lead"] or "").lower()
+        lead = "in" if lead == "for" and BOOKED.search(text[: match.start()][-12:]) else lead
         if match["trail"] or lead in ("for", "x", "past", "last", "over", "of"):
             continue
         unit = (match["unit"] or {"7": "d", "52": "w", "12": "m"}.get(match["per"], "w"))[0].lower()
@@ -216,7 +218,11 @@ class _Sentence:
 
 
 def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
-    cued = passage.context.section == "follow_up" or meanings("follow_up", text) - {"living", "ward"}
+    cued = (
+        passage.context.section == "follow_up"
+        or AT_HOME.search(text)
+        or meanings("follow_up", text) - {"living", "ward"}
+    )
     timed = cued or find_dates(text) or INTERVAL.search(text) or DAY.search(text)
     return bool(timed) and _Sentence(passage, text, leaving).is_follow_up()
 

@@ -173,7 +173,7 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     if lead != "since" and re.search(r"(?i)\bconsent\w*\b[^.;,]{,30}\bfor\b", before):
         return "planned"
     around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
-    sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after"}
+    sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after", "the day before"}
     sequel = sequel or set(re.findall(r"(?i)\b(?:both|all) (?:were )?(?:performed|done)", after))
     witnessed = bool(sequel) or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
     counted = AMOUNT_BEFORE.search(before) if phrase.concept == "transfusion" else re.search(r"\d ?x ?$", before)
@@ -204,7 +204,14 @@ def _lead(text: str, phrase: Phrase) -> str | None:
     """What the words before a name say of it. They reach along a list: "underwent gastroscopy and colonoscopy"."""
     start = phrase.head.start
     for hit in reversed(cues("procedures").find(text)):
-        if hit.end > start or hit.value in ("intended", "old", "another day", "done after", "taken out"):
+        if hit.end > start or hit.value in (
+            "intended",
+            "old",
+            "another day",
+            "the day before",
+            "done after",
+            "taken out",
+        ):
             continue
         between = text[hit.end : phrase.start]
         others = [it for it in find_phrases(text) if hit.end <= it.head.start < start and it.term.kind == "procedure"]
@@ -238,5 +245,7 @@ def _day(passage: Passage, phrase: Phrase) -> datetime.date | None:
     dates = [hit for hit in passage.calendar.find(text) if -NEAR < hit.start - phrase.end < NEAR or not hit.start]
     if len(dates) == 1:
         return dates[0].value
-    same_day = context.kind in ("procedure", "progress") and "another day" not in meanings("procedures", text)
+    same_day = context.kind in ("procedure", "progress") and meanings("procedures", text).isdisjoint(
+        ("another day", "the day before")
+    )
     return context.day if same_day and not find_dates(text) and context.section != "course" else None
