@@ -4,8 +4,9 @@ python -m evaluation.notes.humans MTS-DIALOG PRIMOCK57
 
 MTS-Dialog: each clause of the reference summary becomes a criterion, and the score of a machine summary is correlated
 with its raters' factual recall and F1. For F1, the score is joined with the share of the summary that is supported.
-PriMock57: clinicians marked each statement of a machine note correct or incorrect against their checklist; the area under
-the ROC curve says how well a measure tells these apart. Last, how much of each checklist our rubrics and drafts hold.
+PriMock57: clinicians marked each statement of a machine note correct or incorrect against their checklist; the area
+under the ROC curve says how well a measure tells these apart.
+Last comes how much of each checklist our rubrics and drafts hold.
 """
 
 import json
@@ -97,7 +98,8 @@ def primock57(folder: Path) -> None:
     for at, (name, pairs) in enumerate(measures.items()):
         notes = [(fmean(it[at] for it in found), fmean(it[2] for it in found)) for found in by_note.values()]
         print(
-            f"  {name:8} area under curve {area_under_curve(pairs):.3f}  Pearson by note {correlation(*zip(*notes, strict=True)):.3f}"
+            f"  {name:8} area under curve {area_under_curve(pairs):.3f}  Pearson by note "
+            f"{correlation(*zip(*notes, strict=True)):.3f}"
         )
     held: dict[str, list[float]] = defaultdict(list)
     for visit in (it for it in visits if it["id"] in lists):

@@ -27,7 +27,8 @@ def main() -> None:
         for group, found in pairs.items():
             lenient, harsh = found.count((False, True)), found.count((True, False))
             print(
-                f"  {group:10} {len(found):4} criteria  macro-F1 {macro_f1(found):.3f}  lenient {lenient}  harsh {harsh}"
+                f"  {group:10} {len(found):4} criteria  macro-F1 {macro_f1(found):.3f}  lenient {lenient}  harsh "
+                f"{harsh}"
             )
 
 

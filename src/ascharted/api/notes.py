@@ -45,7 +45,7 @@ def read_visit(transcript: Path) -> Case:
 
 
 def export(cases: Sequence[Case], out: Path) -> None:
-    """Write what a scribe is given, as ID.json for each case: no rubrics, and no name or tags that hint at the answer."""
+    """Write what a scribe is given, as ID.json for each case: no rubrics, and no telling name or tags."""
     for case in cases:
         inputs = {"demographics": case.demographics, "transcript": case.transcript, **case.chart}
         files.write(

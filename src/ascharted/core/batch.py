@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -74,7 +75,7 @@ def run(
 ) -> Iterator[Done[R]]:
     """Yield the outcome of `work` on each item as it finishes. The function, items and values must pickle.
 
-    An item that raises, or kills its worker, fails alone. Failures are not journalled, so the next run tries them again.
+    An item that raises, or kills its worker, fails alone. Failures are not journalled, so the next run retries them.
     """
     waiting: deque[tuple[str, T]] = deque()
     for key, item in items.items():
@@ -114,7 +115,7 @@ def _until_broken(
     while True:
         while waiting and not lost and len(running) < limit:
             try:
-                future = executor.submit(_attempt, work, *waiting[0])
+                future = executor.submit(partial(_attempt, work, *waiting[0]))
             except BrokenExecutor:
                 break
             running[future] = waiting.popleft()

@@ -42,8 +42,10 @@ OPENS_CLAUSE = re.compile(
 )
 HAS_SUBJECT = re.compile(r"(?i)\b(?:i|we|you|he|she|it|they|there|is|are|was|were|has|no|let|looks?|shows?|that's)\b")
 ASKS_WITHIN = re.compile(
-    r"(?i)\b(?:(?<!to )(?<!can )(?:do|did|are|were|can|could) you|have you (?:had|been|ever|noticed|tried)|what(?:'s| is) (?:your|going)"
-    r"|how (?:is|has|are|does|was) (?:it|that|your|the)|(?:is|was) (?:that|it|those) (?:right|correct)|anybody|does (?:it|that) hurt)\b"
+    r"(?i)\b(?:(?<!to )(?<!can )(?:do|did|are|were|can|could) you|have you (?:had|been|ever|noticed|tried)"
+    r"|what(?:'s| is) (?:your|going)"
+    r"|how (?:is|has|are|does|was) (?:it|that|your|the)|(?:is|was) (?:that|it|those) (?:right|correct)"
+    r"|anybody|does (?:it|that) hurt)\b"
 )
 CLINICAL_TALK = re.compile(r"\b(?:your|do you|have you|are you|you to|prescribe|order|exam|recommend)\b", re.IGNORECASE)
 OWN_TALK = re.compile(r"\b(?:my|i've been|i have been|i was|i had|i feel|i took)\b", re.IGNORECASE)

@@ -34,7 +34,8 @@ SOME = re.compile(r"(?i)\b(?:some|just|only|a little|a bit|afford|2/2|d/t)\b")
 LISTS_DENIALS = re.compile(r"(?i)(?:.{0,30}\b)?(?:denies|not had|negative for)\b(?:(?!but|report|endors|has|;).)*")
 PAIR = re.compile(r"(?i)(?:twenty|nineteen) (?:[a-z]{3,5}ty|[a-z]{3,5}teen|ten|eleven|twelve)")
 UNDONE = re.compile(
-    r"(?i) (?:(?:was|were|is|are|will|should|to be) )?(?:not|never) (?:be |being |to be )?(?:\w+ed|given|done|necessary)\b"
+    r"(?i) (?:(?:was|were|is|are|will|should|to be) )?(?:not|never) (?:be |being |to be )?(?:\w+ed|given"
+    r"|done|necessary)\b"
 )
 DOSED = re.compile(
     r"(?i)(?:g|ml|units?|tabs?|tablets?|puffs?|po|[a-z] \d+(?:\.\d+)?) ?$"

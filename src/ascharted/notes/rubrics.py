@@ -12,8 +12,7 @@ from ascharted.notes.writer.sections import essential, substance
 SUBJECTS = {
     "the presenting problem": 4,
     "the relevant background": 2,
-    "the findings": 3,
-    "the assessment": 4,
+    "the findings and assessment": 4,
     "the medication plan": 5,
     "the other orders and advice": 3,
     "the follow-up and precautions": 3,
@@ -21,8 +20,7 @@ SUBJECTS = {
 """What a criterion may be about, and how much each matters."""
 SUBJECT_OF = {
     **dict.fromkeys(("History of present illness", "Review of systems"), "the presenting problem"),
-    **dict.fromkeys(("Vitals", "Physical examination", "Results"), "the findings"),
-    "Assessment": "the assessment",
+    **dict.fromkeys(("Vitals", "Physical examination", "Results", "Assessment"), "the findings and assessment"),
     "Plan": "the other orders and advice",
     "Follow-up": "the follow-up and precautions",
 }
@@ -32,7 +30,7 @@ GENERAL = (
     ("Reward for overall completeness, with nothing major from the transcript left out.", 2),
     ("Reward for a concise note without filler or repetition.", 1),
 )
-MOST_FACTS, MOST_WORDS = 3, 50  # in one criterion
+MOST_FACTS, MOST_WORDS = 4, 50  # in one criterion
 FEWEST, MOST = 4, 6
 
 
@@ -72,7 +70,7 @@ def _weightiest(lines: list[Line]) -> list[Line]:
 
     def worth(line: Line) -> float:
         new = tuple(it for it in read(line.text) if it.concept not in seen and it.weight > LIGHT)
-        return (substance(new) + essential(new)) / (8 + len(line.text.split()))
+        return (substance(new) + essential(new) + (line.section == "Assessment")) / (8 + len(line.text.split()))
 
     room = MOST_WORDS
     while len(chosen) < MOST_FACTS:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cache, lru_cache
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 from ascharted.clinical.lexicon import Lexicon, words
 from ascharted.clinical.tables import table

@@ -40,9 +40,8 @@ def rate(data: notes.Dataset, tasks: Sequence[notes.Task], sheet: notes.Sheet, b
 def _ask(data: notes.Dataset, task: notes.Task, criterion: Criterion, sheet: notes.Sheet) -> int | None:
     """How many criteria to move by, or None to stop."""
     criteria, earlier = task.rubric.criteria, sheet.verdict(task, criterion)
-    say(
-        f"\nCriterion {criteria.index(criterion) + 1} of {len(criteria)}, weight {criterion.weight:g}\n  {criterion.text}"
-    )
+    say(f"\nCriterion {criteria.index(criterion) + 1} of {len(criteria)}, weight {criterion.weight:g}")
+    say(f"  {criterion.text}")
     if criterion.text.lower().startswith("penal"):
         say("  (Met means that the note is free of this.)")
     if passage := notes.passage(data, task, criterion):

@@ -31,7 +31,8 @@ def show(args: argparse.Namespace) -> None:
         say(f"  {tag.replace('_', ' ').capitalize() + ':':18}{', '.join(case.tags[tag]) or 'not given'}")
     for rubric in rubrics:
         say(
-            f"\nRubric {rubric.id} ({rubric.author_type}): {len(rubric.criteria)} criteria, total weight {rubric.total_weight:g}"
+            f"\nRubric {rubric.id} ({rubric.author_type}): {len(rubric.criteria)} criteria, total weight "
+            f"{rubric.total_weight:g}"
         )
         for criterion in rubric.criteria:
             say(f"  {criterion.index:2}. [{criterion.weight:g}] {criterion.text}")

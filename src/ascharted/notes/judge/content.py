@@ -1,4 +1,4 @@
-"""Does a note state what a criterion asks for? Measured fact by fact, against the criterion and against the transcript."""
+"""Does a note state what a criterion asks for? Measured fact by fact, against it and the transcript."""
 
 import math
 import re
@@ -16,7 +16,8 @@ from ascharted.notes.visit import Visit
 from ascharted.notes.vocabulary import lexicon, listed, phrases
 
 BREAK = re.compile(
-    r"[;:()—]|,(?!\d{3})|\b(?:and|plus|as well as|together with|along with|including|but|because|due to|so that|owing to|unless)\b",
+    r"[;:()—]|,(?!\d{3})|\b(?:and|plus|as well as|together with|along with|including|but|because|due to"
+    r"|so that|owing to|unless)\b",
     re.IGNORECASE,
 )
 OPTIONAL = re.compile(r"(?i)\((?:e\.g\.|eg\b|such as|for example|or )[^()]{0,300}\)")

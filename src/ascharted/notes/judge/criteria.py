@@ -15,20 +15,24 @@ Kind = Literal["states", "lacks", "accurate", "complete", "chart", "concise", "o
 
 LONGEST = 4000  # characters
 LEAD = re.compile(
-    r"\W*(?:(?P<penalty>penali[sz]e[sd]?|penalty|deduct(?: points?)?|subtract points?|do not reward|no credit|mark down)"
+    r"\W*(?:(?P<penalty>penali[sz]e[sd]?|penalty|deduct(?: points?)?|subtract points?|do not reward"
+    r"|no credit|mark down)"
     r"|reward(?:s|ed)?|(?:give |award )?(?:credit|points?)|does|did)\b:? ?(?:(?:for|if|when) )?"
     r"|(?=\w)",
     re.IGNORECASE,
 )
 SUBJECT = re.compile(r"(?i)(?:(?:the|a) )?(?:note|documentation|scribe)s? (?:(?:that|which|should|must|is|to) )?")
 REFRAINS = re.compile(
-    r"(?i)(?:(?:correctly|appropriately) )?(?:(?:does|do|did) not|doesn't|not|never|avoid(?:s|ing|ance of)?|refrain(?:s|ing)? from"
+    r"(?i)(?:(?:correctly|appropriately) )?(?:(?:does|do|did) not|doesn't|not|never|avoid(?:s|ing"
+    r"|ance of)?|refrain(?:s|ing)? from"
     r"|(?:leav(?:es?|ing)|keep(?:s|ing)?) out|omit(?:s|ting)?|exclud(?:es?|ing)|(?:being |staying )?free (?:of|from)"
-    r"|(?:contain|includ|add|mak|hav|introduc)(?:e?s?|ing) no(?:thing)?|has no|with no|(?P<bare>no|(?:the )?absence of|without|lack of)"
+    r"|(?:contain|includ|add|mak|hav|introduc)(?:e?s?|ing) no(?:thing)?|has no|with no|(?P<bare>no|"
+    r"(?:the )?absence of|without|lack of)"
     r"|minimi[sz](?:es|ing)|minimal|non-?(?=repet|redund))\b ?"
 )
 TAIL = re.compile(
-    r"(?i)[,;—(]? ?\b(?:without|with no(?:thing)?|(?:and|but|while|that|which) (?:does |do )?(?:not|avoid(?:s|ing)|\w+ing no|no)"
+    r"(?i)[,;—(]? ?\b(?:without|with no(?:thing)?|(?:and|but|while|that|which) (?:does |do )?(?:not|avoid"
+    r"(?:s|ing)|\w+ing no|no)"
     r"|free (?:of|from)|avoiding|(?P<contrast>rather than|instead of|as opposed to|(?<=[,(] )not|(?<=\()not))\b ?"
 )
 EXAMPLES = re.compile(r"(?i)\([^()]{0,400}\)?|[,—] ?(?:e\.g\.|i\.e\.|such as|for example|especially|including).*")

@@ -16,7 +16,8 @@ ASKS_OF_THINGS = re.compile(
 )
 INVERTED = re.compile(
     r"(?i)(?P<verb>do|does|did|have|has|are|is|was|were|can) "
-    r"(?P<subject>you|he|she|it|that|they|(?:the|your) (?:\w+ )??(?:pain|cough|rash|swelling|headaches?|symptoms?)) (?P<rest>.+)"
+    r"(?P<subject>you|he|she|it|that|they|(?:the|your) (?:\w+ )??(?:pain|cough|rash|swelling|headaches?"
+    r"|symptoms?)) (?P<rest>.+)"
 )
 QUALIFIES = frozenset(
     {"but", "except", "only", "just", "although", "though", "apart", "besides", "other", "actually", "well"}

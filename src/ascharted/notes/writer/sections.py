@@ -17,24 +17,29 @@ BACKGROUND = {"allergies": "Allergies", "family": "Family history", "social": "S
 OBJECTIVE = {"vitals": "Vitals", "results": "Results", "examination": EXAMINATION}
 FINDS = re.compile(
     r"(?i)(?:\bon|^\W*(?:so |and )?)\W?(?:your |the )?(?:\w+ ){1,2}exam(?:ination)?\b(?<!an exam)(?<!the exam)"
-    r"|\bI (?:do |don't +|do not )?(?:appreciate (?!it|that|you)|hear (?:a|any|some)\b)|\b(?:palpation|pitting|auscultation)\b"
+    r"|\bI (?:do |don't +|do not )?(?:appreciate (?!it|that|you)|hear (?:a|any|some)\b)|\b(?:palpation"
+    r"|pitting|auscultation)\b"
 )
 ON_THE_SPOT = re.compile(
-    r"(?i)\b(?:listen|exam\w*|look|feel|press|push|talk|ask|start with|see here|lay you|lie|touch|follow my|test again|roll|turn|sit|check (?:your|you))\b"
+    r"(?i)\b(?:listen|exam\w*|look|feel|press|push|talk|ask|start with|see here|lay you|lie|touch"
+    r"|follow my|test again|roll|turn|sit|check (?:your|you))\b"
 )
 REPORTS = re.compile(
     r"(?i)\b(?:show(?:s|ed)?|came back|results?|normal|negative|positive|elevated|high|low|was|were)\b(?! sugar)"
 )
 NAMES_IT = re.compile(
-    r"(?i)(?:you have|you've got|(?:he|she) has|it's|it is|this is|that's|that is|what you ha(?:d|ve) (?:is|was)|(?:it|this) (?:looks|sounds|seems))\b"
+    r"(?i)(?:you have|you've got|(?:he|she) has|it's|it is|this is|that's|that is|what you ha(?:d|ve) "
+    r"(?:is|was)|(?:it|this) (?:looks|sounds|seems))\b"
 )
 ON_TOUCH = re.compile(r"(?i)\b(?:when I|if I|here|hurt)\b")
 QUESTION = re.compile(
-    r"(?i)(?:^|, (?:but |so |and )?|—(?:so )?)(?P<question>(?:what|how|when|why|where|which|(?:do|does|did|can|can't|cannot|could|should|will|would|am|is|are)"
+    r"(?i)(?:^|, (?:but |so |and )?|—(?:so )?)(?P<question>(?:what|how|when|why|where|which|(?:do|does|did"
+    r"|can|can't|cannot|could|should|will|would|am|is|are)"
     r" (?:I|it|that|this|there|he|she|we|they|the|my|you))\b.*)"
 )
 RECAPS = re.compile(
-    r"(?i)\b(?:you (?:had|were|said|mentioned|have been|told)|you've been|ago|history|last (?:time|visit)|year.{1,2}old|here for)\b"
+    r"(?i)\b(?:you (?:had|were|said|mentioned|have been|told)|you've been|ago|history|last (?:time|visit)"
+    r"|year.{1,2}old|here for)\b"
 )
 RELATIVE = re.compile(r"(?i)\bmy (?:mother|mom|mum|father|dad|brother|sister|aunt|uncle|grand\w+|parents)\b")
 
@@ -123,6 +128,8 @@ def _patients(said: Utterance, part: Part, topics: set[str], stage: str, asked: 
         return "Concerns"
     if re.match(r"(?i)so\b", said.text) and (said.asks or stage != HISTORY):
         return None  # checking what the clinician said
+    if "concerns" in topics and stage != HISTORY:
+        return "Concerns"
     if RELATIVE.search(said.text) and any(it.kind == "condition" and not it.sign for it in part.ideas):
         return "Family history"
     if "symptoms" not in topics and (section := _background(topics)):
@@ -186,7 +193,9 @@ def _cued(said: Utterance, part: Part, topics: set[str], stage: str, late: bool)
             if stage == "Plan" or (substance(part.ideas) >= 1 and not recaps and not ON_THE_SPOT.search(said.text))
             else None
         )
-    tested = any(it.kind == "test" or "test" in it.keys for it in part.ideas) and REPORTS.search(said.text)
+    tested = any(
+        it.kind == "test" or ("test" in it.keys and "examination" not in topics) for it in part.ideas
+    ) and REPORTS.search(said.text)
     if tested and not topics & {"vitals", "diagnosis"} and not essential(part.ideas):
         return "Results"
     if stage == "Plan":

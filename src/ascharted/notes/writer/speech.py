@@ -43,35 +43,73 @@ FILLERS = rules(
     (r"\$ ", "$"),
     (r"\b(?:I|we|she|he|they)(?:'m|'ll|'ve|'re)?,? (?=(?:I|we|my|she|he|they|your|it's)\b)", ""),
     (r"\b(?:a|an|the|your|my),? (?=(?:an?|the|your|my) )", ""),
-    (r"\b(to|of|in|on|for|with|and|is|was|have|had|some|my|your|the|a|an|that|about), (?!and\b|but\b|so\b|I\b|you\b|we\b|it\b|which\b)", r"\1 "),
+    (
+        r"\b(to|of|in|on|for|with|and|is|was|have|had|some|my|your|the|a|an|that|about), (?!and\b|but\b|so\b"
+        r"|I\b|you\b|we\b|it\b|which\b)",
+        r"\1 ",
+    ),
     (r"\b(?:basically|honestly|literally|obviously|real quick|really(?= [a-z])) ?", ""),
     (r"(?<=[a-z] )actually (?=[a-z])", ""),
-    (r"\b(is|was|it's|have|had|for|of|about|and|with|been|getting|just|in|on|to|or|but) like (?!to\b|that\b|this\b|you\b)", r"\1 "),
+    (
+        r"\b(is|was|it's|have|had|for|of|about|and|with|been|getting|just|in|on|to|or|but) like (?!to\b|that\b"
+        r"|this\b|you\b)",
+        r"\1 ",
+    ),
     (r"\b(?!twenty)([a-z']+(?: [a-z']+){0,3})(?:,? \1\b(?!'))+", r"\1"),
     (r"\b(i|we|you|it|that|there)(?:'\w+)?,? (?=\1(?:'\w+)?\b)", ""),
-    (r",? ?\b(?:or (?:anything|something)(?: else)?(?: like that)?|and (?:stuff|things)(?: like that)?|anything like that)(?=\W*$)", ""),
-    (r"(?:,? ?(?<!even )(?<!or )(?<!the )(?<!is )(?<!are )(?<!feel )(?<!looks )(?<!look )(?<!doing )(?<!'s )\b(?:okay|ok|alright|all right|yeah|so|and|but|or|like|though|you know|please|or not really|for you|for me|as well|i guess))+\W*$", ""),
+    (
+        r",? ?\b(?:or (?:anything|something)(?: else)?(?: like that)?|and (?:stuff|things)(?: like that)?"
+        r"|anything like that)(?=\W*$)",
+        "",
+    ),
+    (
+        r"(?:,? ?(?<!even )(?<!or )(?<!the )(?<!is )(?<!are )(?<!feel )(?<!looks )(?<!look )(?<!doing )"
+        r"(?<!'s )\b(?:okay|ok|alright|all right|yeah|so|and|but|or|like|though|you know|please|or not really"
+        r"|for you|for me|as well|i guess))+\W*$",
+        "",
+    ),
     (r", (?:right|correct|is that right|promise)\W*$", ""),
-)  # fmt: skip
+)
 CONTRACTIONS = rules(
-    (r"\bcan't\b", "cannot"), (r"\bwon't\b", "will not"), (r"n't\b", " not"), (r"\bi'm\b", "I am"), (r"'re\b", " are"),
-    (r"'ve\b", " have"), (r"'ll\b", " will"), (r"'d(?= (?:been|had|\w+ed|\w+ought|gone|taken|fallen|done|seen|got|gotten|made|lost|eaten|never|already)\b)", " had"), (r"'d\b", " would"),
-    (r"\b(it|that|there|he|she)'s(?= (?:\w+ly |just |also |never |not )?(?:been|got|gotten|had|gone|become)\b)", r"\1 has"),
-    (r"\b(it|that|there|he|she|what|here|everything)'s\b", r"\1 is"), (r"\b(have|has) got(?! to\b)\b", r"\1"),
-)  # fmt: skip
+    (r"\bcan't\b", "cannot"),
+    (r"\bwon't\b", "will not"),
+    (r"n't\b", " not"),
+    (r"\bi'm\b", "I am"),
+    (r"'re\b", " are"),
+    (r"'ve\b", " have"),
+    (r"'ll\b", " will"),
+    (
+        r"'d(?= (?:been|had|\w+ed|\w+ought|gone|taken|fallen|done|seen|got|gotten|made|lost|eaten|never"
+        r"|already)\b)",
+        " had",
+    ),
+    (r"'d\b", " would"),
+    (
+        r"\b(it|that|there|he|she)'s(?= (?:\w+ly |just |also |never |not )?(?:been|got|gotten|had|gone"
+        r"|become)\b)",
+        r"\1 has",
+    ),
+    (r"\b(it|that|there|he|she|what|here|everything)'s\b", r"\1 is"),
+    (r"\b(have|has) got(?! to\b)\b", r"\1"),
+)
 FIGURES = rules(
     (r"\b(\d{2,3}) over (\d{2,3})\b", r"\1/\2"),
     (r"\b(\d\d?) (?:out of|over) (?:a )?(5|6|10)\b", r"\1/\2"),
     (r"\b(\d) plus\b", r"\1+"),
     (r"\b(\d+)[ -]{1,2}years?[ -]old\b", r"\1-year-old"),
-    (r"(\d)[ -]milligrams?\b", r"\1 mg"), (r"(\d)[ -]micrograms?\b", r"\1 mcg"), (r"(\d)[ -]millilit(?:er|re)s?\b", r"\1 mL"),
-    (r"(\d)[ -]centimet(?:er|re)s?\b", r"\1 cm"), (r"(\d)[ -]millimet(?:er|re)s?\b(?! of)", r"\1 mm"),
+    (r"(\d)[ -]milligrams?\b", r"\1 mg"),
+    (r"(\d)[ -]micrograms?\b", r"\1 mcg"),
+    (r"(\d)[ -]millilit(?:er|re)s?\b", r"\1 mL"),
+    (r"(\d)[ -]centimet(?:er|re)s?\b", r"\1 cm"),
+    (r"(\d)[ -]millimet(?:er|re)s?\b(?! of)", r"\1 mm"),
     (r"(\d) percent\b", r"\1%"),
-)  # fmt: skip
+)
 _AMOUNT = r"\d[\d.,]{0,8}(?: ?(?:mg|mcg|mL|units?|days?|weeks?|months?))?|a couple (?:of )?(?:days|weeks|months)"
 SLIP = re.compile(
-    rf"(?i)\b(?:{_AMOUNT}|left|right)[,—–. -]{{1,4}}(?:(?:no|oh|or|wait|I am|sorry|I mean|I meant|make that|actually|rather)[,—– -]{{1,3}})"
-    r"{0,3}(?:sorry|I mean|I meant|make that|no wait|rather)[,—– -]{1,3}(?:the |your |my )?(?=\d|left\b|right\b|a couple)"
+    rf"(?i)\b(?:{_AMOUNT}|left|right)[,—–. -]{{1,4}}(?:(?:no|oh|or|wait|I am|sorry|I mean|I meant|make that"
+    rf"|actually|rather)[,—– -]{{1,3}})"
+    r"{0,3}(?:sorry|I mean|I meant|make that|no wait|rather)[,—– -]{1,3}(?:the |your |my )?(?=\d|left\b"
+    r"|right\b|a couple)"
 )
 _NUMBER = rf"(?:{'|'.join(NUMBERS)}|hundred|thousand)\b"
 SPELT = re.compile(rf"(?i)(?:a (?=hundred|thousand)|point )?{_NUMBER}(?:[- ](?:and |point )?{_NUMBER}){{0,8}}")

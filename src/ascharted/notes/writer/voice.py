@@ -29,15 +29,33 @@ AUXILIARIES = frozenset(
     {"are", "have", "can", "will", "do", "should", "were", "had", "may", "might", "need", "could", "would"}
 )
 
-_WILL = r"(?:I|we) (?:\w+ly |also |just |do |still |then |first )*(?:will|(?:am|are) (?:also |just )?going to|want to|would like to|like to|plan to|need to)"
+_WILL = (
+    r"(?:I|we) (?:\w+ly |also |just |do |still |then |first )*(?:will|(?:am|are) (?:also |just )?going to"
+    r"|want to|would like to|like to|plan to|need to)"
+)
 PLAN = rules(
-    (rf"\bwhat {_WILL} do(?: today| now| first| for (?:that|this|you))?,? is,? (?:that |to )?(?:(?:{_WILL}|I would) )?", "will "),
-    (r"\b(?:I|we) (?:\w+ly |also |just |do |still )*(?:want|would like|need) (?:for )?you to (not )?", r"advised \1to "),
-    (rf"\b{_WILL} (?:also |just )?(?:have|ask|get) you (?:to )?(?=(?!an?\b|some\b|in\b|on\b|back\b|the\b|\w+ed\b)\w)", "advised to "),
+    (
+        rf"\bwhat {_WILL} do(?: today| now| first| for (?:that|this|you))?,? is,? (?:that |to )?(?:(?:{_WILL}"
+        r"|I would) )?",
+        "will ",
+    ),
+    (
+        r"\b(?:I|we) (?:\w+ly |also |just |do |still )*(?:want|would like|need) (?:for )?you to (not )?",
+        r"advised \1to ",
+    ),
+    (
+        rf"\b{_WILL} (?:also |just )?(?:have|ask|get) you (?:to )?(?=(?!an?\b|some\b|in\b|on\b|back\b|the\b"
+        r"|\w+ed\b)\w)",
+        "advised to ",
+    ),
     (rf"\b{_WILL} see you(?: back| again)*\b", "follow up"),
     (r"^see you(?: back| again)*\b", "follow up"),
     (r"\bI would like to see\b", "would like to see"),
-    (rf"(^|, |; |\b(?:and|then|so|but) |(?<=\w\w\w) )(?<!think )(?<!that )(?<!because )(?<!thing )(?<!if ){_WILL} (?:also |just )?", r"\1will "),
+    (
+        r"(^|, |; |\b(?:and|then|so|but) |(?<=\w\w\w) )(?<!think )(?<!that )(?<!because )(?<!thing )"
+        rf"(?<!if ){_WILL} (?:also |just )?",
+        r"\1will ",
+    ),
     (r"\b(?:let's|let us|why do not we) (?:also |just )?(?:have you )?", "will "),
     (r"(^|will |to |can |may |and )(?:put|start|get) you (?:started )?on\b", r"\1start"),
     (r"\b(?:keep|continue) you on\b", "continue"),
@@ -46,17 +64,33 @@ PLAN = rules(
     (r"\b(?:what )?I (?:would |do |also )*(recommend|suggest|advise|encourage)(?: is)?\b", r"\1"),
     (r"^(?:that is fine|good news),? ", ""),
     (r"(^|, )you (?:should|need to|will need to|have to|must) (not )?", r"\1advised \2to "),
-    (r"(^|, )you (?:can|may) (?=(?:also |still )?(?:take|use|go|try|apply|drive|return|continue|keep|stop)\b)", r"\1may "),
+    (
+        r"(^|, )you (?:can|may) (?=(?:also |still )?(?:take|use|go|try|apply|drive|return|continue|keep"
+        r"|stop)\b)",
+        r"\1may ",
+    ),
     (r"(^|, )(?:I|we) (can|could|may|might) ", r"\1\2 "),
     (r"^(?:I am|we are) (?=\w+ing\b)", ""),
     (r"^(?:I|we) (?:have )?(?=\w+ed\b|sent\b)", ""),
     (r"\b(?:give (?:me|us) a (?:call|ring)|let (?:me|us) know|(?:call|ring) (?:me|us))\b", "call"),
     (r"^(?:make sure|be sure|remember) (?:that )?(?:you|to) (?!are\b)", ""),
-)  # fmt: skip
+)
 FINDINGS = rules(
-    (r"\bI (?:do not|did not|cannot|am not) (?:see|hear|feel|appreciate|notice|note|find|detect)(?:ing)? (?:any |an? )?", "no "),
-    (r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? (?:that )?(?=(?:you|your|there|it|the)\b)", ""),
-    (r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? (?:that )?(?=\w)", "there is "),
+    (
+        r"\bI (?:do not|did not|cannot|am not) (?:see|hear|feel|appreciate|notice|note|find|detect)(?:ing)? "
+        r"(?:any |an? )?",
+        "no ",
+    ),
+    (
+        r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? "
+        r"(?:that )?(?=(?:you|your|there|it|the)\b)",
+        "",
+    ),
+    (
+        r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? "
+        r"(?:that )?(?=\w)",
+        "there is ",
+    ),
     (r"\byou do not have (?:any )?", "no "),
     (r"(^|, |examination )you (?:do |also |still )*have\b", r"\1there is"),
     (r"(?<=examination) (?=there|no|you|the|it)\b", ", "),
@@ -71,21 +105,34 @@ FINDINGS = rules(
     (r",? (?:which|so that|and that) is (?:\w+ )?(?:good|great|encouraging)(?: news)?$", ""),
     (r"(^|\bon )your ", r"\1"),
     (r"\byour\b", "the"),
-)  # fmt: skip
+)
 OPINION = rules(
-    (r"\bI (?:do )?(?:think|believe|suspect|feel) (?:that )?(?:what )?(?:you (?:probably |likely )?have|this is|it is)(?: is)? (?:most likely |probably )?", "likely "),
-    (r"\b(?:for )?(?:your|the) (?:first|second|third|fourth|next|last|final|other) (?:problem|issue)(?:,| of| is)? ?", "for "),
+    (
+        r"\bI (?:do )?(?:think|believe|suspect|feel) (?:that )?(?:what )?(?:you (?:probably |likely )?have"
+        r"|this is|it is)(?: is)? (?:most likely |probably )?",
+        "likely ",
+    ),
+    (
+        r"\b(?:for )?(?:your|the) (?:first|second|third|fourth|next|last|final|other) (?:problem|issue)(?:,"
+        r"| of| is)? ?",
+        "for ",
+    ),
     (rf"\bwhat (?:will|{_WILL}) (start|give|prescribe|order)(?: today| now)? is\b", r"will \1"),
-    (r"^(?:I know|quick recap(?:, \w+)?:|first,|one more (?:thing|detail):?|keep in mind|again,|the other thing is) (?:that )?", ""),
+    (
+        r"^(?:I know|quick recap(?:, \w+)?:|first,|one more (?:thing|detail):?|keep in mind|again,"
+        r"|the other thing is) (?:that )?",
+        "",
+    ),
     (r"^will talk (?:a little bit |slightly )?about .{0,40}plan(?: for you)?(?: so)? ", ""),
     (r"^for (?=for |likely |will |$)", ""),
     (r"^I (?:do )?(?:think|believe) (?:that )?(?=(?:you are doing|we should|you should|you need|will))", ""),
     (r"\b(?:my|your) (?:impression|assessment|diagnosis) is (?:that )?", ""),
     (r"\b(?:what (?:we|is) call(?:ed)?|something (?:we )?call(?:ed)?|a condition (?:we )?call(?:ed)?) ", ""),
-)  # fmt: skip
+)
 RECAP = rules(
     (
-        r"^I (?:know|see|understand|heard|hear|have|remember|noticed)(?: here| in your chart| from your chart)? (?:that )?(?=you)",
+        r"^I (?:know|see|understand|heard|hear|have|remember|noticed)(?: here| in your chart"
+        r"| from your chart)? (?:that )?(?=you)",
         "",
     ),
     (r"^(?:it )?(?:looks|sounds) like (?=you)", ""),
@@ -183,7 +230,8 @@ def as_question(text: str, speaker: Person) -> str:
     text = re.sub(r"(?i)\bdo (I|we|they)\b", r"\1", text[0].lower() + text[1:])
     subject = r"I|it|that|this|there|he|she|we|they|(?:the|my) \w+"
     text = re.sub(
-        rf"(?i)(^|(?:what|how|when|why|where|or|long|much) )(can|cannot|could|should|will|would|am|is|are|does|did) ({subject})\b",
+        r"(?i)(^|(?:what|how|when|why|where|or|long|much) )(can|cannot|could|should|will|would|am|is|are|does"
+        rf"|did) ({subject})\b",
         r"\1\3 \2",
         text,
     )

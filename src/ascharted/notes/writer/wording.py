@@ -22,17 +22,20 @@ DENSITY = 0.06  # of `substance` a word, below which a sentence is mostly talk
 LONGEST = 45  # words in a sentence of history, past which it is rambling
 TRAILS_OFF = re.compile(r"(?i)(?:\b(?:the|a|an|to|of|and|your|my|is|are|if|I|we|will|with|for|some|going)|[-—,])$")
 GARBLED = re.compile(
-    r"(?i)\b(?:why do not|(?:the|a|to|of|my|your) (?:I|we|it is|and|but|or)|(?:I am|it is|that is|you are) (?:and|but|so that|I|you)"
+    r"(?i)\b(?:why do not|(?:the|a|to|of|my|your) (?:I|we|it is|and|but|or)|(?:I am|it is|that is"
+    r"|you are) (?:and|but|so that|I|you)"
     r"|no to all|or what|need to (?:your|the)|I do not know|excuse me|guess\w*)\b"
 )
 HEADS = re.compile(
     r"(?i)(?:on|for|as for|regarding|in terms of|as far as) (?!.*\b(?:I|we|you|is|are|was|no|there|it|shows?)\b)"
 )
 REFERS_BACK = re.compile(
-    r"(?i)(?:it is|that is|it was|(?:I want |I would like )?you (?:to |will |can |are going to )?take (?:it|that|them))\b"
+    r"(?i)(?:it is|that is|it was|(?:I want |I would like )?you (?:to |will |can |are going to )?take "
+    r"(?:it|that|them))\b"
 )
 STILL_TALK = re.compile(
-    r"(?i)\b(?:(?:do|did|are|have|were|can|would) you|(?:was|is) (?:it|that|your)\b(?<!^is it)|how (?:is|has|are|do)|tell me|anything else)\b"
+    r"(?i)\b(?:(?:do|did|are|have|were|can|would) you|(?:was|is) (?:it|that|your)\b(?<!^is it)|how (?:is"
+    r"|has|are|do)|tell me|anything else)\b"
 )
 
 
@@ -109,7 +112,7 @@ class Wording:
         if not text:
             dosed = any(it.quantity and essential((it,)) for it in read(question.text))
             return [_line(question.text, TO_CHECK, run)] if dosed else []
-        if substance(read(text)) < 0.5 or phrases("chatter").first(text):
+        if substance(read(text)) < (0.1 if self.terse else 0.5) or phrases("chatter").first(text):
             return []
         symptoms = [it for it in read(text) if it.kind == "symptom" and it.sign < 0]
         return [
@@ -152,7 +155,7 @@ class Wording:
             if SECTIONS[section] == "Subjective" and STILL_TALK.search(text) and not needed:
                 return []
             return [_line(finish(as_clinician(text, section, self.patient)), section, run)]
-        if section == "Concerns" and (asked := QUESTION.search(text)):
+        if section == "Concerns" and said.asks and (asked := QUESTION.search(text)):
             lead = as_patient(text[: asked.start()], speaker)
             return [_line(finish(f"{lead}{'; ' * bool(lead)}{as_question(asked['question'], speaker)}"), section, run)]
         rambles = len(words(text)) > LONGEST or STILL_TALK.search(text) or "you" in words(text)
