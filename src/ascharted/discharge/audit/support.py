@@ -1,0 +1,189 @@
+"""Finds the likeliest evidence for a sentence that cites none, and asks the gate."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ascharted.clinical.dates import Written
+from ascharted.clinical.facts import Context, Result
+from ascharted.clinical.quantities import Quantity
+from ascharted.core.source import Span
+from ascharted.discharge.audit.model import Finding, worst
+from ascharted.discharge.outcome import Outcome
+from ascharted.gate import Verdict, compare
+from ascharted.gate.vocabulary import vocabulary
+from ascharted.gate.wording import Word, read
+from ascharted.observe.passage import Passage
+
+CLAUSES = re.compile(r";|, (?!\d{4}\b)| (?:and|but|with|which|after|so|for|due to|because of) ")
+UNACCOUNTED = re.compile(r"The evidence does not account for: (.*)\.")
+TRIED, JOINED = 10, 4  # passages tried alone, and together
+# To contradict a claim, a passage must hold this share of its words' weight, and nearly as much as any other does.
+SAME_SUBJECT, NEARLY = 0.6, 0.7
+LIGHT = 0.2  # what a word such as "no" or "was" adds to a passage's score
+LONGEST = 1000  # characters of a sentence
+
+
+class Excerpt(NamedTuple):
+    text: str
+    evidence: tuple[Span, ...]
+    framed: bool = False  # has its heading and its note's date, which may support a claim but not contradict one
+
+
+class Chart:
+    """Every passage, result and finding of a chart, indexed by the senses of its words and by its values."""
+
+    def __init__(self, outcome: Outcome, passages: Sequence[Passage]) -> None:
+        self.excerpts = list({it.text: it for it in _excerpts(outcome, passages) if len(it.text) <= LONGEST}.values())
+        self.index: dict[object, set[int]] = defaultdict(set)
+        for number, excerpt in enumerate(self.excerpts):
+            wording = read(excerpt.text)
+            for key in (*wording.senses, *(key for it in wording.values for key in _value_keys(it.value))):
+                self.index[key].add(number)
+
+    def support(self, claim: str, passage: Passage) -> Finding:
+        if len(claim) > LONGEST:
+            return Finding("not_found", (f"A sentence of over {LONGEST:,} characters cannot be checked.",))
+        claim = _plain(claim, passage)
+        whole = self.weigh(claim)
+        if whole.verdict == "supported" or len(parts := _clauses(claim)) < 2:
+            return whole
+        # A summary's sentence gathers what the chart says in several places.
+        by_parts = worst([self.weigh(part) for part in parts])
+        return whole if whole.verdict == "contradicted" and by_parts.verdict == "not_found" else by_parts
+
+    def weigh(self, claim: str) -> Finding:
+        wording = read(claim)
+        words = [self.holders(word.senses) for word in wording.content]
+        values = [self.holders(_value_keys(it.value)) for it in wording.values]
+        if not words and not values:
+            return Finding("supported")
+        scores = self.scores([*words, *values])
+        for word in wording.words:
+            for number in self.holders(word.senses) & scores.keys() if word.light else ():
+                scores[number] += LIGHT
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)[:TRIED]
+        if not ranked:
+            return Finding("not_found", ("Nothing in the chart bears on it.",))
+        choices = [[number] for number in ranked]
+        # A second passage may add a side or a figure only if it speaks of something that the claim names.
+        named = [held for word, held in zip(wording.content, words, strict=True) if word.kind and not _is_side(word)]
+        related = set().union(*(named or words))
+        covers = (self.cover(first, [it & related for it in (*words, *values)]) for first in ranked[:3])
+        choices += [cover for cover in covers if len(cover) > 1]
+        asked: list[tuple[list[int], Verdict]] = []
+        for choice in choices:
+            verdict = compare(claim, " ;\n".join(self.excerpts[number].text for number in choice))
+            if verdict.passed:
+                return Finding("supported", evidence=self.evidence(choice))
+            asked.append((choice, verdict))
+        for choice, verdict in asked:
+            if loose := _only_wording(verdict, wording.content, len(wording.values)):
+                return Finding("supported", (f"Words with no source: {loose}.",), self.evidence(choice))
+        subject = [held for word, held in zip(wording.content, words, strict=True) if held and not _is_side(word)]
+        shares = self.scores(subject)
+        enough = max(SAME_SUBJECT * sum(map(self.weight, subject)), max(shares.values(), default=0) * NEARLY)
+        for (number, *more), verdict in asked:
+            about_it = number in related and shares.get(number, 0) >= enough > 0
+            if verdict.verdict == "rejected" and about_it and not more and not self.excerpts[number].framed:
+                return Finding("contradicted", verdict.reasons[:1], self.evidence([number]))
+        choice, verdict = min(asked, key=lambda pair: (pair[1].verdict == "rejected", len("".join(pair[1].reasons))))
+        return Finding("not_found", verdict.reasons[:2], self.evidence(choice[:1]))
+
+    def holders(self, keys: Iterable[object]) -> set[int]:
+        return set().union(*(self.index.get(key, ()) for key in keys))
+
+    def weight(self, holders: set[int]) -> float:
+        return math.log(1 + len(self.excerpts) / max(len(holders), 2))
+
+    def scores(self, items: Sequence[set[int]]) -> dict[int, float]:
+        """Rare words count for most, and of two passages that hold the same, the shorter is the better."""
+        scores: dict[int, float] = defaultdict(float)
+        for holders in items:
+            weight = self.weight(holders)
+            for number in sorted(holders):
+                scores[number] += weight
+        return {number: it - len(self.excerpts[number].text) / 1e6 for number, it in scores.items()}
+
+    def cover(self, first: int, items: Sequence[set[int]]) -> list[int]:
+        """A passage, and those that add most to it."""
+        chosen = [first]
+        while len(chosen) < JOINED and (left := [it for it in items if it and it.isdisjoint(chosen)]):
+            gain, overall = self.scores(left), self.scores(items)
+            chosen.append(max(gain, key=lambda number: gain[number] + overall[number] / 10))
+        return chosen
+
+    def evidence(self, choice: Sequence[int]) -> tuple[Span, ...]:
+        return tuple(dict.fromkeys(span for number in choice for span in self.excerpts[number].evidence))
+
+
+def _excerpts(outcome: Outcome, passages: Sequence[Passage]) -> Iterator[Excerpt]:
+    draft = outcome.draft
+    for passage in passages:
+        if not passage.struck:
+            text = _plain(passage.text, passage)
+            yield Excerpt(text, (passage.span,))
+            if passage.context.day or passage.heading:
+                label = f"{passage.heading.quote}: " if passage.heading else ""
+                yield Excerpt(f"{label}{text.rstrip('.')}{_when(passage.context)}", (passage.span,), framed=True)
+    for fact in outcome.facts:
+        if isinstance(fact, Result) and fact.value is not None:
+            yield Excerpt(fact.text + _when(fact.context), fact.evidence)
+    for name, field in draft.fields.items():
+        yield from (Excerpt(f"{name.replace('_', ' ')}: {it.text}", it.evidence) for it in field.values)
+    yield from (Excerpt(it.text, it.evidence) for it in (*draft.results, *draft.procedures, *draft.hospital_course))
+    yield from (Excerpt(f"{it.text}, {it.change}", it.evidence) for it in draft.medications)
+
+
+def _plain(text: str, passage: Passage) -> str:
+    """Text that can stand alone: its dates spelt out as its own document means them, and a relative's marked."""
+    for date in reversed(passage.calendar.find(text)):
+        text = f"{text[: date.start]}{date.value.day} {date.value:%b %Y}{text[date.end :]}"
+    return ("Family history: " if passage.context.section == "family" else "") + text.replace(" | ", ", ")
+
+
+def _is_side(word: Word) -> bool:
+    return any(vocabulary().weights.get(sense) == "side" for sense in word.senses)
+
+
+def _when(context: Context) -> str:
+    return f" ({context.day.day} {context.day:%b %Y})" if context.day else ""
+
+
+def _value_keys(value: object) -> list[object]:
+    if isinstance(value, Quantity):
+        return [value.value, value.value * value.unit.size]
+    return [frozenset((value.day, value.month))] if isinstance(value, Written) else [value]
+
+
+def _clauses(claim: str) -> list[str]:
+    """The claim cut where no denial, doubt or date reaches across, and no figure is parted from its name."""
+    wording, parts, start = read(claim), [], 0
+    for cut in CLAUSES.finditer(claim):
+        reached = any(
+            min(cue.start, cue.scope_start) < cut.start() and cut.end() < max(cue.end, cue.scope_end)
+            for cue in wording.cues
+            if cue.kind != "past"
+        )
+        inside = any(it.start < cut.end() and cut.start() < it.end for it in wording.values)
+        following = CLAUSES.search(claim, cut.end())
+        end = following.start() if following else len(claim)
+        figures = any(cut.end() <= it.start < end for it in wording.values)
+        named = [word for word in wording.between(cut.end(), end) if word.kind or not figures]
+        if not reached and not inside and named and wording.between(start, cut.start()):
+            parts.append(claim[start : cut.start()])
+            start = cut.end()
+    return [*parts, claim[start:]]
+
+
+def _only_wording(verdict: Verdict, content: Sequence[Word], values: int) -> str | None:
+    """The gate's sole doubt is over a few plain words: none names a thing, a person or a side."""
+    listed = UNACCOUNTED.fullmatch(verdict.reasons[0]) if len(verdict.reasons) == 1 else None
+    if not listed:
+        return None
+    loose = [word for word in content if word.text in listed[1].split(", ")]
+    weights = {vocabulary().weights.get(sense) for word in loose for sense in word.senses}
+    plain = all(not word.kind and (word.text.islower() or (word.start == 0 and word.text.istitle())) for word in loose)
+    return listed[1] if plain and not weights & {"side", "claim"} and 2 * len(loose) <= len(content) + values else None
