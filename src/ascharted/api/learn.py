@@ -192,7 +192,7 @@ def export(runs: Sequence[Path], out: Path, clinician: str | None = None, simula
     if out.exists():
         raise InputError(f"{out} is there already. Name another file.")
     found: list[preferences.Preference] = []
-    for run in sorted({path.parent.resolve() for run in runs for path in run.rglob(folder.STATE)}):
+    for run in sorted({path.parent.resolve() for root in runs for path in root.rglob(folder.STATE)}):
         signature = folder.current(run).draft.signature if is_signed(run) and run.parent.name != "versions" else None
         if signature and (clinician is None or memory_file(signature.by) == memory_file(clinician)):
             texts, titles = signed.texts_of(run), memory.load(memory_file(signature.by), signature.by).titles()

@@ -54,6 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="NAME", help="a folder, or a name on Hugging Face (default: SmolLM2-135M-Instruct)")
     add("--epochs", type=float, metavar="N", help="default: 1")
     add("--learning-rate", type=float, metavar="RATE", help="default: 5e-6")
+    add("--held-out", type=float, metavar="SHARE", help="pairs kept back for measuring (default: 0.2)")
     add("--max-tokens", type=int, metavar="N", help="longer pairs are left out (default: 1024)")
 
 
@@ -118,5 +119,5 @@ def tune(args: argparse.Namespace) -> None:
     tuned = learn.tune(args.pairs, args.out, Tuning(**given))
     print(
         f"Trained on {tuned.trained_on} pairs; {tuned.too_long} were too long. Preference accuracy on {tuned.held_out} "
-        f"held-out pairs: {tuned.accuracy_before:.0%} before, {tuned.accuracy_after:.0%} after. The model is in {args.out}."
+        f"held-out pairs: {tuned.accuracy_before:.0%} before, {tuned.accuracy_after:.0%} after.\n{args.out}"
     )

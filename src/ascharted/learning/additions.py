@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,13 +25,20 @@ from ascharted.learning import dates
 from ascharted.learning.case import AGAINST_ADVICE, Case
 from ascharted.learning.meaning import MARKER, phrases, spliced, without
 
-SLOT = re.compile(r"\{(name|mrn|principal_diagnosis|date_of_birth|admission_date|discharge_date)(?::([^}]+))?\}")
+SLOT = re.compile(r"\{(\w+)(?::([^}]+))?\}")
 BLANK = re.compile(r"_{3,}|\.{5,}")
 DOCTOR = re.compile(r"\b(?:Dr|Prof|Doctor)\.?(?: [A-Z][\w.'’-]*){1,3}")
+NUMBERED = {
+    "nights": r"(?i)((?:length of stay|\bLOS)\W+)#(?= (?:day|night))",
+    "days": r"(?i)((?:length of stay|\bLOS)\W+)#(?= day)",
+    "age": r"()\b#(?=[ -]year[ -]old)",
+    "sex": r"(year[ -]old )#\b",
+}
 LISTS_OF_FACTS = (
     "patient", "principal_diagnosis", "secondary_diagnoses", "allergies", "procedures", "results", "pending_results",
     "discharge", "heading", "unplaced", "unchecked_drugs",
 )  # fmt: skip
+REPORTING = (*LISTS_OF_FACTS, "hospital_course")
 NO_RESULTS = ("medications", "allergies", "follow_up", "advice", "pending_results", "escalations", "flags", "heading")
 INCLUDED = "result_always_given"
 LONGEST_SENTENCE = 500
@@ -47,7 +55,7 @@ class Sentence(Struct, frozen=True, omit_defaults=True, tag="sentence", tag_fiel
         """The sentence for this case, unless it would say what the draft does not."""
         if any(slot[1] not in case.fields for slot in SLOT.finditer(self.text)):
             return None
-        if not is_standard(self.text, section) or not set(claims(self.text)) <= case.features:
+        if not is_standard(self.text, section) or not claims(self.text) <= case.features:
             return None
 
         def value(slot: re.Match[str]) -> str:
@@ -120,12 +128,12 @@ def _is_ratio(text: str, end: int) -> bool:
 def include_of(text: str, listed: Sequence[str], first: bool) -> Include | None:
     """The lesson in an added line that gives the value of one test."""
     tests = {test.name for _, _, test in find_tests(text)}
-    if len(tests) != 1 or len(words(text)) > 24 or phrases("instruction").find(text) or find_drugs(text):
+    if len(tests) != 1 or len(words(text)) > 24 or phrases("instruction").find(text) or len(find_drugs(text)) > 1:
         return None
     test = tests.pop()
     wording = wording_of(text, test)
     values = (hit.value for hit in find_quantities(text) if hit.value.unit.measures != "time")
-    if wording is None and (test in listed or not find_tests(text[:30]) or not any(values)):
+    if wording is None and (test in listed or find_drugs(text) or not find_tests(text[:30]) or not any(values)):
         return None
     return Include(test, wording or "", test in listed, first)
 
@@ -136,6 +144,9 @@ def sentence_of(text: str, case: Case, first: bool) -> Sentence:
     for name in ("name", "mrn", "principal_diagnosis"):
         if len(value := case.fields.get(name, "")) > 3 and (name != "principal_diagnosis" or ":" in text):
             text = text.replace(value, f"{{{name}}}")
+    for name, pattern in NUMBERED.items():
+        if value := case.fields.get(name, ""):
+            text = re.sub(pattern.replace("#", re.escape(value)), rf"\g<1>{{{name}}}", text, count=1)
     hits = {}
     for name in ("date_of_birth", "admission_date", "discharge_date"):
         for _, _, day in Calendar().find(case.fields.get(name, "")):
@@ -171,8 +182,13 @@ def is_bare(text: str) -> bool:
     return not words(without(rest, "signer"))
 
 
-def claims(text: str) -> Iterator[str]:
+@lru_cache(maxsize=1024)
+def claims(text: str) -> frozenset[str]:
     """What must be true of a case for the sentence to be said of it."""
+    return frozenset(_claims(text))
+
+
+def _claims(text: str) -> Iterator[str]:
     text = SLOT.sub("it", text)
     if any("AGAINST ADVICE" in word.senses for word in read(text).words) or re.search(
         r"(?i)against\b.{,9}advice", text
@@ -198,6 +214,8 @@ def is_standard(text: str, section: str) -> bool:
         return False
     if any(not it.value.swappable for it in find_dates(bare)):
         return False
+    if section in REPORTING and (find_quantities(bare) or re.match(r"[^.:]{1,30}: (?!it\b)", bare)):
+        return False  # a count, or a field of the clinician's own, is about one patient however many share it
     amounts = [hit.value for hit in find_quantities(bare) if hit.value.unit.measures != "time"]
     threshold = phrases("instruction").find(bare) and not find_drugs(bare)
     measured = find_tests(bare) or find_drugs(bare) or any(amount.unit.name for amount in amounts)
@@ -208,4 +226,6 @@ def is_standard(text: str, section: str) -> bool:
         return False
     if section == "medications" and find_drugs(bare[:25]) and not phrases("instruction").find(bare):
         return False
-    return section not in LISTS_OF_FACTS or (len(words(bare)) > 3 and not denied and not find_tests(bare))
+    return section not in LISTS_OF_FACTS or (
+        (len(words(bare)) > 3 or bare != text) and not denied and not find_tests(bare)
+    )

@@ -35,6 +35,9 @@ class Case(NamedTuple):
         """Tells one patient from the next, and is too short to tell who either is."""
         return fingerprint(" ".join(sorted(self.names or self.features)), 4)
 
+    def has_day(self, day: datetime.date) -> bool:
+        return self.stay is not None and "admission_date" in self.fields and self.stay[0] <= day <= self.stay[1]
+
     def day(self, written: Written, past: bool = True) -> datetime.date | None:
         """A date that lacks its year, or could be read two ways, is known only if it falls within the stay."""
         if (written.year or 0) > 99 and (day := self.calendar.read(written)):
@@ -64,6 +67,9 @@ def case_of(document: Document) -> Case:
         hit.value for name in ("admission_date", "discharge_date") for hit in Calendar().find(fields.get(name, ""))
     ]
     stay = (min(dates), max(dates)) if dates else None
+    if stay and len(dates) == 2:
+        nights = (stay[1] - stay[0]).days
+        fields |= {"nights": str(nights), "days": str(nights + 1)}
     calendar = Calendar(proven_order(written) if not stay else None)
     return Case(fields, names, frozenset(_features(lines, fields)), calendar, stay)
 
@@ -81,7 +87,7 @@ def _features(lines: dict[str, tuple[Line, ...]], fields: dict[str, str]) -> Ite
     yield ALWAYS
     for key in OPTIONAL:
         said = [line_text(line) for line in lines.get(key, ())]
-        yield f"{'with' if said and not said[0].startswith(MISSING) else 'without'}: {key}"
+        yield f"{'section' if said and not said[0].startswith(MISSING) else 'nothing in'}: {key}"
     for line in (*lines.get("escalations", ()), *lines.get("flags", ())):
         label, colon, _ = line_text(line).partition(": ")
         if colon and len(label.split()) < 3 and not find_drugs(label):

@@ -18,6 +18,7 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 WEEKDAY = re.compile(r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day)?,? $")
 CODE = re.compile(r"YYYY|YY|MONTH|Month|MON|Mon|MM|M|DD|Dth|D|Weekday|Wkd")
 PART = re.compile(r"\d+(?:st|nd|rd|th)?|[A-Za-z]+|.")
+DAY_OF_STAY = re.compile(r"(?i)((?:hospital )?day |HD ?#?|D)(\d+)(?=:)")
 PAST = ("results", "pending_results", "procedures", "hospital_course")
 
 
@@ -28,6 +29,8 @@ class Dates(Struct, frozen=True, tag="dates", tag_field="kind"):
     format: str
 
     def __str__(self) -> str:
+        if "{" in self.format:
+            return f'Date the course by the day of the stay, as "{self.format}"'
         return f"Write dates that are charted {self.of} as {write(datetime.date(2031, 3, 4), self.format)} (4 March)"
 
 
@@ -59,10 +62,19 @@ def redate(text: str, formats: Mapping[str, str], case: Case, section: str) -> s
     hits = []
     for start, end, of, day in dates_in(text, case, section):
         if format := formats.get(of):
+            if "{n}" in format or "{n-1}" in format:
+                hits += [Hit(start, end, _day_of_stay(format, day, case))] if case.has_day(day) and not start else []
+                continue
             if format.startswith("W") and WEEKDAY.search(text[max(0, start - 12) : start]):
                 format = format.partition(" ")[2]
             hits.append(Hit(start, end, write(day, format)))
     return spliced(text, hits)
+
+
+def _day_of_stay(format: str, day: datetime.date, case: Case) -> str:
+    """ "Day {n}" counts the day of admission as 1, and "Day {n-1}" as 0."""
+    number = (day - case.stay[0]).days if case.stay else 0
+    return format.replace("{n}", str(number + 1)).replace("{n-1}", str(number))
 
 
 def formats_of(day: datetime.date, text: str) -> Iterator[str]:
@@ -87,6 +99,8 @@ def order_of(format: str) -> str:
 
 def propose(old: str, new: str, case: Case, section: str) -> Iterator[Dates]:
     for start, end, of, day in dates_in(old, case, section):
+        if not start and of == "without a year" and (counted := DAY_OF_STAY.match(new)):
+            yield from (Dates("without a year", counted[1] + number) for number in ("{n}", "{n-1}"))
         for format in formats_of(day, new):
             if write(day, format) != old[start:end] and (of == "without a year" or "Y" in format):
                 yield Dates("with a year" if of == "with a year" else "without a year", format)

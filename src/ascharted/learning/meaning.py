@@ -10,6 +10,7 @@ from ascharted.clinical.cues import cues
 from ascharted.clinical.dates import Written
 from ascharted.clinical.dosing.frequency import TIMES_OF_DAY, find_timing
 from ascharted.clinical.drugs import find_drugs, generic_names
+from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import Hit, Lexicon, words
 from ascharted.clinical.quantities import Quantity
 from ascharted.clinical.tables import table
@@ -43,6 +44,8 @@ def judge(old: str, new: str, section: str) -> Verdict:
         return "changed"
     if not set(_names(old, section)) <= set(words(_generic(new))):
         return "changed"
+    if any(old.count(a) - old.count(b) != new.count(a) - new.count(b) for a, b in ("()", "[]")):
+        return "changed"
     if old.casefold() == new.casefold():
         return "same"
     marked = bool(MARKER.search(old))
@@ -50,10 +53,11 @@ def judge(old: str, new: str, section: str) -> Verdict:
     verdicts = {_compare(old, new, section)}
     if "same" not in verdicts:
         verdicts.add(_compare(_usual(old, section), _usual(new, section), section))
-    if verdicts == {"changed"} and (shorter := without(old, "omissible")) != old:
-        return (
-            "changed" if _compare(_usual(shorter, section), _usual(new, section), section) == "changed" else "reworded"
-        )
+    if verdicts == {"changed"} and (hits := phrases("omissible").find(old)):
+        for left_out in (hits, *([hit] for hit in hits[:3])):
+            shorter = spliced(old, [hit._replace(value="") for hit in left_out])
+            if _compare(_usual(shorter, section), _usual(new, section), section) != "changed":
+                return "reworded"
     return "same" if "same" in verdicts else "reworded" if "reworded" in verdicts else "changed"
 
 
@@ -122,13 +126,21 @@ def _content(text: str, section: str) -> Content:
     wording = read(text)
     facts: dict[str, list[object]] = defaultdict(list)
     dates, taken = [], set[int]()
-    for start, end, _, value in sorted(wording.values):
+    for start, end, said, value in sorted(wording.values):
+        if any(
+            said in sense.split()
+            for word in wording.words
+            if word.start == start and word.kind
+            for sense in word.senses
+        ):
+            continue  # the 2 of "type 2 diabetes" is in the term's name
         taken.update(range(start, end))
         if isinstance(value, Written):
             dates.append(value)
         elif isinstance(value, Quantity):
             facts["numbers"].append((value.value, value.high, value.comparator))
-            facts["units"] += [value.unit.name] if value.unit.name or section != "results" else []
+            implied = (section, value.unit.name) in (("results", ""), ("patient", ""), ("patient", "years"))
+            facts["units"] += [] if implied else [value.unit.name]
         else:
             facts["times"].append(value)
     for start, end, meaning in find_timing(text):
@@ -136,7 +148,8 @@ def _content(text: str, section: str) -> Content:
             facts["timing"].append(meaning)
         elif meaning in ("weekday", "route", "food") and not any(map(_sides, wording.between(start, end))):
             facts["how"] += [word[:3] for word in words(text[start:end]) if word not in ("by", "the", "per", "via")]
-    facts["drugs"] = [words(hit.value.name) for hit in find_drugs(text)]
+    tests = {(start, end) for start, end, _ in find_tests(text)} if section != "medications" else set()
+    facts["drugs"] = [words(drug.name) for start, end, drug in find_drugs(text) if (start, end) not in tests]
     facts["signs"] = list(SIGNS.findall(text))
     facts["organisms"] = [words(text[a:b]) for a, b, meaning in cues("modifiers").find(text) if meaning == "organism"]
     facts["binding"] = [text[a:b].lower() for a, b, _ in phrases("binding").find(text) if a not in taken]
@@ -147,10 +160,12 @@ def _content(text: str, section: str) -> Content:
     for word in wording.words:
         if word.start in taken:
             continue
-        named = sorted(sense for sense in word.senses if ":" in sense or word.kind == "code")
+        named = sorted(sense for sense in word.senses if ":" in sense) or [word.text.lower()] * (word.kind == "code")
         facts["names"] += [named[0]] if named else []
         facts["sides"] += _sides(word) if not named or {"LEFT", "RIGHT", "BILATERAL"} & word.senses else []
-        facts["denied"] += [True] if word.inverted and not named else []
+        facts["denied"] += (
+            sorted(filter(str.isupper, word.inverted)) or [True] * bool(word.inverted) if not _sides(word) else []
+        )
         if not (named or _sides(word) or phrases("filler").get(word.text)):
             rest.append(frozenset({stem(word.text.lower()), *word.senses}))
     for kind in ("names", "sides", "cues", "denied", "timing", *(["units"] if section == "results" else [])):
@@ -162,4 +177,6 @@ def _content(text: str, section: str) -> Content:
 
 def _sides(word: Word) -> list[str]:
     """The senses that have an opposite, or that limit a statement."""
-    return sorted(sense for sense in word.senses if vocabulary().weights.get(sense) in ("side", "limit"))
+    return sorted(
+        sense for sense in word.senses - word.inverted if vocabulary().weights.get(sense) in ("side", "limit")
+    )

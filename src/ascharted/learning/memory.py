@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
+from ascharted.clinical.lexicon import words
 from ascharted.core import runs
 from ascharted.core.errors import InputError
 from ascharted.core.files import make_folder, read_json, to_json, write
-from ascharted.learning.additions import Include, Sentence, claims
+from ascharted.learning.additions import REPORTING, Include, Sentence, claims
 from ascharted.learning.case import ALWAYS, fingerprint
 from ascharted.learning.dates import Dates
 from ascharted.learning.layout import Fold, Order, Setting
-from ascharted.learning.phrases import Phrase
+from ascharted.learning.phrases import Phrase, Spelling
 from ascharted.learning.sheet import usual
-from ascharted.learning.templates import Capitals, Template
+from ascharted.learning.templates import Capitals, Enclosure, Template
 
-Rule = Dates | Capitals | Phrase | Template | Setting | Order | Fold | Sentence | Include
+Rule = Dates | Capitals | Phrase | Template | Enclosure | Spelling | Setting | Order | Fold | Sentence | Include
 
 MOST_WEIGHT, UNDO = 3, 2  # so two undoings in a row end any lesson
 SURE_OF_ALWAYS = 4  # reviews
@@ -60,20 +62,32 @@ class Lesson(Struct, omit_defaults=True):
 
     @property
     def active(self) -> bool:
-        reliable = 4 * min(self.misses.values(), default=0) <= self.support
-        return self.weight > 0 and reliable and (self.confirmed or not isinstance(self.rule, Fold))
+        if isinstance(self.rule, Sentence) and self.misses and self.weight > 0:
+            missed = min(self.misses.values())
+            if self.misses[ALWAYS] == missed or self._named():
+                return 4 * missed <= self.support
+            # Any few patients share something, so a condition that the sentence does not name needs more proof.
+            return self.support >= 3 + 8 * missed and self.sections.keys().isdisjoint(REPORTING)
+        return self.weight > 0 and (self.confirmed or not isinstance(self.rule, Fold))
 
     @property
     def when(self) -> list[str]:
         """All that a case must have for a sentence to be added. It narrows as more cases are seen."""
-        best = sorted(name for name, missed in self.misses.items() if missed == min(self.misses.values()))
-        if not isinstance(self.rule, Sentence):
-            return []
-        said = self.rule.text.lower()
-        named = [name for name in best if name in claims(self.rule.text) or name.partition(": ")[2] in said.split()]
+        best = self._likeliest()
         if ALWAYS in best and self.support >= SURE_OF_ALWAYS:
             return []
-        return named or [name for name in best if name != ALWAYS]
+        ages = [name for name in best if name.endswith("or over")] if self.support >= SURE_OF_ALWAYS else []
+        return self._named() or [name for name in best if name not in (ALWAYS, *ages[1:])]
+
+    def _likeliest(self) -> list[str]:
+        fewest = min(self.misses.values(), default=0)
+        return sorted(name for name, missed in self.misses.items() if missed == fewest)
+
+    def _named(self) -> list[str]:
+        """The likeliest conditions that the sentence speaks of, or that concern its own section."""
+        text = self.rule.text if isinstance(self.rule, Sentence) else ""
+        said = {*words(text), *self.sections}
+        return [name for name in self._likeliest() if name.partition(": ")[2] in said or name in claims(text)]
 
     @property
     def says(self) -> str:
@@ -89,7 +103,7 @@ class Lesson(Struct, omit_defaults=True):
         if section in self.sections:
             return self.sections[section].weight > 0
         good = sum(tally.weight > 0 for tally in self.sections.values())
-        wide = isinstance(self.rule, Dates) or (isinstance(self.rule, Phrase) and self.rule.worded)
+        wide = isinstance(self.rule, Dates | Spelling) or (isinstance(self.rule, Phrase) and self.rule.worded)
         return (wide and good == len(self.sections)) or good >= max(3, len(self.sections) / 2)
 
     def count(self, section: str, kept: bool, patient: str) -> None:
@@ -132,6 +146,7 @@ class Memory(Struct, kw_only=True):
         }
 
 
+@lru_cache(maxsize=4096)
 def rule_id(rule: Rule, section: str = "") -> str:
     return fingerprint(section + re.sub(r"\s", " ", msgspec.json.encode(rule).decode()))
 

@@ -12,11 +12,14 @@ from msgspec import Struct
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.labs import find_tests
-from ascharted.clinical.lexicon import Hit
+from ascharted.clinical.lexicon import Hit, words
+from ascharted.clinical.terms import BRITISH, find_terms
+from ascharted.discharge.render.lines import LABELS
 from ascharted.learning.meaning import MARKER, spliced
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|.")
 START, END = "<start>", "<end>"
+OURS = frozenset(words(" ".join((*LABELS.values(), "before reason plan"))))
 MOST_TOKENS, LONGEST_NEW, MOST_HUNKS = 15, 200, 12
 
 
@@ -29,7 +32,8 @@ class Token(NamedTuple):
     @property
     def neighbour(self) -> str:
         """How a lesson names it. A value or a name is known by its kind alone."""
-        return self.kind or ("<word>" if self.text.istitle() and len(self.text) > 2 else self.text.lower())
+        lower = self.text.lower()
+        return self.kind or ("<word>" if self.text.istitle() and len(lower) > 2 and lower not in OURS else lower)
 
 
 @lru_cache(maxsize=8192)
@@ -63,7 +67,8 @@ class Phrase(Struct, frozen=True, omit_defaults=True, tag="phrase", tag_field="k
 
     @property
     def worded(self) -> bool:
-        return any(map(str.isalpha, self.old)) and any(map(str.isalnum, self.new))
+        ends = (self.old[:1], self.old[-1:], self.new[:1], self.new[-1:])
+        return all(map(str.isalnum, ends))
 
     def apply(self, text: str) -> str:
         if self.old.lower() not in text.lower():
@@ -100,28 +105,44 @@ class Phrase(Struct, frozen=True, omit_defaults=True, tag="phrase", tag_field="k
         return left[len(left) - len(self.after) :] == self.after and right[: len(self.before)] == self.before
 
 
+class Spelling(Struct, frozen=True, tag="american spelling", tag_field="kind"):
+    def __str__(self) -> str:
+        return "Spell medical words the American way"
+
+    def apply(self, text: str) -> str:
+        def respelt(token: Token) -> str:
+            word = BRITISH.sub("", token.text.lower())
+            return word.upper() if token.text.isupper() else word.capitalize() if token.text.istitle() else word
+
+        terms = [(start, end) for start, end, _ in (*find_terms(text), *find_tests(text))]
+        named = (it for it in tokens(text) if it.text.isalpha() and any(a <= it.start < b for a, b in terms))
+        return spliced(text, [Hit(it.start, it.end, respelt(it)) for it in named if BRITISH.search(it.text.lower())])
+
+
 def neighbours(parts: Sequence[Token], at: int, end: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    left = [part.neighbour for part in parts[max(0, at - 5) : at] if part.text != " "]
+    left = [part.neighbour for part in parts[max(0, at - 7) : at] if part.text != " "]
     right = [part.neighbour for part in parts[end : end + 5] if part.text != " "]
-    return (START, *left)[-2:], (*right, END)[:2]
+    return (START, *left)[-3:], (*right, END)[:2]
 
 
 def propose(old: str, new: str) -> Iterator[Phrase]:
     """For each stretch that differs, and each run of neighbouring ones, from the widest lesson to the narrowest."""
     before, after = tokens(old), tokens(new)
     for a, b, c, d in _stretches(before, after):
+        if a < b and c < d and before[a].text == after[c].text == " ":
+            a, c = a + 1, c + 1
         was, now = ("".join(part.text for part in parts) for parts in (before[a:b], after[c:d]))
         changed = (*before[a:b], *after[c:d])
         if was == now or b - a > MOST_TOKENS or len(now) > LONGEST_NEW or any(map(_is_particular, changed)):
             continue
         if was.lower() == now.lower() and len(was) > 4:
             continue
-        if now[:1].isupper() and now[1:2].islower() and (a == 0 or was[:1].isupper() > was.isupper()):
+        if len(now) > 3 and now[:1].isupper() and now[1:2].islower() and (a == 0 or was[:1].isupper() > was.isupper()):
             now = now[0].lower() + now[1:] if was[:1].isupper() and was.lower() != now.lower() else now
         if was[1:].islower() and was.lower() != now.lower():
             was = was.lower()
         left, right = neighbours(before, a, b)
-        for lefts, rights in product((0, 1, 2), repeat=2):
+        for lefts, rights in product(range(4), range(3)):
             if (lefts or rights or was.strip()) and lefts + rights < 4:
                 yield Phrase(was, now, left[-lefts:] if lefts else (), right[:rights])
 

@@ -13,7 +13,7 @@ from ascharted.discharge.draft import Draft
 from ascharted.discharge.render.document import outline
 from ascharted.learning.reward import section_texts
 
-FEWEST_PAIRS, HELD_OUT = 5, 0.2
+FEWEST_PAIRS = 5
 
 
 class Message(Struct, frozen=True):
@@ -31,6 +31,7 @@ class Tuning(Struct, frozen=True, kw_only=True):
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     epochs: float = 1
     learning_rate: float = 5e-6
+    held_out: float = 0.2  # the share of the pairs, from the end of the file
     max_tokens: int = 1024  # a longer pair is left out, since cutting it could remove the edit
 
 
@@ -66,9 +67,9 @@ def read_pairs(path: Path) -> list[Preference]:
     return found
 
 
-def split(found: Sequence[Preference]) -> tuple[list[Preference], list[Preference]]:
-    """The last fifth is held out, less any pair whose prompt is also trained on."""
-    at = len(found) - max(1, round(len(found) * HELD_OUT))
+def split(found: Sequence[Preference], share: float) -> tuple[list[Preference], list[Preference]]:
+    """The last pairs are held out, less any whose prompt is also trained on."""
+    at = max(0, len(found) - max(1, round(len(found) * share)))
     seen = {pair.prompt for pair in found[:at]}
     return list(found[:at]), [pair for pair in found[at:] if pair.prompt not in seen]
 
@@ -99,10 +100,10 @@ def tune(found: Sequence[Preference], out: Path, tuning: Tuning) -> Tuned:
 
     short = [
         pair
-        for pair in found
+        for pair in dict.fromkeys(found)
         if max(tokens(pair.prompt + answer).shape[1] for answer in (pair.chosen, pair.rejected)) <= tuning.max_tokens
     ]
-    training, held_out = split(short)
+    training, held_out = split(short, tuning.held_out)
     if not training or not held_out:
         raise InputError(f"Too few different pairs fit in {tuning.max_tokens} tokens. Export more, or raise the limit.")
     before = margins()
@@ -127,7 +128,7 @@ def tune(found: Sequence[Preference], out: Path, tuning: Tuning) -> Tuned:
     return Tuned(
         trained_on=len(training),
         held_out=len(held_out),
-        too_long=len(found) - len(short),
+        too_long=len(set(found)) - len(short),
         accuracy_before=sum(mean > 0 for mean, _ in before) / len(held_out),
         accuracy_after=sum(mean > 0 for mean, _ in after) / len(held_out),
         reward_accuracy=sum(now[1] > was[1] for was, now in zip(before, after, strict=True)) / len(held_out),

@@ -23,7 +23,6 @@ from ascharted.learning.wording import Pair
 
 REMEMBERED = 20  # reviews for which a sighting waits for its second patient
 MOST_LESSONS = 500
-ABOVE = (LETTERHEAD, HEADING, PREFACE)
 
 
 class Learned(Struct, frozen=True):
@@ -60,7 +59,6 @@ class _Review:
         self.edits = align(self.without_included(before), after)
         self.corrections = Counter[str]()
         self.sighted: set[str] = set()
-        self.unexplained: set[str] = set()  # sections with an addition that is not yet a lesson
 
     def run(self) -> Learned:
         memory = self.memory
@@ -116,10 +114,9 @@ class _Review:
         pairs = [pair for edit in self.edits for pair in _pairs(edit)]
         for stage in wording.STAGES:
             held = [lesson for lesson in self.memory.lessons if wording.stage(lesson.rule) == stage]
-            open_ = list(pairs)
             for lesson in held:
-                self.settle(lesson, wording.trial(lesson.rule, open_, self.case, guarded=True, undoing=True))
-            for rule, trial in wording.discover(stage, open_, self.case, {lesson.rule for lesson in held}):
+                self.settle(lesson, wording.trial(lesson.rule, pairs, self.case, guarded=True, undoing=True))
+            for rule, trial in wording.discover(stage, pairs, self.case, {lesson.rule for lesson in held}):
                 sure = stage == 0 or all(judge(it.text, new, it.section) == "same" for it, new in trial.changes())
                 self.settle(self.lesson(rule, sure=sure), trial)
         self.corrections.update(it.section for it in pairs if judge(it.text, it.target, it.section) == "changed")
@@ -160,11 +157,10 @@ class _Review:
                     self.count(lesson, section, all(layout.name_of(line, "results") != rule.test for line in gone))
                 elif rule.test in self.charted:
                     self.count(lesson, section, False)
-            elif isinstance(rule, Sentence) and (text := rule.filled(self.case, section)):
-                if text not in present.get(section, ()):
-                    lesson.misses = {name: n + (name in self.case.features) for name, n in lesson.misses.items()}
-                    if set(lesson.when) <= self.case.features:
-                        self.count(lesson, section, False)
+            elif isinstance(rule, Sentence) and rule.filled(self.case, section) not in (None, *present.get(section, ())):
+                lesson.misses = {name: n + (name in self.case.features) for name, n in lesson.misses.items()}
+                if set(lesson.when) <= self.case.features:
+                    self.count(lesson, section, False)
         marks = {fingerprint(name, 5) for name in self.case.features}
         for key, sighting in self.memory.sightings.items():
             if key not in self.sighted:
@@ -201,19 +197,19 @@ class _Review:
         escalations = sum(len(it.old.lines) for it in self.edits if it.key == "escalations")
         explained: set[int] = set()
         held = self.held(Fold, edit.key)
+        ours = {it.rule.filled(self.case, edit.key) for it in self.memory.lessons if isinstance(it.rule, Sentence)}
+        unadorned = replace(edit.new, lines=tuple(line for line in edit.new.lines if line.text not in ours))
         for lesson in held:
             if isinstance(lesson.rule, Fold) and (folded := lesson.rule.folded(edit.old, escalations)):
                 self.count(lesson, edit.key, folded <= edit.removed)
                 explained |= folded if folded <= edit.removed else set()
-            elif isinstance(lesson.rule, Fold) and edit.added and lesson.rule.folded(edit.new, escalations):
-                if not self.sighted and not any(it.applies(edit.key) for it in self.held(Sentence, edit.key)):
-                    self.count(lesson, edit.key, False)  # what it had folded away was typed back in
+            elif isinstance(lesson.rule, Fold) and edit.added and lesson.rule.folded(unadorned, escalations):
+                self.count(lesson, edit.key, False)  # what it had folded away was typed back in
         if explained != edit.removed:
             for rule in layout.folds(edit, escalations):
                 if all(lesson.rule != rule for lesson in held):
                     self.count(self.lesson(rule, edit.key), edit.key, True)
         if edit.key not in (*layout.FOLDABLE, "signature", LETTERHEAD, PREFACE):
-            ours = {it.rule.text for it in self.held(Sentence, edit.key) if isinstance(it.rule, Sentence)}
             gone = [at for at in edit.removed if edit.old.lines[at].text not in ours]
             self.corrections[edit.key] += max(0, len(gone) - len(edit.added))
 
@@ -226,11 +222,11 @@ class _Review:
     def choose(self, setting: Setting, section: str, made: bool) -> None:
         if made and layout.allowed(setting, section) and self.case.names.isdisjoint(words(setting.value)):
             self.lesson(setting)
-        for lesson in self.held(Setting):
-            shared = setting.of in ("heading", "capitals", "underline", "bullet")
-            if isinstance(lesson.rule, Setting) and lesson.rule.of == setting.of:
-                if (lesson.rule == setting and (made or shared)) or section in lesson.sections or shared:
-                    self.count(lesson, section, lesson.rule == setting)
+        shared = setting.of in ("heading", "capitals", "underline", "bullet")
+        for lesson in self.memory.lessons:
+            rival = isinstance(lesson.rule, Setting) and lesson.rule.of == setting.of
+            if rival and (shared or section in lesson.sections or (made and lesson.rule == setting)):
+                self.count(lesson, section, lesson.rule == setting)
 
     def order_sections(self) -> None:
         if self.after.title and self.before.title:

@@ -18,6 +18,8 @@ HEADING, LETTERHEAD, PREFACE = "heading", "letterhead", "preface"
 
 MAX_LINES, MAX_CHARACTERS, LONGEST_TITLE = 1000, 200_000, 70
 TITLE = re.compile(r"(?P<open>[#*=\[ -]*)(?:\d{1,2}[.)] )?(?P<title>.*?)(?P<close>[#*=\]: -]*)")
+NARROWEST_WRAP = 55
+LABEL = re.compile(r"[A-Z\d][^:.]{,25}: ")
 SUBHEADINGS = {"for information", *(group.casefold() for group, _, _ in GROUPS.values())}
 FIXED = re.compile(r"(?i)conflict|against (?:medical )?advice")
 
@@ -108,7 +110,9 @@ def _section(rows: Sequence[str], keys: Mapping[str, str]) -> Section:
     for at, (row, mark) in enumerate(zip(body, marks, strict=True)):
         indent, words = row[: len(row) - len(row.lstrip())], clean(row.lstrip()[mark.end() if mark else 0 :])
         heads = at + 1 < len(body) and (words.endswith(":") or (key == "medications" and marks[at + 1]))
-        if not mark and indent and lines and any(marks[:at]) and len(lines[-1].text) < LONGEST_LINE:
+        full = at > 0 and len(body[at - 1]) >= NARROWEST_WRAP and not body[at - 1].endswith((".", ":", "]", "?"))
+        wrapped = (indent and any(marks[:at])) or (full and not heads and not LABEL.match(words))
+        if not mark and wrapped and lines and len(lines[-1].text) < LONGEST_LINE and (indent or key != "medications"):
             words = f"{lines.pop().text} {words}"
         elif not mark and (words.strip("*: ").casefold() in SUBHEADINGS or (heads and key != "signature")):
             group = words.rstrip(":")
@@ -120,7 +124,7 @@ def _section(rows: Sequence[str], keys: Mapping[str, str]) -> Section:
     form = Form(
         heading=f"{match['open']}{{}}{match['close']}",
         capitals=title.isupper(),
-        underline=rule[:1],
+        underline=rule if len(rule) >= max(len(rows[0]) + 8, 30) else rule[:1],
         bullet=bullets.most_common(1)[0][0] if bullets else None,
     )
     return Section(key, title, tuple(lines), usual()[key].layout if key in usual() else "list", form)

@@ -32,12 +32,13 @@ AS_CHARTED = ("unplaced", "unchecked_drugs", "amendment", "signature")  # sectio
 def styled(outcome: Outcome, memory: Memory, most: int = TOP_K) -> tuple[Outcome, Style]:
     """The outcome with the results that are always wanted and a step that names the lessons, and the style."""
     active = [lesson for lesson in memory.lessons if lesson.active]
-    fitting = _Tailor(outcome, active)
-    fitting.dress(outline(fitting.draft))
-    lessons = [lesson for lesson in active if lesson.id in fitting.used]
-    best = {lesson.id for lesson in ranked(lessons, outline(outcome.draft))[:most]}
-    lessons = [lesson for lesson in lessons if lesson.id in best]
-    tailor = _Tailor(outcome, lessons)
+    tailor = _Tailor(outcome, active)
+    tailor.dress(outline(tailor.draft))
+    lessons = [lesson for lesson in active if lesson.id in tailor.used]
+    if len(lessons) > most:
+        best = {lesson.id for lesson in ranked(lessons, outline(outcome.draft))[:most]}
+        lessons = [lesson for lesson in lessons if lesson.id in best]
+        tailor = _Tailor(outcome, lessons)
     step = Step(
         number=len(outcome.steps) + 1,
         reasoning=f"The edits of {memory.clinician} have taught {len(active)} lessons. At most {most} are followed.",
@@ -196,10 +197,10 @@ class _Tailor:
                 yield first, Line(text=reword(result.text, dates, self.case, key, self.used), statement=result)
         for lesson in self.lessons:
             rule = lesson.rule
-            if isinstance(rule, Sentence) and section in lesson.sections and set(lesson.when) <= self.case.features:
-                if text := rule.filled(self.case, section):
-                    self.used.add(lesson.id)
-                    yield rule.first, Line(text=text)
+            fits = section in lesson.sections and set(lesson.when) <= self.case.features
+            if isinstance(rule, Sentence) and fits and (text := rule.filled(self.case, section)):
+                self.used.add(lesson.id)
+                yield rule.first, Line(text=text)
 
 
 def _is_included(line: Line) -> bool:

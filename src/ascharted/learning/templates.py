@@ -28,6 +28,13 @@ CUTS = tuple(
     )
 )
 FINEST = len(CUTS)  # also parts the name of a test or drug, and each number and unit, from the rest
+ENCLOSED = {
+    " (…)": re.compile(r" \(([^()]+)\)"),
+    "“…”": re.compile(r"“([^“”]+)”"),
+    " | …": re.compile(r" \| (.+)$"),
+    " | Before: …": re.compile(r" \| Before: (.+?)(?=\. Reason: |\. No reason|$)"),
+    ". Reason: …": re.compile(r"\. Reason: (.+)$"),
+}
 NOT_RECASED = re.compile(rf"{MARKER.pattern}|[µμ]\w*|\bm(?:I?U|M)\b")  # in capitals these are other units
 
 Target = Literal["line", "label", "value", "drugs", "tests", "surname"]
@@ -58,6 +65,35 @@ class Template(Struct, frozen=True, tag="template", tag_field="kind"):
         if shape != self.old or (has and all(has)):
             return text
         return SLOT.sub(lambda slot: "".join(parts[int(slot[1]) - 1 : int(slot[1])]), self.new)
+
+
+class Enclosure(Struct, frozen=True, omit_defaults=True, tag="enclosure", tag_field="kind"):
+    """What stands in brackets, in quotes or as a line's note is put between other marks or words."""
+
+    old: str  # a key of ENCLOSED
+    new: str
+    opens_with: Literal["", "date", "number", "word"] = ""
+
+    def __str__(self) -> str:
+        return f'Write "{self.new}" for "{self.old}"' + (f" round a {self.opens_with}" if self.opens_with else "")
+
+    def apply(self, text: str) -> str:
+        found = ENCLOSED[self.old].finditer(text) if self.old in ENCLOSED else ()
+        fitting = (it for it in found if self.opens_with in ("", _opens_with(it[1])))
+        return spliced(text, [Hit(*it.span(), self.new.replace("…", it[1])) for it in fitting])
+
+
+def _opens_with(text: str) -> Literal["date", "number", "word"]:
+    return "date" if any(date.start == 0 for date in find_dates(text)) else "number" if text[0].isdigit() else "word"
+
+
+def enclosures(old: str, new: str) -> Iterator[Enclosure]:
+    for name, pattern in ENCLOSED.items():
+        for match in pattern.finditer(old):
+            anchor = re.escape(old[max(0, match.start() - 4) : match.start()])
+            if found := re.search(rf"{anchor}(\D{{0,24}}?){re.escape(match[1])}([)\]”\"'*_]*)", new):
+                for kind in ("", _opens_with(match[1])):
+                    yield Enclosure(name, f"{found[1]}…{found[2]}", kind)
 
 
 class Capitals(Struct, frozen=True, tag="capitals", tag_field="kind"):

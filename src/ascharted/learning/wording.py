@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Indel
 
+from ascharted.clinical.cues import cues
 from ascharted.clinical.lexicon import words
 from ascharted.learning import dates, phrases, templates
 from ascharted.learning.case import Case
 from ascharted.learning.dates import Dates, redate
 from ascharted.learning.meaning import judge
 from ascharted.learning.memory import Lesson, Rule
-from ascharted.learning.phrases import Phrase, tokens
-from ascharted.learning.templates import Capitals, Template
+from ascharted.learning.phrases import Phrase, Spelling, tokens
+from ascharted.learning.templates import Capitals, Enclosure, Template
 
-Rewording = Dates | Capitals | Phrase | Template
-STAGES = range(5)  # dates, case, words, the shape of the line, and what stands between words
+Rewording = Dates | Capitals | Phrase | Template | Enclosure | Spelling
+STAGES = range(6)  # dates, case and spelling, words, brackets, what stands between words, and the shape of the line
 MOST_NEW, MOST_GUESSES = 40, 3000  # in one stage of one review
 ON_THE_WAY = 0.7  # the share of a rule's change that must lead to the edited line
 
@@ -52,7 +53,7 @@ class Trial:
 def stage(rule: Rule) -> int | None:
     if isinstance(rule, Phrase):
         return 2 if rule.worded else 4
-    return {Dates: 0, Capitals: 1, Template: 3}.get(type(rule))
+    return {Dates: 0, Capitals: 1, Spelling: 1, Enclosure: 3, Template: 5}.get(type(rule))
 
 
 def applied(rule: Rule, text: str, case: Case, section: str) -> str:
@@ -60,7 +61,7 @@ def applied(rule: Rule, text: str, case: Case, section: str) -> str:
         return redate(text, {rule.of: rule.format}, case, section)
     if isinstance(rule, Capitals):
         return rule.apply(text, case)
-    return " ".join(rule.apply(text).split()) if isinstance(rule, Phrase | Template) else text
+    return " ".join(rule.apply(text).split()) if isinstance(rule, Phrase | Template | Enclosure | Spelling) else text
 
 
 def reword(text: str, lessons: Sequence[Lesson], case: Case, section: str, used: set[str]) -> str:
@@ -104,6 +105,8 @@ def trial(rule: Rule, pairs: Iterable[Pair], case: Case, guarded: bool, undoing:
 def _gain(rule: Rule, old: str, new: str, target: str) -> int:
     """How many tokens nearer the change brings the line to its target, or nothing if it leads elsewhere."""
     before, after, wanted = ([token.text for token in tokens(text)] for text in (old, new, target))
+    if stage(rule) == 2 and isinstance(rule, Phrase) and rule.old.lower() != rule.new.lower():
+        before, after, wanted = ([token.lower() for token in line] for line in (before, after, wanted))
     measures: list[Callable[[list[str], list[str]], int]] = [Indel.distance]
     for distance in measures + ([_apart] if stage(rule) in (0, 1, 2) else []):
         gain, change = distance(before, wanted) - distance(after, wanted), distance(before, after)
@@ -149,8 +152,10 @@ def discover(number: int, pairs: Sequence[Pair], case: Case, known: set[Rule]) -
 def _rank(rule: Rewording, found: Trial) -> tuple[float, ...]:
     """The most gained for the fewest mistakes, and then the simplest."""
     if isinstance(rule, Phrase):
-        return -found.gain, found.wrong.total(), len(rule.after + rule.before), not rule.worded, len(rule.old)
-    if isinstance(rule, Capitals):
+        whole = any(cues(name).get(rule.old) for name in ("dosing", "same_wording"))
+        slips = sum(found.wrong[key] for key, changes in found.right.items() if changes)
+        return -found.gain, slips, len(rule.after + rule.before), found.wrong.total(), not whole, len(rule.old)
+    if isinstance(rule, Capitals | Enclosure | Spelling):
         return -found.gain, found.wrong.total()
     if isinstance(rule, Dates):  # with nothing to tell them apart, 10 March suggests "4 March" and 10/03 "04/03"
         return -found.gain, found.wrong.total(), (" " in rule.format) == ("DD" in rule.format), -len(rule.format)
@@ -160,7 +165,11 @@ def _rank(rule: Rewording, found: Trial) -> tuple[float, ...]:
 def _guesses(number: int, pair: Pair, case: Case) -> Iterable[Rewording]:
     if number == 0:
         return dates.propose(pair.text, pair.target, case, pair.section)
-    return {1: templates.capitals, 3: templates.propose}.get(number, phrases.propose)(pair.text, pair.target)
+    if number == 1:
+        return (Spelling(), *templates.capitals(pair.text, pair.target))
+    proposers: dict[int, Callable[[str, str], Iterable[Rewording]]]
+    proposers = {3: templates.enclosures, 5: templates.propose}
+    return proposers.get(number, phrases.propose)(pair.text, pair.target)
 
 
 def _is_impersonal(rule: Rewording, case: Case) -> bool:
@@ -168,4 +177,6 @@ def _is_impersonal(rule: Rewording, case: Case) -> bool:
         return case.names.isdisjoint(
             word for word in words(" ".join((rule.old, rule.new, *rule.after, *rule.before))) if len(word) > 2
         )
-    return not isinstance(rule, Template) or "CONFLICT" not in rule.old
+    if isinstance(rule, Template | Enclosure):
+        return "CONFLICT" not in rule.old and case.names.isdisjoint(word for word in words(rule.new) if word.isalpha())
+    return True

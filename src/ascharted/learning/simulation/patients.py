@@ -37,20 +37,22 @@ class Patient(Struct, frozen=True, kw_only=True):
     chart: dict[str, str]  # text, by file name
 
 
-def generate(seed: str) -> Patient:
-    random, known = Random(seed), _stays()
+def generate(series: str, number: int) -> Patient:
+    """Every third patient leaves against advice, and every second has many illnesses, so a short run meets both."""
+    random, known = Random(f"{series}/{number}"), _stays()
     first = random.randrange(len(known["given"]))
     name, sex = f"{known['given'][first]} {random.choice(known['family'])}", ("female", "male")[first % 2]
     admitted = datetime.date(2026, 1, 1) + datetime.timedelta(random.randrange(350))
     days = [admitted + datetime.timedelta(day) for day in range(random.randint(4, 9))]
     age, mrn = random.randint(34, 92), str(random.randrange(10**6, 10**7))
     born = admitted - datetime.timedelta(int(age * 365.25) + random.randint(20, 340))
-    illness, against = random.choice(known["illness"]), random.random() < 0.3
+    illness, against = random.choice(known["illness"]), number % 3 == 2
     blanks = {"side": random.choice(("left", "right")), "number": random.randint(30, 55)}
-    history = random.sample(list(known["history"]), random.randint(1, 5))
+    history = random.sample(list(known["history"]), random.randint(5, 7) if number % 2 else random.randint(1, 3))
     home = [random.choice(known["history"][condition]) for condition in history]
     allergy = random.choice(known["allergies"]) if random.random() < 0.9 else None
-    orders, remarks = _orders(random, home, [*illness["drugs"], *random.sample(known["extras"], random.randint(0, 3))])
+    extras = random.sample(known["extras"], random.randint(0, 2) + 2 * (number % 2))
+    orders, remarks = _orders(random, home, [*illness["drugs"], *extras])
     values = _values(random)
     diagnosis = illness["name"].format(**blanks)
     story = [*(line.format(**blanks) for line in illness["story"]), *random.sample(known["setbacks"], len(days) - 2)]
@@ -111,7 +113,7 @@ def _orders(random: Random, home: list[str], new: list[str]) -> tuple[list[str],
     for order in home:
         name, dose, *rest = order.split(" | ")
         amount, unit = dose.split()
-        match random.choices(("same", "halved", "stopped", "held", "forgotten"), (11, 2, 2, 2, 3))[0]:
+        match random.choices(("same", "halved", "stopped", "held", "forgotten"), (8, 4, 2, 2, 4))[0]:
             case "same":
                 orders.append(f"{order} | ongoing")
             case "halved":

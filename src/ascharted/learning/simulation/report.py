@@ -13,14 +13,14 @@ def headline(run: Simulation) -> str:
     return (
         f"Simulated: after {point.reviews} reviews, edit distance on {run.held_out} held-out patients went from "
         f"{first.distance:.4f} to {point.distance:.4f}, a fall of {run.fall(point):.1%}. Fact recall went from "
-        f"{first.fact_recall:.1%} to {point.fact_recall:.1%}, and {point.critical_flags:.0%} of critical flags are shown."
+        f"{first.fact_recall:.1%} to {point.fact_recall:.1%}, with {point.critical_flags:.0%} of critical flags shown."
     )
 
 
 def report(run: Simulation) -> str:
     first, last = run.curve[0], run.curve[-1]
     rows = [
-        f"SIMULATED: generated patients and a scripted reviewer ({run.reviewer}, seed {run.seed}). No doctor took part.",
+        f"SIMULATED: generated patients, scripted reviewer ({run.reviewer}, seed {run.seed}). No doctor took part.",
         "",
         headline(run),
         "",

@@ -1,4 +1,4 @@
-"""The built-in simulated reviewer, and reviewers from a user's file. The learner sees only the texts that they return."""
+"""The built-in simulated reviewer, and reviewers from a file. The learner sees only the texts that they return."""
 
 import datetime
 import inspect

@@ -69,7 +69,7 @@ class Stay(NamedTuple):
 
 def stays(reviewer: Reviewer, seed: int, group: str, count: int) -> Iterator[Stay]:
     for number in range(count):
-        outcome = drafted(patient := generate(f"{seed}/{group}/{number}"))
+        outcome = drafted(patient := generate(f"{seed}/{group}", number))
         plain = to_text(build(outcome.draft))
         yield Stay(patient, outcome, plain, reviewer(plain, patient))
 
