@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -11,13 +12,16 @@ from ascharted.clinical.facts import Detail, Event
 from ascharted.core.errors import InputError
 from ascharted.core.progress import Progress, silent
 from ascharted.discharge import folder
-from ascharted.discharge.agent import draft_summary
+from ascharted.discharge.agent import Chooser, draft_summary, first_open
 from ascharted.discharge.case import Case
 from ascharted.discharge.draft import Draft
 from ascharted.discharge.intake import Intake
 from ascharted.discharge.outcome import Outcome
 from ascharted.discharge.tools import RECONCILING, TOOLS, Tool, flagged
 from ascharted.reading import chart_files
+
+if TYPE_CHECKING:
+    from ascharted.llm import Model
 
 FEWEST_STEPS = 3  # read the files, sort the pages, run the safety checks
 
@@ -29,6 +33,8 @@ class Options(Struct, frozen=True, kw_only=True):
     fda: bool = False  # also quote openFDA's labels; only drug names are sent
     clinician: str | None = None  # whose learned style to apply
     admission: str | None = None  # which stay of a C-CDA or FHIR record: an ISO date or an encounter's id
+    agentic: bool = False  # a model, if there is one, chooses the steps
+    vision: bool = False  # a model, if there is one, is shown the scanned pages that OCR read poorly
 
 
 class Summary(Struct, frozen=True):
@@ -47,13 +53,16 @@ def discharge(
     out: str | PathLike[str] = "outputs",
     options: Options = DEFAULTS,
     progress: Progress = silent,
+    model: "Model | None" = None,
 ) -> list[Summary]:
     """Draft a summary for each patient in the files and folders that make up one chart."""
     if options.max_steps < FEWEST_STEPS:
         raise InputError(f"A run needs at least {FEWEST_STEPS} steps.")
     files = chart_files([Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)])
-    intake = Intake(files, options.max_steps, progress, Path(out) / ".pages", options.workers, admission=options.admission)
-    return [_save(outcome, Path(out), files, options.clinician) for outcome in outcomes(intake, options)]
+    intake = Intake(
+        files, options.max_steps, progress, Path(out) / ".pages", options.workers, admission=options.admission
+    )
+    return [_save(outcome, Path(out), files, options.clinician) for outcome in outcomes(intake, options, model)]
 
 
 def _save(outcome: Outcome, out: Path, files: Mapping[str, Path], clinician: str | None) -> Summary:
@@ -66,12 +75,21 @@ def _save(outcome: Outcome, out: Path, files: Mapping[str, Path], clinician: str
     return Summary(outcome.draft, path, folder.notice(path))
 
 
-def outcomes(intake: Intake, options: Options) -> list[Outcome]:
+def outcomes(intake: Intake, options: Options, model: "Model | None" = None) -> list[Outcome]:
     """Run the agent, and write nothing."""
     steps = intake.run()
     tools = (*TOOLS, LABELS) if options.fda else TOOLS
     cases = [Case(patient, options.date_order) for patient in intake.patients]
-    found = [draft_summary(case, steps, options.max_steps, tools) for case in cases]
+    choose: Chooser = first_open
+    late: Sequence[Tool] = ()
+    if model:
+        from ascharted.api.learn import lessons_for_prompt
+        from ascharted.discharge.assist import Assistant
+
+        assistant = Assistant(model, lessons_for_prompt(options.clinician))
+        choose = assistant.choose if options.agentic else first_open
+        late = assistant.tools(intake.files if options.vision else None)
+    found = [draft_summary(case, steps, options.max_steps, tools, choose, late) for case in cases]
     if not any(map(_is_clinical, found)):
         causes = "".join(f"\n  {problem}" for problem in intake.problems())
         raise InputError(

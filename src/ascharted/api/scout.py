@@ -3,7 +3,9 @@
 import datetime
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec import Struct
 
 from ascharted.core.approval import Approval
@@ -19,6 +21,10 @@ from ascharted.scout.select import select
 from ascharted.scout.topic import Topic
 from ascharted.services.http import Client, replaying
 
+if TYPE_CHECKING:
+    from ascharted.llm import Model
+    from ascharted.scout.assist import Assistant
+
 Analyst = Callable[[Findings], Analysis]
 """Writes the analysis. Whatever it returns is vetted claim by claim."""
 
@@ -28,9 +34,12 @@ class Options(Struct, frozen=True):
     notes: Path | None = None  # a folder of advisory notes
     ai_list: Path | None = None  # FDA's list of AI-enabled devices, as CSV
     summaries: Path | None = None  # a folder of FDA decision summaries, as PDF
+    agentic: bool = False  # a model, if there is one, leads three sub-agents that search further
 
 
-def scout(question: str, out: Path, options: Options | None = None, progress: Progress = silent) -> Report:
+def scout(
+    question: str, out: Path, options: Options | None = None, progress: Progress = silent, model: "Model | None" = None
+) -> Report:
     """Search the registries and write drafts in `out`. A refused question raises OutOfScopeError."""
     options = options or Options()
     notes = options.notes or (scope.DATA / "notes" if options.scope == scope.DEFAULT else None)
@@ -43,7 +52,14 @@ def scout(question: str, out: Path, options: Options | None = None, progress: Pr
         summaries=tuple(local.read_summaries(options.summaries)) if options.summaries else (),
     )
     with Client() as client:
-        return run(request, client, out, progress, scope_file=Path(options.scope))
+        assistant = _assistant(model, options.agentic) if model else None
+        return run(request, client, out, progress, scope_file=Path(options.scope), assistant=assistant)
+
+
+def _assistant(model: "Model", agentic: bool) -> "Assistant":
+    from ascharted.scout.assist import Assistant
+
+    return Assistant(model, agentic)
 
 
 def replay(earlier: Path, out: Path, question: str | None = None) -> Report:
@@ -51,7 +67,17 @@ def replay(earlier: Path, out: Path, question: str | None = None) -> Report:
     recorded = folder.recording(earlier)
     if question and " ".join(question.split()) != recorded.request.question:
         raise InputError(f"{earlier} recorded another question. Leave the question out to replay that one.")
-    return run(recorded.request, Client(replaying(recorded.replies)), out)
+    assistant = None
+    if recorded.model:
+        from ascharted.llm import Model
+        from ascharted.scout.assist import Recorded
+
+        try:
+            said = msgspec.convert(recorded.model, Recorded)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{earlier / folder.RECORDING} is damaged: {error}") from error
+        assistant = _assistant(Model(said.name, said.limits, recorded=said.replies), said.agentic)
+    return run(recorded.request, Client(replaying(recorded.replies)), out, assistant=assistant)
 
 
 def demo(out: Path) -> Report:
@@ -74,6 +100,7 @@ def run(
     progress: Progress = silent,
     analyst: Analyst = gaps.analyse,
     scope_file: Path | None = None,
+    assistant: "Assistant | None" = None,
 ) -> Report:
     """Scope, retrieve, select, analyse, vet, render."""
     library = Library(client, progress)
@@ -83,12 +110,18 @@ def run(
         "settle_scope", "Only a question within scope is searched for.", settled.title, {"question": request.question}
     )
     topic = Topic(retrieve(request, settled, library))
+    if assistant:
+        assistant.research(request, topic, library)
     selection = select(topic, library.records)
     relevant = sum(judgement.relevant for judgement in selection.judgements.values())
     library.note("select", "Searches cast wide.", f"{relevant} of {len(selection.judgements)} records are relevant.")
     found = Findings(request.question, topic, library, selection)
     analysis = analyst(found)
     library.note("analyse", "Weigh what was found against what is asked of a device.", f"{len(analysis.gaps)} gaps.")
-    report = assemble(request, found, analysis)
-    folder.save(out, report, library.trace, folder.Recording(request, client.recording), scope_file)
+    if assistant:
+        report = assistant.credited(assemble(request, found, assistant.analyse(found, analysis)))
+    else:
+        report = assemble(request, found, analysis)
+    recording = folder.Recording(request, client.recording, model=assistant and assistant.recorded)
+    folder.save(out, report, library.trace, recording, scope_file)
     return report

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ascharted.cli import model
 from ascharted.cli.progress import bars
 from ascharted.core.errors import InputError
 
@@ -26,6 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--fda", action="store_true", help="also quote openFDA's labels; sends drug names only")
     add("--workers", type=int, metavar="N", help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="run the batch on this Dask cluster")
+    model.configure(
+        parser, agentic="let the model choose the steps", vision="show the model the scanned pages that OCR read poorly"
+    )
 
 
 def configure_reading(parser: argparse.ArgumentParser) -> None:
@@ -54,6 +58,8 @@ def run(args: argparse.Namespace) -> int:
         fda=args.fda,
         clinician=args.clinician,
         admission=args.admission,
+        agentic=args.agentic,
+        vision=args.vision,
     )
     if args.batch:
         from ascharted.api.batch import discharge_batch
@@ -61,8 +67,8 @@ def run(args: argparse.Namespace) -> int:
         with bars() as progress:
             batch = discharge_batch(args.batch, args.out, options, args.scheduler, progress)
         return _show_batch(batch)
-    with bars() as progress:
-        summaries = discharge(args.paths, args.out, options, progress)
+    with model.chosen(args, args.out / ".answers") as chosen, bars() as progress:
+        summaries = discharge(args.paths, args.out, options, progress, chosen)
     return _show(summaries)
 
 

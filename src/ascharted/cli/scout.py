@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from ascharted.api import scout
+from ascharted.cli import model
 from ascharted.cli.progress import bars
 from ascharted.core.approval import Signature
 from ascharted.core.errors import InputError
@@ -25,25 +26,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--replay", type=Path, metavar="RUN", help="rebuild that run's report offline")
     add("--approve", action="store_true", help="show the draft and ask to sign it; in a script, sign it unread")
     add("--by", metavar="NAME", help="who signs; default: your login name")
+    model.configure(parser, agentic="let the model lead three sub-agents that search further")
 
 
 def run(args: argparse.Namespace) -> None:
     signer = Signature.now(args.by or getpass.getuser()).by if args.approve else None
     if args.replay:
-        if args.scope or args.notes or args.ai_list or args.summaries:
-            raise InputError("A replay uses what was recorded. Leave out --scope, --notes, --ai-list and --summaries.")
+        if args.scope or args.notes or args.ai_list or args.summaries or args.model or args.agentic:
+            raise InputError("A replay uses what was recorded. Give it only -o, --approve and --by.")
         report = scout.replay(args.replay, args.out, args.question)
     elif args.question is None:
         raise InputError("Ask a question, or give --replay RUN.")
     else:
-        options = scout.Options(args.scope or DEFAULT, args.notes, args.ai_list, args.summaries)
-        with bars() as progress:
-            report = scout.scout(args.question, args.out, options, progress)
+        options = scout.Options(args.scope or DEFAULT, args.notes, args.ai_list, args.summaries, args.agentic)
+        with model.chosen(args) as chosen, bars() as progress:
+            report = scout.scout(args.question, args.out, options, progress, chosen)
     print(f"Scope: {report.scope.title or args.scope}")
     if report.unused_terms:
         print(f"Not used in the searches: {', '.join(report.unused_terms)}")
     for notice in report.notices:
         print(f"Partial: {notice}")
+    if report.model:
+        print(report.model)
     for rank, gap in enumerate(report.analysis.gaps[:3], 1):
         print(f"{rank}. {gap.title}")
     counts = report.attribution

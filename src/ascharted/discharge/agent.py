@@ -34,17 +34,25 @@ def first_open(actions: Sequence[Action], steps: Sequence[Step]) -> Action:
 
 
 def draft_summary(
-    case: Case, earlier: Sequence[Step], max_steps: int, tools: Sequence[Tool] = TOOLS, choose: Chooser = first_open
+    case: Case,
+    earlier: Sequence[Step],
+    max_steps: int,
+    tools: Sequence[Tool] = TOOLS,
+    choose: Chooser = first_open,
+    late: Sequence[Tool] = (),
 ) -> Outcome:
-    """`earlier` are the steps that read the chart. They count against the budget."""
-    steps = run_steps(_Planner(case, max_steps, tools, choose).next_action, earlier)
-    return Outcome(case.draft, tuple(steps), tuple(case.facts), case.patient.sources)
+    """`earlier` are the steps that read the chart, and count against the budget. `late` tools follow the sweep."""
+    steps = run_steps(_Planner(case, max_steps, tools, choose, late).next_action, earlier)
+    return Outcome(case.draft, tuple(steps), (*case.facts, *case.proposed), case.patient.sources)
 
 
 class _Planner:
-    def __init__(self, case: Case, max_steps: int, tools: Sequence[Tool], choose: Chooser) -> None:
+    def __init__(
+        self, case: Case, max_steps: int, tools: Sequence[Tool], choose: Chooser, late: Sequence[Tool]
+    ) -> None:
         self.case, self.max_steps, self.choose = case, max_steps, choose
-        self.waiting = [EXTRACT, *tools, SWEEP, GATE]
+        self.waiting = [EXTRACT, *tools, SWEEP, *late, GATE]
+        self.in_turn = (EXTRACT, SWEEP, *late, GATE)
         self.running: Tool | None = None
         self.unfinished: list[Flag] = []
         self.escalated = False
@@ -53,11 +61,9 @@ class _Planner:
         """Extraction comes first and the sweep and the gate last. Between them, any order that `after` allows."""
         untried = {tool.does for tool in self.waiting}
         ready = [(tool, why) for tool in self.waiting if tool.after not in untried and (why := tool.reason(self.case))]
-        return (
-            [pair for pair in ready if pair[0] not in (SWEEP, GATE)]
-            if ready[:1] and ready[0][0] not in (EXTRACT, SWEEP, GATE)
-            else ready[:1]
-        )
+        if ready and ready[0][0] in self.in_turn:
+            return ready[:1]
+        return [pair for pair in ready if pair[0] not in self.in_turn]
 
     def action(self, tool: Tool, reasoning: str) -> Action:
         return Action(tool.name, reasoning, partial(tool.run, self.case), tool.inputs(self.case))
@@ -71,17 +77,19 @@ class _Planner:
         ready = self.open_tools()
         if ready and len(steps) + 1 < self.max_steps:
             actions = [self.action(*pair) for pair in ready]
-            chosen = self.choose(actions, steps) if len(actions) > 1 else actions[0]
+            # With too few steps for every tool, the order decides what is lost, and is not left to a chooser.
+            room = len(steps) + sum(tool not in self.in_turn for tool in self.waiting) < self.max_steps
+            chosen = self.choose(actions, steps) if len(actions) > 1 and room else actions[0]
             self.running = next(
                 tool for (tool, _), action in zip(ready, actions, strict=True) if action.run is chosen.run
             )
             self.waiting.remove(self.running)
             return chosen
-        self.escalated = True
+        self.escalated, flags = True, len(self.case.draft.flags)
         reasoning = (
             "The budget is spent. The safety checks run all the same, and the rest stays missing."
             if ready
-            else f"No tool is left to call. {len(self.case.draft.flags)} flags so far, and any missing field, go to the clinician."
+            else f"No tool is left to call. {flags} flags so far, and any missing field, go to the clinician."
         )
         return Action("escalate", reasoning, self.close, {"still open": [tool.does for tool, _ in ready]})
 
@@ -96,7 +104,8 @@ class _Planner:
             else:
                 skipped.append(tool.does)
         if skipped:
-            text = f"The budget of {self.max_steps} steps ran out before {', '.join(skipped)}. These are missing, not empty."
+            text = f"The budget of {self.max_steps} steps ran out before {', '.join(skipped)}."
+            text += " These are missing, not empty."
             self.unfinished.append(flag("missing", "critical", text))
         return " ".join([*said, closing.escalate(self.case, self.unfinished)])
 

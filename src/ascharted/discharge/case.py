@@ -25,6 +25,7 @@ class Case:
     date_order: DateOrder | None = None
     passages: list[Passage] = field(default_factory=list)
     facts: list[AnyFact] = field(default_factory=list)
+    proposed: list[AnyFact] = field(default_factory=list)  # a model's facts, kept apart from the rules'
     observed: dict[str, bool] = field(default_factory=dict)  # whether each extractor that has run succeeded
     judged: set[type] = field(default_factory=set)  # kinds of fact that a tool has placed or set aside
     taken_home: list[Order] = field(default_factory=list)

@@ -23,10 +23,11 @@ CSV, SCOPE, TRACE, RECORDING = "predicates.csv", "scope.toml", "trace.jsonl", "r
 FILES = (MARKDOWN, HTML, JSON, CSV, predicates.TIMELINE, SCOPE, TRACE)
 
 
-class Recording(Struct, frozen=True):
+class Recording(Struct, frozen=True, omit_defaults=True):
     request: Request
     replies: dict[str, Reply]
     written: dict[str, str] = {}  # SHA-256 of each file as the run wrote it, to tell what has been edited
+    model: object = None  # a language model's answers: scout.assist.Recorded
 
 
 def render(report: Report) -> dict[str, str | bytes | None]:
@@ -63,7 +64,7 @@ def save(folder: Path, report: Report, steps: list[Step], recorded: Recording, s
     if _is(folder / SCOPE, scope_file):
         del files[SCOPE]
     written = {name: sha256(runs.as_bytes(content)) for name, content in files.items() if content is not None}
-    recorded = Recording(recorded.request, dict(sorted(recorded.replies.items())), written)
+    recorded = Recording(recorded.request, dict(sorted(recorded.replies.items())), written, recorded.model)
     make_folder(folder)
     with runs.locked(folder):
         require_free(folder, scope_file)

@@ -36,6 +36,7 @@ class Query(Struct, frozen=True):
     text: str
     purpose: str
     limit: int = 1000
+    optional: bool = False  # a model asked for it: if it falls short, what the rules conclude still holds
 
     @property
     def service(self) -> str:
@@ -88,6 +89,7 @@ class Library:
         self.records: dict[str, Record] = {}
         self.searches: list[Search] = []
         self.steps: list[Step] = []
+        self.optional: set[str] = set()  # ids of searches
         self._client, self._progress = client, progress
         self._pool = ThreadPoolExecutor(THREADS)
         self._started: dict[Query, Future[Found]] = {}
@@ -124,6 +126,7 @@ class Library:
                 self.add(record)
         self.searches.append(search)
         self._done[query] = search
+        self.optional |= {search.id} if query.optional else set()
         self.add(search.record)
         self.note(f"search_{query.place}", reasoning, search.outcome, {"query": query.text}, search.status == "failed")
         return search
@@ -148,7 +151,7 @@ class Library:
         return [record for record in self.records.values() if record.kind == kind]
 
     def at(self, *places: str) -> list[Search]:
-        return [search for search in self.searches if search.place in places]
+        return [it for it in self.searches if it.place in places and (it.complete or it.id not in self.optional)]
 
     @property
     def trace(self) -> list[Step]:

@@ -61,6 +61,7 @@ class Report(Struct, frozen=True, kw_only=True):
     searches: tuple[Search, ...]
     excluded: tuple[Excluded, ...]
     rejected: tuple[Rejected, ...]
+    model: str | None = None  # says what a language model did, if one was used
 
     @property
     def claims(self) -> list[Claim]:
@@ -154,6 +155,7 @@ def as_json(report: Report) -> bytes:
     return to_json(
         {"format": FORMAT}
         | {name: getattr(report, name) for name in head}
+        | ({"model": report.model} if report.model else {})
         | {
             "analysis": refer(report.analysis),
             "claims": [{"id": id} | msgspec.to_builtins(claim) for claim, id in ids.items()],

@@ -93,9 +93,10 @@ def _line(report: Report, claim: Claim) -> Line:
     records = [report.records[id] for id in dict.fromkeys(span.source for span in claim.evidence)]
     places = {"search": "#search-log", "tally": "#attribution", "advisory_note": "#references"}
     cites = Cites([Link(r.id, r.url or places.get(r.kind, "")) for r in records[:3]], len(records[3:]))
+    mark = "†" * (claim.author is not None)
     if claim.basis == "derived" or claim.text != claim.evidence[0].quote:
-        return [claim.text, cites]
-    return [f"{_speaker(records[0])}: “{claim.text}”", cites]
+        return [claim.text + mark, cites]
+    return [f"{_speaker(records[0])}: “{claim.text}”{mark}", cites]
 
 
 def _speaker(record: Record) -> str:
@@ -147,21 +148,22 @@ def _top(report: Report) -> list[Block]:
     if report.unused_terms:
         unused = f"These words played no part in the searches: {', '.join(report.unused_terms)}."
         blocks.append(_note(f"{unused} If they narrow the subject, this report is too wide: edit its scope."))
+    blocks += [_note(report.model)] if report.model else []
     return [*blocks, _note(f"Searched on {report.date}. {PURPOSE}")]
 
 
 def _summary(report: Report) -> list[Block]:
     analysis = report.analysis
     blocks: list[Block] = [Heading(2, "Summary")]
-    if analysis.gaps:
+    if ranked := _ranked(report):
         leading = [
             [Strong(f"{gap.title}."), " ", *_line(report, gap.finding), f" Confidence: {gap.confidence}."]
-            for gap in analysis.gaps[:3]
+            for gap in ranked[:3]
         ]
         blocks += [Paragraph(["The leading gaps:"]), Bullets(leading, numbered=True)]
     sections = (analysis.predicates, analysis.evidence, analysis.safety, analysis.trials)
     if firsts := [claims[0] for claims in sections if claims]:
-        blocks += [Paragraph(["What they rest on:" if analysis.gaps else "What was found:"]), _claims(report, firsts)]
+        blocks += [Paragraph(["What they rest on:" if ranked else "What was found:"]), _claims(report, firsts)]
     return blocks
 
 
@@ -193,8 +195,12 @@ def _advisers(report: Report) -> list[Block]:
     ]
 
 
+def _ranked(report: Report) -> list[Gap]:
+    return [gap for gap in report.analysis.gaps if gap.finding.author is None]
+
+
 def _gaps(report: Report) -> list[Block]:
-    gaps = report.analysis.gaps
+    gaps = _ranked(report)
     blocks: list[Block] = [Heading(2, "Ranked gaps")]
     if not gaps:
         blocks.append(Paragraph([UNSEARCHED if report.notices else "None of the gaps that were looked for was found."]))
@@ -210,6 +216,10 @@ def _gaps(report: Report) -> list[Block]:
         blocks += [Heading(3, "Lesser gaps"), Table(("Gap", "Finding", "What would close it"), rows)]
     if report.analysis.covered:
         blocks += [Heading(3, "Looked for, and studied already"), _claims(report, report.analysis.covered)]
+    if proposed := [gap for gap in report.analysis.gaps if gap not in gaps]:
+        how = "Their evidence passed the gate. Their titles, and what would close them, are the model's own judgement."
+        blocks += [Heading(2, "Gaps proposed by the model"), _note(how)]
+        blocks += [block for rank, gap in enumerate(proposed, len(gaps) + 1) for block in _gap(report, rank, gap)]
     return blocks
 
 
@@ -219,7 +229,7 @@ def _gap(report: Report, rank: int, gap: Gap) -> list[Block]:
         against = [Paragraph([Strong("Against it, or nearest to closing it:")]), _claims(report, gap.against)]
     return [
         Heading(3, f"{rank}. {gap.title}"),
-        Paragraph([gap.why]),
+        *[Paragraph([gap.why])] * bool(gap.why),
         Paragraph([Strong("Evidence for the gap:")]),
         _claims(report, [gap.finding, *gap.supporting]),
         *against,
