@@ -60,7 +60,36 @@ def test_what_is_written_is_read_back(tenths, unit, frequency, space):
 
 @given(
     st.lists(
-        st.sampled_from([*"0 1 2.5 1/2 - / ( ) | , x mg mL units tabs then and q h daily for days from to".split()])
+        st.sampled_from(
+            [
+                *[
+                    "0",
+                    "1",
+                    "2.5",
+                    "1/2",
+                    "-",
+                    "/",
+                    "(",
+                    ")",
+                    "|",
+                    ",",
+                    "x",
+                    "mg",
+                    "mL",
+                    "units",
+                    "tabs",
+                    "then",
+                    "and",
+                    "q",
+                    "h",
+                    "daily",
+                    "for",
+                    "days",
+                    "from",
+                    "to",
+                ]
+            ]
+        )
     )
 )
 def test_no_order_of_words_gives_a_negative_amount_or_a_crash(words):

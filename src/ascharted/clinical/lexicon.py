@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 
@@ -16,6 +16,28 @@ class Hit(NamedTuple, Generic[T]):
     start: int
     end: int
     value: T
+
+
+class Located(Protocol):
+    """Anything found at a place in a text."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+def located(*groups: Iterable[Located]) -> list[Located]:
+    """Finds of several kinds, as one list."""
+    return [item for group in groups for item in group]
+
+
+def blanked(text: str, *groups: Iterable[Located]) -> str:
+    """The text with spaces in place of what was found, so that offsets hold."""
+    for item in located(*groups):
+        start, end = min(item.start, len(text)), min(item.end, len(text))
+        text = text[:start] + " " * (end - start) + text[end:]
+    return text
 
 
 def words(text: str) -> tuple[str, ...]:

@@ -78,6 +78,11 @@ class Span(Struct, frozen=True, omit_defaults=True, gc=False):
         """The span of `quote[start:end]`."""
         return Span(self.source, self.quote[start:end], self.page, None if self.start is None else self.start + start)
 
+    def across(self, *parts: "Span") -> "Span":
+        """The least of this span that holds these parts of it."""
+        offsets = [(part.start or 0) - (self.start or 0) + at for part in parts for at in (0, len(part.quote))]
+        return self.part(min(offsets), max(offsets))
+
     def strip(self, characters: str = " ") -> "Span":
         start = len(self.quote) - len(self.quote.lstrip(characters))
         return self.part(start, start + len(self.quote.strip(characters)))

@@ -110,9 +110,9 @@ def as_one_schedule(entries: Sequence[Order]) -> list[Order]:
     kept: list[Order] = []
     for order in entries:
         last = kept[-1] if kept else None
-        if last is None or words(last.drug.name) != words(order.drug.name) and order.listed:
+        if last is None or (words(last.drug.name) != words(order.drug.name) and order.listed):
             kept.append(order)
-        elif not order.dosing.dose or not last.dosing.dose or not order.listed and not order.dosing.timing:
+        elif not order.dosing.dose or not last.dosing.dose or (not order.listed and not order.dosing.timing):
             kept[-1] = (
                 completed(order, last)
                 if order.dosing.dose

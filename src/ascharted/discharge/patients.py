@@ -13,7 +13,8 @@ from ascharted.clinical.dates import find_dates
 from ascharted.core.source import Page, Source, Span
 from ascharted.core.statement import Flag, flag
 from ascharted.discharge.draft import PageOwner
-from ascharted.observe.identity import TITLE, Mark, marks
+from ascharted.observe.identity import Mark, marks
+from ascharted.observe.names import TITLE
 
 CARRIES_ON = re.compile(r"(?i)\bp\.?t\.?o\b|\bcont(?:inue)?d\b|\boverleaf\b")
 LATER_PAGE = re.compile(r"(?i)\bcont(?:inue)?d\b|\b(?:page|pg)\.? ?0*(?:[2-9]|[1-9]\d)\b(?! ?/ ?0)|\A\s*(?-i:[a-z])")
@@ -186,11 +187,15 @@ def _identify(pieces: Sequence[Piece]) -> list[Person]:
         labelled = any(mark.what == "name" and mark.weight >= 3 for mark in person.marks)
         if len(same) == 1:
             piece.owner = same[0].add(person.marks)
-        elif not people or (not same and None not in verdicts and (person.records or person.births or labelled)):
-            people.append(person)
-            piece.owner = person
         elif (
-            not same and None not in verdicts and person.numbers and not any(_names(k, piece.page.text) for k in people)
+            not people
+            or (not same and None not in verdicts and (person.records or person.births or labelled))
+            or (
+                not same
+                and None not in verdicts
+                and person.numbers
+                and not any(_names(k, piece.page.text) for k in people)
+            )
         ):
             people.append(person)
             piece.owner = person

@@ -154,7 +154,7 @@ class _Reconciler:
         if (
             vague
             and not acted_on
-            and (self.home_listed and not is_high_risk(best.drug) or best.drug.ingredients == ("insulin",))
+            and ((self.home_listed and not is_high_risk(best.drug)) or best.drug.ingredients == ("insulin",))
         ):
             return None
         return (
@@ -271,18 +271,19 @@ class _Reconciler:
             order.act == "continue"
             and not any(o.act == "start" for o in history.ward)
             and (
-                order.listed
-                and not self.done.has_home_list
-                or not history.ward
-                and not order.dosing.duration
-                and (order.listed or not self.home_listed)
+                (order.listed and not self.done.has_home_list)
+                or (not history.ward and not order.dosing.duration and (order.listed or not self.home_listed))
             )
         ):
             change = "continued"
         else:
             change = "new" if self.done.has_home_list or order.act == "start" else "unknown"
         wanted = ("change", "start", "continue") if change == "changed" else ("start", "take", "continue")
-        reason = None if change == "continued" else self.reason(order, history, wanted)
+        reason = (
+            None
+            if change == "continued" or (change != "changed" and order.dosing.indication)
+            else self.reason(order, history, wanted)
+        )
         self.add(order, change, reason, home)
         self.done.taken_home.append(order)
         if home and change == "changed" and not reason:
@@ -307,7 +308,7 @@ class _Reconciler:
     def flag_last_ward_dose(self, order: Order, home: Order | None, dosed: Sequence[Order]) -> None:
         """A dose settled on the ward that the discharge order lost, or does not follow."""
         last = dosed[-1] if dosed else None
-        if not last or not differs(last.dosing, order.dosing) or order.reason and order.act == "change":
+        if not last or not differs(last.dosing, order.dosing) or (order.reason and order.act == "change"):
             return
         if (last.dosing.most_per_day or 1) < 0.3 and (order.dosing.most_per_day or 0) >= 1 and not home:
             text = f"{wording(order)} is ordered, but the notes give it weekly: {wording(last)}. Taken daily it could do serious harm."
@@ -317,12 +318,8 @@ class _Reconciler:
         if in_steps or last.dosing.duration or last.dosing.unit != order.dosing.unit or order.drug.classes & TITRATED:
             return
         reverted = home and last.act == "change" and not differs(home.dosing, order.dosing)
-        planned = (
-            last.dosing.timing
-            and last.context.kind in ("consult", "progress")
-            and last.act != "take"
-            or last.context.kind == "consult"
-            and last.dosing.timing
+        planned = (last.dosing.timing and last.context.kind in ("consult", "progress") and last.act != "take") or (
+            last.context.kind == "consult" and last.dosing.timing
         )
         if reverted or (planned and is_high_risk(order.drug)):
             text = f"The discharge order is {wording(order)}, but the last plan on the ward was {wording(last)}. Confirm the dose."
@@ -378,7 +375,7 @@ class _Reconciler:
         )
         if (
             last
-            and (last.act == "stop" and not WARD_ROUTE.match(last.dosing.route or "") or lasting)
+            and ((last.act == "stop" and not WARD_ROUTE.match(last.dosing.route or "")) or lasting)
             and (last.reason or not carry_on)
         ):
             self.leave_off(last, home, history)

@@ -109,7 +109,7 @@ def sweep(sources: Sequence[Source], facts: Sequence[AnyFact]) -> tuple[list[Sta
         why = None
         if kind == "drug":
             known = ordered.issuperset(name.split(" + "))
-            if known and (not dosed or any(isinstance(fact, Order) for fact in here)) or name in allergens:
+            if (known and (not dosed or any(isinstance(fact, Order) for fact in here))) or name in allergens:
                 continue
             why = "The drug is named in passing, with no order." if ordered and not dosed else None
         elif (

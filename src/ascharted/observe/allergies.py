@@ -173,9 +173,11 @@ def _in_prose(passage: Passage) -> Iterator[Allergy]:
             start = (
                 substance.start
                 if in_list
-                or linked.value == "allergic"
-                and linked.start < substance.start
-                and text[linked.start : linked.end].lower().startswith("allerg")
+                or (
+                    linked.value == "allergic"
+                    and linked.start < substance.start
+                    and text[linked.start : linked.end].lower().startswith("allerg")
+                )
                 else min(linked.start, substance.start)
             )
             end = max(linked.end, substance.end)

@@ -5,38 +5,41 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ascharted.clinical.cues import cues
+from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.dosing import find_amounts, find_frequencies
 from ascharted.clinical.dosing.frequency import find_timing
 from ascharted.clinical.drugs import drug, find_drugs, is_ambiguous
 from ascharted.clinical.facts import Drug
 from ascharted.clinical.labs import find_tests
+from ascharted.clinical.lexicon import Hit, located
 from ascharted.clinical.terms import find_terms
 
-FORM = r"(?i:(?:tab|cap|inj|syp|syr|susp|oint|neb|mdi|tablet|capsule|injection|syrup|sachet|rotacap)\b\.? ?|(?-i:[TC]\. ?))"
-UNKNOWN_NAME = r"([^\W\d_]{3,}(?:[ -](?!\d)[^\W\d_]+\d{0,2}){0,3})"
-AFTER_FORM = re.compile(rf"(?<![\w.])(?<!\d ){FORM}(?:[A-Z]\. )?(?=[A-Z]){UNKNOWN_NAME}")
-OPENS_ITEM = re.compile(rf"(?:\d\d?\.? ?\| )?{FORM}?{UNKNOWN_NAME}")
+BETWEEN_NAMES = Phrases("orders", "between names")
+FORM = Phrases("orders", "form")
+FORM_AFTER = Phrases("orders", "form after")
+LEVEL = Phrases("orders", "level")
+ORDERING = Phrases("orders", "ordering")
+
+NAME = re.compile(r"[\s.]*(?:[A-Z]\. )?([^\W\d_]{3,}(?:[ -](?!\d)[^\W\d_]+\d{0,2}){0,3})")
+ROW_NUMBER = re.compile(r"\d\d?\.? ?\| ")
 BEFORE_DOSE = re.compile(r"(?<![\w-])([^\W\d_]{4,}(?:[ -][A-Z]{1,3})?) (?=\d)")
-FORM_BEFORE = re.compile(rf"(?:{FORM}|\b(?i:iv|po|oral|on|start|stop|hold|continue|cont|holding|takes|resume) )$")
-SAME_PRODUCT = re.compile(
-    r"(?i)[\s,]*(?:(?:\d[\d./-]* ?(?:mg|mcg|g|%|units?|ml)?|tabs?|tablets?|caps?|capsules?|oral|inhaler|[a-z]{2}|commonly known as|"
-    r"also known as|brand|generic|as|i\.e\.|name)[\s:,./]*){0,5}[(\[=|/]?(?:\s|brand|generic|name|:)*"
-)
-LEVEL = re.compile(
-    r"(?i) ?(?:levels?|troughs?|concentrations?|mic|toxicity|allergy|sensitive|resistant|induced|clinic|book\w*|day\b(?! ?\d))\b|-(?:induced|related|associated)"
-)
+NEXT_INGREDIENT = re.compile(r"[\d\s./]*(?:mg|mcg|g)?\s*(?:[+/,&-]|and|with)\s*", re.IGNORECASE)
+ANAESTHETIC_GRADE = re.compile(r" ?(?:class|grade|score|[IV1-5]{1,3}E?\b)")
 
 
 class Mention(NamedTuple):
     start: int
-    end: int  # of the first name; another name for the same product may follow
+    end: int  # of the first name
     drug: Drug
-    aliases: tuple[tuple[int, int], ...] = ()
+    aliases: tuple[Hit[Drug], ...] = ()  # other names for the same product, as in "warfarin (Coumadin)"
+
+    @property
+    def names_end(self) -> int:
+        return self.aliases[-1].end if self.aliases else self.end
 
     def rest(self, text: str, end: int | None = None) -> str:
         """What follows the name, less the product's other names."""
-        cuts = [self.end, *(at for alias in self.aliases for at in alias), end or len(text)]
+        cuts = [self.end, *(at for alias in self.aliases for at in alias[:2]), end or len(text)]
         kept = " ".join(text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True))
         return " ".join(re.sub(r"\(\s*\)", " ", kept).split())
 
@@ -46,8 +49,8 @@ def mentions(text: str, listed: bool = False) -> list[Mention]:
     found = [
         Mention(*hit)
         for hit in find_drugs(text)
-        if not LEVEL.match(text, hit.end)
-        and (not is_ambiguous(hit.value) or _looks_ordered(text, hit.start, hit.end, listed))
+        if not LEVEL.opens(text[hit.end :].removeprefix("-"))
+        and (not is_ambiguous(hit.value) or _looks_ordered(text, hit, listed))
     ]
     for start, end in _shaped(text, listed):
         if not any(start < other.end and other.start < end for other in found):
@@ -61,80 +64,71 @@ def mentions(text: str, listed: bool = False) -> list[Mention]:
     return merged
 
 
-def _looks_ordered(text: str, start: int, end: int, listed: bool) -> bool:
+def _looks_ordered(text: str, hit: Hit[Drug], listed: bool) -> bool:
     """Tells "potassium 20 mmol daily" from "potassium 3.2 mmol/L"."""
-    rest = text[end : end + 40]
-    dosed = any(amount.start < 16 and not re.search(r"[,;]|\d", rest[: amount.start]) for amount in find_amounts(rest))
-    timed = any(hit.start < 12 for hit in find_frequencies(rest)) and not find_tests(text[start:end])
-    timed = timed or (
-        text[start:end].lower() == "asa" and not re.match(r" ?(?:class|grade|score|[IV1-5]{1,3}E?\b)", rest)
-    )
-    opens = listed and not re.search(r"[^\W\d]", text[:start]) and not re.match(r" ?\d", rest)
-    formed = re.match(r"(?i) (?:patch|gum|tablet|tab|capsule|supplement|sachet|infusion|lozenge)", rest)
-    return dosed or timed or opens or bool(formed) or bool(FORM_BEFORE.search(text[max(0, start - 12) : start]))
+    before, rest = text[: hit.start], text[hit.end : hit.end + 40]
+    if hit.value.name.lower() == "asa":
+        return not ANAESTHETIC_GRADE.match(rest)
+    dosed = any(amount.start < 16 and not re.search(r"[,;\d]", rest[: amount.start]) for amount in find_amounts(rest))
+    timed = any(often.start < 12 for often in find_frequencies(rest)) and not find_tests(hit.value.name)
+    opens = listed and not re.search(r"[^\W\d]", before) and not re.match(r" ?\d", rest)
+    return dosed or timed or opens or FORM_AFTER.opens(rest) or FORM.closes(before) or ORDERING.closes(before)
 
 
 def _shaped(text: str, listed: bool) -> list[tuple[int, int]]:
     """ "Tab. Zyxorin 5 mg 1-0-1" is an order, though no table knows the name."""
     if not (find_amounts(text) or find_frequencies(text) or "as_needed" in (hit.value for hit in find_timing(text))):
         return []
-    candidates = [match.span(1) for match in AFTER_FORM.finditer(text)]
-    opening = next(
-        (hit.end + 1 for hit in cues("orders").find(text[:20]) if not hit.start and hit.value != "not_a_drug"), 0
-    )
-    if listed and (match := OPENS_ITEM.match(text, opening)):
-        candidates.append(match.span(1))
+    forms = [form.end for form in FORM.find(text) if not re.search(r"\d ?$", text[max(0, form.start - 2) : form.start])]
+    names = [match for at in forms if (match := NAME.match(text, at)) and match[1][0].isupper()]
+    if listed and (match := NAME.match(text, _entry_start(text))):
+        names.append(match)
     for match in BEFORE_DOSE.finditer(text):
         rest = text[match.end() : match.end() + 45]
-        dosed = any(
-            not amount.start and amount.unit.name in ("mg", "units") and not amount.per for amount in find_amounts(rest)
-        )
+        dosed = any(not it.start and it.unit.name in ("mg", "units") and not it.per for it in find_amounts(rest))
         if dosed and find_frequencies(rest) and (match[1][0].isupper() or drug(match[1]).classes):
-            candidates.append(match.span(1))
-    names = [(start, start + length) for start, end in candidates if (length := _name_length(text, start, end))]
-    return sorted(names, key=lambda name: (name[0], -name[1]))
+            names.append(match)
+    spans = [(name.start(1), name.start(1) + length) for name in names if (length := _name_length(text, *name.span(1)))]
+    return sorted(spans, key=lambda span: (span[0], -span[1]))
+
+
+def _entry_start(text: str) -> int:
+    """After a row's number, or an opening verb or form."""
+    if number := ROW_NUMBER.match(text):
+        return number.end()
+    return next((hit.end for hit in cues("orders").find(text[:20]) if not hit.start and hit.value != "not_a_drug"), 0)
 
 
 def _name_length(text: str, start: int, end: int) -> int:
     """How much of a run of words is a name: up to the first word that means something else."""
-    words = text[start:end]
-    others = [hit.start for hit in (*cues("orders").find(words), *find_timing(words), *find_amounts(words))]
-    others = [at for at in others if not at or words[at - 1] == " "]
-    others += [hit.start for hit in (*find_terms(words), *find_tests(words)) if not hit.start and hit.end > 3]
-    length = len(words[: min([len(words), *others])].rstrip(" -"))
+    run = text[start:end]
+    others = [hit.start for hit in located(cues("orders").find(run), find_timing(run), find_amounts(run))]
+    others = [at for at in others if not at or run[at - 1] == " "]
+    others += [0 for hit in located(find_terms(run), find_tests(run)) if not hit.start and hit.end > 3]
+    length = len(run[: min([len(run), *others])].rstrip(" -"))
     rest = text[start + length : start + length + 50]
-    near = [hit.start for hit in (*find_amounts(rest), *find_timing(rest))]
-    between = rest[: min(near, default=0)]
-    ordered = (
-        near and len(re.findall(r"[^\W\d_]{2,}", re.sub(r"\([^()]*\)", "", between))) <= 2 and ":" not in between[1:]
-    )
-    return length if length >= 3 and ordered and not re.match(r"(?i)(?:\w+ing|\w+ed)\b", words) else 0
+    dosing = [hit.start for hit in located(find_amounts(rest), find_timing(rest))]
+    between = re.sub(r"\([^()]*\)", "", rest[: min(dosing, default=0)])
+    ordered = dosing and len(re.findall(r"[^\W\d_]{2,}", between)) <= 2 and ":" not in between[1:]
+    return length if length >= 3 and ordered and not run.split()[0].lower().endswith(("ing", "ed")) else 0
 
 
 def _as_one(text: str, first: Mention, second: Mention) -> Mention | None:
     """ "Warfarin (Coumadin)" and "Zyxorin (metformin 500 mg)" each name one product."""
-    gap = text[(first.aliases[-1][1] if first.aliases else first.end) : second.start]
+    gap = text[first.names_end : second.start]
     a, b = set(first.drug.ingredients), set(second.drug.ingredients)
-    inside = text.count("(", first.end, second.start) > text.count(")", first.end, second.start)
-    part = (
-        inside
-        and bool(first.aliases)
-        and bool(re.fullmatch(r"(?i)[\d\s./]*(?:mg|mcg|g)?\s*(?:[+/,&-]|and|with)\s*", gap))
-    )
     if a == {"insulin"} and gap.strip() in ("", ",") and any(name.startswith("insulin") for name in b):
         return Mention(first.start, second.end, replace(second.drug, name=text[first.start : second.end]))
-    if not part and (len(gap) > 50 or not SAME_PRODUCT.fullmatch(gap)):
-        if not (a and a == b and len(gap) < 40 and inside):
-            return None
-    kin = bool(a & b) or any(x.startswith(y) or y.startswith(x) for x in a for y in b)
     if gap == " " and a and not b and not second.drug.classes:  # a word of the brand that no table has
         return first._replace(end=second.end, drug=replace(first.drug, name=text[first.start : second.end]))
-    if not (kin or part or ((inside or gap.strip() == "|") and not (a and b))):
-        return None
-    if part:
+    bracketed = text.count("(", first.end, second.start) > text.count(")", first.end, second.start)
+    kin = any(x.startswith(y) or y.startswith(x) for x in a for y in b)
+    adjacent = len(gap) <= 50 and not re.search(r"[^\W\d]|[;+&]", BETWEEN_NAMES.removed_from(gap))
+    if bracketed and first.aliases and NEXT_INGREDIENT.fullmatch(gap):
         ingredients = first.drug.ingredients if kin else (*first.drug.ingredients, *second.drug.ingredients)
+    elif (adjacent and (kin or ((bracketed or gap.strip() == "|") and not (a and b)))) or (a and a == b and bracketed):
+        ingredients = max(first.drug.ingredients, second.drug.ingredients, key=lambda it: (len(it), len("".join(it))))
     else:
-        fuller = max(first.drug, second.drug, key=lambda drug: (len(drug.ingredients), len("".join(drug.ingredients))))
-        ingredients = fuller.ingredients
+        return None
     product = replace(first.drug, ingredients=ingredients, classes=first.drug.classes | second.drug.classes)
-    return first._replace(drug=product, aliases=(*first.aliases, (second.start, second.end)))
+    return first._replace(drug=product, aliases=(*first.aliases, Hit(second.start, second.end, second.drug)))

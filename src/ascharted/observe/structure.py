@@ -157,7 +157,7 @@ class _Reader:
         has_value = re.match(r"[^:\d]*:\s*[^\W\d]", text) or ("|" in text and not line.emphasised)
         signed = bool(dates) and (line.after_gap or bool(re.search(r"\bby\b|(?i:\bnotes?\b)", text)))
         a_sentence = bool(re.search(r"[a-z]{3}\.(?: |$)", text)) and not line.emphasised
-        stands_out = line.emphasised or first_cell.isupper() or titled or signed or opens or line.top and line.running
+        stands_out = line.emphasised or first_cell.isupper() or titled or signed or opens or (line.top and line.running)
         stands_out |= line.after_gap and bool(
             re.search(r"(?i)\b(?:notes?|summary|report|addendum|record|letter)\b", text)
         )
@@ -299,7 +299,9 @@ class _Reader:
         """A line such as "XR Chest 6 May 2026" heads one report among several."""
         heads = self.line.after_gap or self.line.emphasised
         plain = re.fullmatch(r"[^\W\d][^\d|:]{1,60}", before_date) and not NOT_THE_NOTES_DATE.search(before_date)
-        return bool(heads and plain and not self.line.top or plain and self.line.after_gap) and not text.endswith(".")
+        return bool((heads and plain and not self.line.top) or (plain and self.line.after_gap)) and not text.endswith(
+            "."
+        )
 
     def read_row(self) -> bool:
         """A row of a table. A row of labels and their values is left to be read as text."""
@@ -385,9 +387,9 @@ class _Reader:
         elif self.outer and (self.section in ONE_LINE or line.after_gap or prose or has_label):
             if self.section not in NESTING or line.after_gap or (prose and self.section in MEDICATION_LISTS):
                 self.enter(*self.outer)
-        elif self.section in ONE_LINE and self.section not in ("family", "social") and (line.after_gap or prose):
-            self.enter("", None)
-        elif self.section not in NESTING and line.after_gap and prose and self.section != "history":
+        elif (self.section in ONE_LINE and self.section not in ("family", "social") and (line.after_gap or prose)) or (
+            self.section not in NESTING and line.after_gap and prose and self.section != "history"
+        ):
             self.enter("", None)
 
     def emit(self, span: Span, section: Section | None = None, columns: tuple[Span, ...] = ()) -> None:

@@ -21,7 +21,7 @@ DURATION = re.compile(
 )
 PURPOSE = re.compile(
     r"(?:\b(?:prn|sos|as needed|as required|if needed|when required)\b,?(?: for)?|\bfor|\bindications?:|\bdx:) +"
-    r"((?!life\b|now\b|the (?:first|next)|a (?:further|total|week|month|day)|another|up to|max|x ?\d|at least|q\d|every)[^\W\d][^,;|().:]{1,50})",
+    r"((?!life\b|now\b|it\b|half\b|good\b|the (?:first|next)|a (?:further|total|week|month|day)|another|up to|max|x ?\d|at least|q\d|every)[^\W\d][^,;|().:]{1,50})",
     re.IGNORECASE,
 )
 BARE_NUMBER = re.compile(
@@ -212,7 +212,7 @@ def _dose(text: str, step: Sequence[Amount], timing: Sequence[Hit[float | str]])
         return Dose(f"{said(count)} ({_scaled(said(mass), mass, total)})", total, mass.unit.name)
     if mass.per == "mL":
         return Dose()
-    if count and (len(masses) > 1 and plain or _restates(text, count, mass)):
+    if count and ((len(masses) > 1 and plain) or _restates(text, count, mass)):
         shown = said(mass) if count.unit.name == "tablets" else f"{said(count)} ({said(mass)})"
         return Dose(shown, values(mass), mass.unit.name)
     times, counted = _times(text, count, mass, before, timing)
@@ -296,7 +296,7 @@ def _words(text: str, hits: Sequence[Hit[float | str]]) -> str | None:
 def _purpose(text: str, known: Sequence[Hit[float | str] | Hit[str] | Amount]) -> str | None:
     for match in PURPOSE.finditer(text):
         start, end = match.span(1)
-        if not any(hit.start <= start < hit.end or hit.start == match.start() and hit.end > start for hit in known):
+        if not any(hit.start <= start < hit.end or (hit.start == match.start() and hit.end > start) for hit in known):
             end = min([end, *(hit.start for hit in known if start < hit.start < end)])
             return re.sub(r"(?i)(?: +(?:and|x|for|to|by|on|at|-))*\W*$", "", text[start:end]) or None
     return None

@@ -1,0 +1,80 @@
+"""Tells a person's name from the other capitalised words at the top of a page."""
+
+import re
+
+from ascharted.clinical.cues import Phrases, cues
+from ascharted.clinical.lexicon import Hit
+from ascharted.core.source import Span
+from ascharted.observe.headings import kind_named, section_named
+
+DEGREE = Phrases("stay", "degree")
+STAFF = Phrases("stay", "staff")
+
+TITLE = r"(?:(?i:mr|mrs|ms|miss|mx|master|mstr|mast|smt|shri|sri|mdm|madam|baby of|baby|b/o)\b\.? ?)"
+_PART = r"(?:[A-ZÀ-ÞĀ-Ž][^\W\d_]*(?:['’-][^\W\d_]+)*\.?)"
+_LINK = r"(?:(?:v[ao]n|de[rnl]?|dela|la|d[aiu]|dos|bin(?:t[ie]?)?|[ae]l|[sdw]/o|a/[lp])[ -])*"
+NAME = re.compile(rf"{TITLE}?{_LINK}{_PART}(?:(?:, ?| ){_LINK}{_PART}){{0,5}}")
+TITLED = re.compile(TITLE)
+FIELD_START = re.compile(r"^| {2,}|[|•·] ?| [-–—/] ")
+FIELD_END = re.compile(r" {2,}| ?[|(\[•·;]| [-–—/] ")
+WITHIN_FIELD = re.compile(rf"(?<=\d),? (?=[A-Z])| (?=[A-Z'’-]{{3,}}, ?[A-Z]|{TITLE}[A-Z])")
+# As labels print names: with a title, as "Surname, Given", or with the surname alone in capitals.
+AS_ON_A_LABEL = re.compile(rf"{TITLE}|[^ ]+(?: [A-Z]+)?, ?[A-Z]|.*\b[A-Z]{{3}}.*[a-z]|.*[a-z].*\b[A-Z]{{3}}")
+
+
+def name_at(line: Span, at: int, alone: bool = False) -> Span | None:
+    """The name that starts here. It ends at a gap, at the next label, or where the capitals do.
+
+    `alone` allows a single word, as after "Surname:".
+    """
+    text = line.quote
+    end = gap.start() if (gap := FIELD_END.search(text, at)) else len(text)
+    hits = [hit for hit in cues("identity").find(text) if at <= hit.start < end]
+    end = min([end, *(hit.start for hit in hits if hit.start > at and _is_label(text, hit))])
+    if not (match := NAME.match(text[:end], at)):
+        return None
+    name = re.sub(r"(?<=[a-z]{4})\. .*|(?:, [MF]|,? (?i:male|female))$|[,. ]+$", "", match[0])
+    if re.match(r" ?[/\d]", text[match.end() :]):  # "Ann Lee F 62", where a last letter is no initial
+        name = re.sub(r" [MF]$", "", name)
+    reach = (
+        end if re.match(r" (?:of|the|and|&) ", text[match.end() :]) else at + len(name)
+    )  # "Our Lady of ... Hospital"
+    spoiled = any(hit.start == at or (hit.value == "not_a_name" and hit.start < reach) for hit in hits)
+    enough = len(re.findall(r"[^\W\d_]{2,}", name)) >= (1 if alone or re.search(r"\b[A-Z]\b", name) else 2)
+    after = text[at + len(name) :].removeprefix(",")
+    if (
+        spoiled
+        or not enough
+        or (DEGREE.opens(after) and not re.match(r" ?D\.?O\.?[BAD]", after))
+        or section_named(name)
+    ):
+        return None
+    return line.part(at, at + len(name))
+
+
+def _is_label(text: str, hit: Hit[str]) -> bool:
+    """ "Ward" is a surname too, so a plain word is a label only with a mark or a number after it."""
+    if hit.value in ("other", "name"):
+        return bool(re.match(r"[\w ]{0,12}?[:#]| ?\d", text[hit.end :]))
+    return hit.value != "not_a_name"
+
+
+def unlabelled_names(line: Span) -> tuple[list[Span], list[Span]]:
+    """The names on a line that are printed as on a patient's label, the likeliest first; and the plainer ones."""
+    text = line.quote
+    fields = [gap.end() for gap in FIELD_START.finditer(text)]
+    starts = dict.fromkeys([*fields, *(gap.end() for gap in WITHIN_FIELD.finditer(text))])
+    own = [at for at in starts if not (text[:at].rstrip().endswith(":") or _after_staff(text[:at]))]
+    names = [name for at in own if (name := name_at(line, at))]
+    labels = [name for name in names if AS_ON_A_LABEL.match(name.quote)]
+    plain = [name for name in names if name not in labels and not _names_a_place(name.quote)]
+    labels = [name for name in labels if not any(name.quote in other.quote and other != name for other in labels)]
+    return sorted(labels, key=lambda name: not TITLED.match(name.quote)), plain
+
+
+def _after_staff(before: str) -> bool:
+    return not before.endswith("  ") and STAFF.closes(before.rstrip(" |"))
+
+
+def _names_a_place(name: str) -> bool:
+    return name.lower().endswith((" ward", " unit", " room")) or kind_named(name) is not None

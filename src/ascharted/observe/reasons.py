@@ -1,0 +1,72 @@
+"""Why a drug was started, changed or stopped, where the chart says so. A reason is never guessed."""
+
+import re
+from collections.abc import Sequence
+
+from ascharted.clinical.cues import Phrases, cues
+from ascharted.clinical.dosing import find_amounts, find_frequencies
+from ascharted.clinical.dosing.frequency import find_timing
+from ascharted.clinical.dosing.parse import DURATION
+from ascharted.clinical.facts import Act
+from ascharted.clinical.labs import find_tests
+from ascharted.clinical.lexicon import Hit, blanked, located
+from ascharted.clinical.terms import find_terms
+from ascharted.core.source import Span
+from ascharted.observe.acts import Clause
+from ascharted.observe.drug_mentions import Mention
+from ascharted.observe.passage import Passage
+
+CAUSE = Phrases("orders", "cause")
+NO_CAUSE = Phrases("orders", "no cause")
+SAYS_NOTHING = Phrases("orders", "says nothing")
+WEAK_CAUSE = Phrases("orders", "weak cause")
+
+
+def in_remark(span: Span, act: Act) -> Span | None:
+    """What is left of a remark beside an entry in a list, once its dosing and its verbs are taken off."""
+    text = span.quote
+    known = [hit for hit in cues("orders").find(text) if hit.value not in ("replaced_by", "replaces", "mention")]
+    left = blanked(_without_dosing(text), known, SAYS_NOTHING.find(text))
+    word = re.search(r"[^\W\d_]{3,}|\b[A-Z]{2}\b", left)
+    if not word:
+        return None
+    breaks = [mark.end() for mark in re.finditer(r"[,;:|(]|[-–—.] ", text[: word.start()])]
+    dosing = [hit.end for hit in located(find_amounts(text), find_frequencies(text)) if hit.end <= word.start()]
+    why = span.part(max([0, *breaks, *dosing])).strip(" ,;:|.-–—")
+    why = why.strip(")") if why.quote.count(")") > why.quote.count("(") else why
+    # Beside a drug that is taken, most remarks are instructions.
+    return why if act in ("stop", "hold", "change", "cancel") or _gives_a_cause(why.quote) else None
+
+
+def in_prose(line: Sequence[Passage], passage: Passage, clause: Clause, drugs: Sequence[Mention]) -> Span | None:
+    """The sentence, if it gives a cause, or else the problem that heads its paragraph."""
+    rest = blanked(_without_dosing(passage.text), drugs)
+    swapped = clause.verb and clause.verb.value in ("replaced_by", "switch") and len(drugs) > 1
+    own = rest[clause.start : clause.end]
+    purpose = any(_names_a_problem(own[word.end() :][:40]) for word in re.finditer(r"(?i)\bfor ", own))
+    if clause.act == "take" or (clause.act in ("continue", "start") and not (purpose or swapped or CAUSE.within(rest))):
+        return passage.span if purpose else None
+    if swapped or _gives_a_cause(rest):
+        return passage.span
+    first = line[0]
+    label = first.span.part(0, first.text.find(":")) if 0 < first.text.find(":") < 60 else None
+    opening = first.span if first is not passage and len(first.text.split()) <= 5 and len(line) <= 6 else None
+    problem = passage.heading if passage.context.section in ("assessment", "plan", "course") else None
+    return next(
+        (span.strip("#. ") for span in (label, opening, problem) if span and _names_a_problem(span.quote)), None
+    )
+
+
+def _without_dosing(text: str) -> str:
+    durations = [Hit(*match.span(), None) for match in DURATION.finditer(text)]
+    return blanked(text, find_amounts(text), find_timing(text), durations, NO_CAUSE.find(text))
+
+
+def _names_a_problem(text: str) -> bool:
+    return any(hit.value.kind in ("condition", "symptom") for hit in find_terms(text))
+
+
+def _gives_a_cause(text: str) -> bool:
+    weak = any(re.match(r" [^\W\d]", text[hit.end :]) for hit in WEAK_CAUSE.find(text))
+    measured = any(re.match(r"\W{1,3}(?:of |was |is )?\d", text[hit.end :]) for hit in find_tests(text))
+    return weak or measured or CAUSE.within(text) or _names_a_problem(text) or bool(re.search(r"\([a-z]{4}", text))
