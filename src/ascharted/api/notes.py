@@ -26,9 +26,10 @@ if TYPE_CHECKING:
 __all__ = [
     "Case", "Dataset", "Grader", "Rubric", "Score", "Sheet", "Task", "VisitNote", "bench", "blinded_sample", "demo",
     "draft", "draft_prompt", "export", "load", "passage", "read_note", "read_pairs", "read_visit", "rubric_prompt",
-    "rubrics_csv", "score", "score_prompt", "write_rubric",
+    "rubrics_csv", "score", "score_all", "score_prompt", "write_rubric",
 ]  # fmt: skip
 
+WORTH_A_POOL = 300  # tasks
 SAMPLE = Path(__file__).parents[1] / "notes" / "sample"
 
 
@@ -72,6 +73,23 @@ def score(data: Dataset, rubric_id: int, note: str, *, name: str = "", judge: Ju
 
     rubric = data.rubric(rubric_id)
     return Score.of(rubric, name, (judge or by_rules)(data.case(rubric.case_id), rubric, note))
+
+
+def score_all(
+    data: Dataset,
+    tasks: Sequence[Task],
+    *,
+    judge: Judge | None = None,
+    workers: "Workers | None" = None,
+    progress: Progress = silent,
+) -> list[Score]:
+    """Score tasks, in their order, on every core if there are many. What a judge fails on is left unscored."""
+    from ascharted.notes.bench.scoring import score_tasks
+    from ascharted.notes.judge import judge as by_rules
+
+    if len(tasks) < WORTH_A_POOL and not workers:
+        return [score(data, it.rubric.id, it.note, name=it.name, judge=judge) for it in tasks]
+    return score_tasks(data, tasks, judge or by_rules, workers, progress)
 
 
 def passage(data: Dataset, task: Task, criterion: Criterion) -> str:

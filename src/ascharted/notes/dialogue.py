@@ -32,7 +32,8 @@ OPENS_CLAUSE = re.compile(
           |now(?=\ (?:i|for|on|let|we|you|the|your|what|do|when|if|as)\b)
           |(?:and|but)(?=\ (?:i|we|you|there|he|she|your|if|on\ your|for\ your|how|what|do|have\ you|are|any|my)\b)
           |(?:on|for)\ (?:(?:your|the)\ )?(?:\w+\ ){0,2}(?:exam|problem|issue)\w*
-          |(?:do|did|have|are|were)\ you(?!\ (?:do|take|come|go|see|try|start|follow|continue|wear|use|check|increase)\b)
+          |(?:do|did|have|are|were)\ you
+           (?!\ (?:do|take|come|go|see|try|start|follow|continue|wear|use|check|increase)\b)
           |how\ about|what\ about|what\ (?:i'd|i\ would|i\ want|i'm\ gonna|we're\ gonna)|any\ (?:other\ )?questions
           |does\ that\ (?:sound|make)|how\ (?:is|has|does|do|are|long)|let\ me|lem\ me)
         |i|we|let's|you(?=\ (?:have|do|don't|are|can|should|need|also|may|will|were|had)\b)|you're|you'll|there's

@@ -5,19 +5,30 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascharted.clinical.assertion import cue
+from ascharted.clinical.assertion import cue, find_cues
 from ascharted.clinical.dosing import find_frequencies
 from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import Hit, tokens, words
 from ascharted.clinical.quantities import Quantity, find_quantities, unit
 from ascharted.clinical.terms import find_terms
-from ascharted.notes.vocabulary import glosses, lexicon, light_stems, listed, phrases, senses, stem, stems
+from ascharted.notes.vocabulary import (
+    glosses,
+    lexicon,
+    light_stems,
+    listed,
+    phrases,
+    sense_lengths,
+    senses,
+    stem,
+    stems,
+)
 
 Kind = Literal["word", "number", "frequency", "drug", "test", "condition", "symptom", "procedure", "care"]
 TERM_KINDS: dict[str, Kind] = {
@@ -25,7 +36,6 @@ TERM_KINDS: dict[str, Kind] = {
 }  # fmt: skip
 LIGHT, PLAIN, CLINICAL = 0.2, 1.0, 1.6  # weights
 EXACT, NARROWER, SYNONYM, WIDER = 1.0, 0.9, 0.8, 0.4  # strengths of a match
-LONGEST_SENSE = 5
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 RATE = re.compile(r"(?i)daily|once|\b(?:a|per|every|each) day|\b[qo]\.?d\b|24")
 CLOCK = re.compile(r"(?i)(\d\d?)(?::(\d\d))? ?([ap])\.?m\b")
@@ -40,10 +50,11 @@ UNDONE = re.compile(
 DOSED = re.compile(
     r"(?i)(?:g|ml|units?|tabs?|tablets?|puffs?|po|[a-z] \d+(?:\.\d+)?) ?$"
 )  # before OD, which is then once daily
+DOUBT = re.compile(r"(?i)n't|\bnon")
 HUNDREDS = re.compile(r"(?i)one|two|three|four|five|six|seven|eight|nine|nineteen|twenty")
 
 
-class Idea(Struct, frozen=True):
+class Idea(Struct, frozen=True, gc=False):
     """`keys` say what it is, and `wider` what it is a kind of. `sign` is 1 if affirmed, -1 if denied, else 0."""
 
     start: int
@@ -86,6 +97,7 @@ class Reading:
         self.parts = list(parts)
         self._places: dict[str, list[Place]] = defaultdict(list)
         self._found: dict[tuple[object, ...], dict[Place, float]] = {}
+        self._parts: dict[tuple[object, ...], dict[int, float]] = {}
         for place, idea in self.ideas():
             for key in (*idea.keys, *(f"^{key}" for key in idea.wider)):
                 self._places[key].append(place)
@@ -124,18 +136,24 @@ class Reading:
         return sum(it.weight * self.strength(it) for it in ideas) / (weight_of(ideas) or 1)
 
     def by_part(self, idea: Idea) -> dict[int, float]:
-        found: dict[int, float] = {}
-        for (number, _), strength in self.find(idea).items():
-            found[number] = max(strength, found.get(number, 0))
-        return found
+        """The closest match in each part."""
+        memo = (idea.keys, idea.wider, idea.quantity)
+        if memo not in self._parts:
+            found = self._parts[memo] = {}
+            for (number, _), strength in self.find(idea).items():
+                if strength > found.get(number, 0):
+                    found[number] = strength
+        return self._parts[memo]
 
     def ranked(self, ideas: Sequence[Idea]) -> list[tuple[int, float]]:
         """The parts that hold any of some ideas, with the share that each holds, best first."""
         held: dict[int, float] = defaultdict(float)
+        total = weight_of(ideas)
         for idea in ideas:
+            share = idea.weight / total
             for number, strength in self.by_part(idea).items():
-                held[number] += strength * idea.weight / weight_of(ideas)
-        return sorted(held.items(), key=lambda pair: (-pair[1], pair[0]))
+                held[number] += strength * share
+        return sorted(sorted(held.items()), key=itemgetter(1), reverse=True)
 
 
 def weight_of(ideas: Iterable[Idea]) -> float:
@@ -203,10 +221,16 @@ def read(text: str) -> tuple[Idea, ...]:
             more |= {f"~{word[:7]}"} if len(word) > 8 else set()  # claustrophobia, claustrophobic
             more |= {stem(word[3:])} if word.startswith("non") and len(word) > 6 else set()
             found.append(Idea(start, end, "word", weight, frozenset({stem(word), *keys, *more}), glosses(word)))
+        elif word in ("see", "come", "know") and (phrasal := keys - senses().get((stem(word),), set())):  # "see you"
+            found.append(Idea(start, end, "word", PLAIN / 2, frozenset(phrasal)))
         elif keys and (word[0].isdigit() or word in ("both", "up", "out")):
             found.append(Idea(start, end, "word", LIGHT, frozenset(keys)))
     found += _frequencies(text)
-    return tuple(_signed(text, idea) for idea in sorted(_shared_weights(found), key=lambda idea: idea.start))
+    ideas = sorted(_shared_weights(found), key=lambda idea: idea.start)
+    plain = not (
+        find_cues(text) or DOUBT.search(text) or (listed("negator") | listed("denials")).intersection(words(text))
+    )
+    return tuple(it if plain and not it.clinical else _signed(text, it) for it in ideas)
 
 
 def _frequencies(text: str) -> Iterator[Idea]:
@@ -240,7 +264,7 @@ def _senses(parts: Sequence[Hit[str]]) -> list[set[str]]:
     roots = [stem(part.value) for part in parts]
     keys: list[set[str]] = [set() for _ in parts]
     for start in range(len(roots)):
-        for end in range(start + 1, min(start + LONGEST_SENSE, len(roots)) + 1):
+        for end in range(start + 1, min(start + sense_lengths().get(roots[start], 0), len(roots)) + 1):
             for at in range(start, end) if (found := senses().get(tuple(roots[start:end]))) else ():
                 keys[at] |= found or set()
     return keys
@@ -312,6 +336,10 @@ def _numbers(text: str) -> list[Idea]:
         if PAIR.fullmatch(text, start, end):  # "twenty thirty" is an acuity or a year
             first, second = (hit.value.value for half in text[start:end].split(" ", 1) for hit in find_quantities(half))
             keys |= {f"#{value:g}" for value in (first, second, 100 * first + second)}
+        if not quantity.unit.name and (
+            late := re.match(r"(1[3-9]|2[0-3]):?[03]0\b", text[start : start + 6])
+        ):  # 14:00 is "at two"
+            keys.add(f"#{int(late[1]) - 12}")
         if clock := CLOCK.match(text, start):
             hour = int(clock[1]) % 12 + 12 * (clock[3] in "pP")
             keys |= {f"#{hour}", f"#{hour * 100 + int(clock[2] or 0)}"}

@@ -82,3 +82,9 @@ def senses() -> dict[Stems, set[str]]:
             for phrase in names.split(";"):
                 found[stems(phrase)].add(f"!{row['kind']} {number}:{choice}")
     return dict(found)
+
+
+@cache
+def sense_lengths() -> dict[str, int]:
+    """For each stem, the most words in a phrase that begins with it."""
+    return {phrase[0]: len(phrase) for phrase in sorted(senses(), key=len) if phrase}

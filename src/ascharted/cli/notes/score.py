@@ -11,6 +11,7 @@ import msgspec
 from ascharted.api import notes
 from ascharted.cli.notes.by_hand import rate
 from ascharted.cli.notes.options import add_data_dir, say
+from ascharted.cli.progress import bars
 from ascharted.core.errors import InputError
 
 
@@ -53,13 +54,16 @@ def run(args: argparse.Namespace) -> int:
     if args.prompt:
         say(notes.score_prompt(data.case(tasks[0].rubric.case_id), tasks[0].rubric, tasks[0].note))
         return 0
-    scores: Iterable[notes.Score] = (notes.score(data, it.rubric.id, it.note, name=it.name) for it in tasks)
+    scores: Iterable[notes.Score]
     if args.interactive:
         blind = args.sample is not None
         tasks = notes.blinded_sample(tasks, args.sample, args.seed) if blind else tasks
         sheet = notes.Sheet(args.ratings, args.rater or getpass.getuser())
         finished = rate(data, tasks, sheet, blind)
         scores = map(sheet.score, tasks) if finished or not blind else ()
+    else:
+        with bars() as progress:
+            scores = notes.score_all(data, tasks, progress=progress)
     for score in scores:
         if args.json:
             print(msgspec.json.encode(score).decode())

@@ -1,6 +1,6 @@
 """Score every system's notes, on every core, keeping what is finished."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +12,9 @@ from ascharted.core import batch
 from ascharted.core.errors import InputError
 from ascharted.core.files import sha256
 from ascharted.core.progress import Progress
-from ascharted.notes.case import Case, Judge, Rubric, Score
+from ascharted.notes.case import Case, Judge, Judgement, Rubric, Score
 from ascharted.notes.dataset import Dataset
-from ascharted.notes.ratings import digest
+from ascharted.notes.ratings import Task, digest
 from ascharted.notes.sources import notes_in, read_note
 
 
@@ -89,6 +89,26 @@ def score_systems(
                 resumed += done.resumed
     scored.sort(key=lambda it: (it.system, it.case_id))
     return Run(tuple(systems), tuple(scored), tuple(sorted(failures)), tuple(strays), resumed)
+
+
+def score_tasks(
+    data: Dataset, tasks: Sequence[Task], judge: Judge, workers: batch.Workers | None, progress: Progress
+) -> list[Score]:
+    work: dict[str, tuple[Case, list[Rubric], str]] = {}
+    keys = [f"{task.rubric.case_id} {digest(task.note)}" for task in tasks]
+    for key, task in zip(keys, tasks, strict=True):
+        work.setdefault(key, (data.case(task.rubric.case_id), [], task.note))[1].append(task.rubric)
+    finished = batch.run(
+        partial(_score, judge), dict(sorted(work.items())), workers=workers, progress=progress, task="Scoring"
+    )
+    outcomes = {done.key: done for done in finished}
+    scores = []
+    for key, task in zip(keys, tasks, strict=True):
+        done = outcomes[key]
+        failed = [Judgement(it.index, "unscored", f"The judge failed: {done.error}.") for it in task.rubric.criteria]
+        given = next((list(it.criteria) for it in done.value or () if it.rubric_id == task.rubric.id), failed)
+        scores.append(Score.of(task.rubric, task.name, given))
+    return scores
 
 
 def _score(judge: Judge, item: tuple[Case, list[Rubric], str]) -> tuple[Score, ...]:

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from ascharted.notes.ideas import LIGHT, SYNONYM, Idea, Part, Reading, read, weight_of
 from ascharted.notes.judge.abbreviations import spelt_out
-from ascharted.notes.judge.faults import Context, Fault, rivals
+from ascharted.notes.judge.context import Context, rivals
+from ascharted.notes.judge.faults import Fault
 from ascharted.notes.topics import topic_names
 from ascharted.notes.visit import Visit
 from ascharted.notes.vocabulary import lexicon, listed, phrases
@@ -284,6 +285,8 @@ def _clash(criterion: Part, note: Reading, visit: Visit) -> tuple[int, str] | No
             others = [it for it, strength in matches.items() if it not in own and strength >= SYNONYM]
             others = [it for it in others if all(asked[at].sign == idea.sign for at in asked.find(note[it]))]
         else:
+            continue
+        if not others:
             continue
         context = Context(criterion, at, note, signed=bool(choices) or not idea.clinical)
         fit, place = context.best(others)

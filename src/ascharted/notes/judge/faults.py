@@ -6,7 +6,7 @@ dose, the other side, the denial of it) fits those words much better than the id
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 from typing import Literal
 
@@ -15,17 +15,15 @@ from rapidfuzz import fuzz, process
 
 from ascharted import gate
 from ascharted.clinical.dosing import find_frequencies
-from ascharted.clinical.quantities import Unit
 from ascharted.notes.ideas import EXACT, LIGHT, SYNONYM, WIDER, Idea, Part, Place, Reading, weight_of
+from ascharted.notes.judge.context import Context, rivals
 from ascharted.notes.judge.note import Note
 from ascharted.notes.visit import Visit, brief
 from ascharted.notes.vocabulary import health_keys
 
-REACH = 9  # ideas on either side that count as context
 EXACT_CHOICES = ("!side", "!relative", "!day", "!month", "!joint")  # which no paraphrase changes
 AGE = re.compile(r"(?i)[\w-]{1,14}(?: \w+)??[ -]{0,2}(?:(?:years?|yrs?|months?)[ -]old|y\.?/?o\b|(?-i:[MF])\b)")
 DATE = re.compile(r"\b\d\d?/(?:\d\d?/\d{2,4}|\d{4})\b")
-MOST_PLACES = 200  # an idea found more often than this is everywhere, and says nothing of place
 
 
 class Fault(Struct, frozen=True):
@@ -35,48 +33,6 @@ class Fault(Struct, frozen=True):
     place: Place
     reason: str
     right: Place | None = None
-
-
-class Context:
-    """How well the surroundings of one idea fit each place in another text."""
-
-    def __init__(self, part: Part, at: int, other: Reading, signed: bool = True) -> None:
-        """If `signed`, a word that is denied in one text and affirmed in the other is a poor fit."""
-        self.other = other
-        own = part.ideas[at]
-        self.around: list[tuple[float, dict[int, list[tuple[int, float]]]]] = []
-        for index in range(max(0, at - REACH), min(len(part.ideas), at + REACH + 1)):
-            idea = part.ideas[index]
-            if (idea.start < own.end and own.start < idea.end) or (own.concept and idea.concept == own.concept):
-                continue
-            between = part.text[min(own.end, idea.end) : max(own.start, idea.start)]
-            weight = idea.weight / (1 + 0.2 * abs(index - at)) * 0.5 ** between.count(";") * 0.85 ** between.count(",")
-            places: dict[int, list[tuple[int, float]]] = {}
-            if len(found := other.find(idea)) <= MOST_PLACES:
-                for (number, position), strength in found.items():
-                    opposed = signed and other[number, position].sign * idea.sign < 0
-                    places.setdefault(number, []).append((position, strength * (0.3 if opposed else 1)))
-            self.around.append((weight, places))
-
-    def fit(self, place: Place) -> float:
-        number, at = place
-        total = 0.0
-        for weight, places in self.around:
-            best = max(
-                (it / (1 + 0.12 * abs(at - there)) for there, it in places.get(number, ()) if there != at), default=0
-            )
-            for step in (-1, 1, -2, 2):
-                if (near := places.get(number + step)) and self.other.parts[number].line > 0:
-                    best = max(best, max(strength for _, strength in near) * 0.45 / abs(step))
-            total += weight * best
-        return total
-
-    def likeliest(self, places: Sequence[Place]) -> list[Place]:
-        return sorted(places[:MOST_PLACES], key=self.fit, reverse=True)[:3]
-
-    def best(self, places: Iterable[Place]) -> tuple[float, Place | None]:
-        fits = [(self.fit(place), place) for place, _ in zip(places, range(MOST_PLACES), strict=False)]
-        return max(fits, key=lambda pair: pair[0], default=(0.0, None))
 
 
 def find_faults(note: Note, visit: Visit) -> list[Fault]:
@@ -91,21 +47,6 @@ def find_faults(note: Note, visit: Visit) -> list[Fault]:
     flagged = {number for number, _ in found}
     more = (*_wrong_doses(note.reading, visit), *_unfounded(note.reading, visit))
     return [*found.values(), *(fault for fault in more if fault.place[0] not in flagged)]
-
-
-def rivals(idea: Idea, other: Reading) -> list[Place]:
-    """The places that give another amount of the same kind, or the opposite choice."""
-    own = other.find(idea)
-    places: list[Place] = []
-    for key in sorted(idea.keys):
-        if key[0] == "@":
-            places += [
-                place for place in other.keyed(key) if other[place].weight > LIGHT or other[place].kind == "number"
-            ]
-        elif key[0] == "!":
-            choices = (f"{key.rpartition(':')[0]}:{choice}" for choice in range(12))
-            places += [place for choice in choices if choice not in idea.keys for place in other.keyed(choice)]
-    return [place for place in places if idea.kind not in ("number", "frequency") or place not in own]
 
 
 def _differs(note: Reading, place: Place, visit: Visit, right: Place) -> Fault:
@@ -131,15 +72,16 @@ def _amount(note: Reading, place: Place, visit: Visit) -> Fault | None:
     others = [
         it for it in others if known.parts[it[0]].line > 0 and _comparable(idea, part, known[it], known.parts[it[0]])
     ]
-    fit, right = _rival(note, place, context, others)
+    spoken, _ = context.best(it for it in own if known.parts[it[0]].line > 0)
+    charted, _ = context.best(it for it in own if known.parts[it[0]].line < 0)
+    floor = max(1.2, 1.6 * max(spoken, 0.3 * charted) + 0.3) if own else 0
+    fit, right = _rival(note, place, context, others, floor)
     if right and _follows(idea, part, known.parts[right[0]]):
         return None
     if own:
-        spoken, _ = context.best(it for it in own if known.parts[it[0]].line > 0)
-        charted, _ = context.best(it for it in own if known.parts[it[0]].line < 0)
-        wrong = fit >= 1.2 and fit > 1.6 * max(spoken, 0.3 * charted) + 0.3
-        return _differs(note, place, visit, right) if right and wrong else None
-    alike = right and idea.quantity and (other := known[right].quantity) and other.unit == idea.quantity.unit != Unit()
+        return _differs(note, place, visit, right) if right and fit >= floor else None
+    ours, theirs = idea.quantity, known[right].quantity if right else None
+    alike = ours and theirs and ours.unit.name and (ours.unit == theirs.unit or ours.value == theirs.value)
     if right and fit >= (1.5 if _role(idea, part) == "year" else 0.05 if alike else 0.6 if idea.quantity else 0.9):
         return _differs(note, place, visit, right)
     if idea.quantity is None or any(_follows(idea, part, known.parts[at]) for at, _ in known.ranked(part.ideas)[:3]):
@@ -165,15 +107,19 @@ def _comparable(idea: Idea, part: Part, other: Idea, other_part: Part) -> bool:
     return _role(idea, part) == _role(other, other_part) and not offered
 
 
-def _rival(note: Reading, place: Place, context: Context, others: Sequence[Place]) -> tuple[float, Place | None]:
+def _rival(
+    note: Reading, place: Place, context: Context, others: Sequence[Place], floor: float
+) -> tuple[float, Place | None]:
     """The rival that fits best. One that the sentence gives too is no rival, and one given elsewhere is a weak one."""
     found = []
-    for other in context.likeliest(others):
+    for fit, other in context.likeliest(others, 3):
+        if fit < floor:
+            break
         idea = context.other[other]
         matches = [it for key in idea.keys if key[0] == "!" for it in note.keyed(key)]
         matches = matches or [it for it, strength in note.find(idea).items() if strength > SYNONYM]
         back = Context(context.other.parts[other[0]], other[1], note)
-        here, fit = back.fit(place), context.fit(other)
+        here = back.fit(place)
         if (beside := [it for it in matches if it[0] == place[0]]) and back.best(beside)[0] >= 0.6 * here:
             continue
         there = back.best(matches)[0]
@@ -193,6 +139,8 @@ def _is_incidental(part: Part, idea: Idea, known: Reading) -> bool:
     if any(date.start() <= idea.start < date.end() for date in DATE.finditer(part.text)) and len(text) < 4:
         return True
     scale = before.endswith(("/", "out of ")) and text in ("5", "6", "7", "10", "12", "52", "24h", "24 h", "24 hours")
+    if "2/2" in part.text[max(0, idea.start - 2) : idea.end + 2].split():  # "secondary to"
+        return True
     named = re.search(r"(?:type |#|covid-|phq-|gad-|\b[a-z]\d+-)$", before)
     return bool(scale or named) or text in ("911", "999", "0", "00")
 
@@ -231,14 +179,16 @@ def _opposite(note: Reading, place: Place, visit: Visit) -> Fault | None:
         return None
     others = [it for it in rivals(idea, known) if known[it].sign >= 0]
     context = Context(note.parts[place[0]], place[1], known)
-    fit, right = _rival(note, place, context, others)
+    governs = any(it.kind == "drug" for it in note.parts[place[0]].ideas[place[1] + 1 : place[1] + 2])
+    floor = 1.0 if governs and choices[0].startswith(("!order", "!change")) else 1.7
+    fit, right = _rival(note, place, context, others, min(floor, 1.3))
     own = [it for key in choices for it in known.keyed(key)]
     exact = any(key.startswith(EXACT_CHOICES) for key in choices) and "~both" not in idea.keys
     if exact and not own:  # never said at all
         fit, right = context.best(others)
         fit += 1
     own = own if exact else [it for it in (*own, *known.find(idea)) if known[it].sign >= 0]
-    wrong = fit >= (1.3 if exact else 1.7) and fit > (1.5 if exact else 2) * context.best(own)[0] + 0.3
+    wrong = fit >= (1.3 if exact else floor) and fit > (1.5 if exact else 2) * context.best(own)[0] + 0.3
     return _differs(note, place, visit, right) if right and wrong else None
 
 
@@ -266,10 +216,10 @@ def _sign(note: Reading, place: Place, visit: Visit) -> Fault | None:
         and (known[it].concept == idea.concept or not idea.concept or (not known[it].concept and (not named or head)))
         and (strength > SYNONYM or (strength == SYNONYM and idea.sign < 0))
     ]
-    context = Context(part, place[1], known, signed=False)
-    fit, right = context.best(against)
-    if right is None:
+    if not against:
         return None
+    context = Context(part, place[1], known, signed=False)
+    fit, right = context.likeliest(against, 1)[0]
     unsure = [it for it in matches if not known[it].sign and (not named or (idea.sign < 0 and visit.asks(it[0])))]
     agreeing = [it for it in matches if known[it].sign == idea.sign] + unsure
     if named and idea.sign > 0 and known[right].concept == idea.concept:  # a temperature taken is not a fever
