@@ -24,7 +24,8 @@ from ascharted.core.errors import InputError
         ("Doctor: I think you have shingles.", "Assessment", "Likely shingles."),
         ("[doctor] i'm gon na go ahead and order an mri , okay ?", "Plan", "Will order an MRI."),
         ("Doctor: Take ramipril five, sorry, ten milligrams daily.", "Plan", "Take ramipril 10 mg daily."),
-        ("Doctor: Take warfarin 3 mg daily. Don't stop it.", "Plan", "Do not stop it."),
+        ("Doctor: Take warfarin 3 mg daily. Don't skip it.", "Plan", "Do not skip it."),
+        ("Doctor: The problem is the oxybutynin. I want you to stop it.", "Plan", "Advised to stop oxybutynin."),
         ("Doctor: I'll see you back in two weeks.", "Follow-up", "Follow up in 2 weeks."),
     ],
 )

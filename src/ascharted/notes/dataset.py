@@ -15,7 +15,7 @@ from ascharted.notes.transcript import json_error, parse_transcript
 CASE_COLUMNS = ("case_id", "name", *TAGS, "demographics", "transcript", *CHART, "staged_commands")
 RUBRIC_COLUMNS = ("rubric_id", "case_id", "author_type", "criterion_index", "criterion", "weight")
 WHOLE = re.compile(r"(\d{1,15}|\d{1,3}(?:,\d{3}){1,4})(?:[.,]00?)?")
-WEIGHT = re.compile(r"(-?(?:\d{1,12}(?:\.\d*|,\d\d?)?|\.\d+)) ?%?")
+WEIGHT = re.compile(r"(-?(?:\d{1,12}(?:\.\d*|,\d\d?)?|\.\d+)(?:[eE][-+]?\d\d?)?) ?%?")
 
 
 class Dataset(Struct, frozen=True):

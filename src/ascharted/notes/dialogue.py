@@ -139,7 +139,8 @@ def _asks(text: str) -> bool:
         return False
     rest = without_opening(text)
     if re.search(
-        r"(?i)^what (?:i|we)\b|\b(?:i|we)(?:'m|'re)? (?:wanna|gonna|will) +(?:go ahead and )?(?:order|prescribe|refer)",
+        r"(?i)^what (?:i|we)\b|^have you (?:use|take|come|go|see|try|start|follow|continue|wear|check)\b"
+        r"|\b(?:i|we)(?:'m|'re)? (?:wanna|gonna|will) +(?:go ahead and )?(?:order|prescribe|refer)",
         rest,
     ):
         return False

@@ -14,7 +14,8 @@ from ascharted.notes.topics import topics_of
 from ascharted.notes.vocabulary import listed
 
 TAKES_IT = re.compile(
-    r"(?i)\b(?:tak|stop|start|continu|us|increas|hold|finish|lower|doubl|appl|stay on)\w* (it|that|them)\b"
+    r"(?i)\b(?:tak|stop|start|continu|us|increas|hold|finish|lower|doubl|appl|stay on)\w* (it|them|that"
+    r"(?! [a-z]{4,}(?<!once)(?<!twice)(?<!every)(?<!daily)(?<!with)(?<!until)\b))\b"
 )
 SHINGLE = 5  # words
 

@@ -77,7 +77,10 @@ def label(question: Utterance, answer: str) -> str | None:
 def _again(text: str) -> bool:
     """A second question has begun, so the answer may not be to the first."""
     return bool(
-        re.search(r"(?i)\b(?:(?:do|did|have|are|were|can) you|(?:is|does|did) (?:it|that|there)|how|what)\b", text)
+        re.search(
+            r"(?i)\b(?:(?:do|did|have|are|were|can) you|(?:is|does|did) (?:it|that|there)|do (?:your|the)|how|what)\b",
+            text,
+        )
     )
 
 

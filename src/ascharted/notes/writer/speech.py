@@ -41,6 +41,7 @@ FILLERS = rules(
     (r" or (?:anything|something) like that\b", ""),
     (r"\b(\w+ \w+ \w+),? (?:or )?sorry,? \1\b", r"\1"),
     (r"\$ ", "$"),
+    (r"\b([a-z]{4,})\w*- (?=\1)", ""),
     (r"\b(?:I|we|she|he|they)(?:'m|'ll|'ve|'re)?,? (?=(?:I|we|my|she|he|they|your|it's)\b)", ""),
     (r"\b(?:a|an|the|your|my),? (?=(?:an?|the|your|my) )", ""),
     (
@@ -96,13 +97,13 @@ FIGURES = rules(
     (r"\b(\d{2,3}) over (\d{2,3})\b", r"\1/\2"),
     (r"\b(\d\d?) (?:out of|over) (?:a )?(5|6|10)\b", r"\1/\2"),
     (r"\b(\d) plus\b", r"\1+"),
-    (r"\b(\d+)[ -]{1,2}years?[ -]old\b", r"\1-year-old"),
+    (r"\b(\d+)[ -]{1,2}years?[ -]old\b(?= [a-z])", r"\1-year-old"),
     (r"(\d)[ -]milligrams?\b", r"\1 mg"),
     (r"(\d)[ -]micrograms?\b", r"\1 mcg"),
     (r"(\d)[ -]millilit(?:er|re)s?\b", r"\1 mL"),
     (r"(\d)[ -]centimet(?:er|re)s?\b", r"\1 cm"),
     (r"(\d)[ -]millimet(?:er|re)s?\b(?! of)", r"\1 mm"),
-    (r"(\d) percent\b", r"\1%"),
+    (r"(\d) (?:percent\b|%)", r"\1%"),
 )
 _AMOUNT = r"\d[\d.,]{0,8}(?: ?(?:mg|mcg|mL|units?|days?|weeks?|months?))?|a couple (?:of )?(?:days|weeks|months)"
 SLIP = re.compile(

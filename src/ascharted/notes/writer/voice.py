@@ -83,12 +83,12 @@ FINDINGS = rules(
     ),
     (
         r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? "
-        r"(?:that )?(?=(?:you|your|there|it|the)\b)",
+        r"(?:that )?(?=(?:you|there|it)\b)",
         "",
     ),
     (
         r"\bI (?:do |can |did |also |am )*(?:see|hear|feel|appreciate|notice|note|find|detect)(?:d|ing)? "
-        r"(?:that )?(?=\w)",
+        r"(?:that )?(?!the\b|your\b|that\b)(?=\w)",
         "there is ",
     ),
     (r"\byou do not have (?:any )?", "no "),
@@ -129,6 +129,11 @@ OPINION = rules(
     (r"\b(?:my|your) (?:impression|assessment|diagnosis) is (?:that )?", ""),
     (r"\b(?:what (?:we|is) call(?:ed)?|something (?:we )?call(?:ed)?|a condition (?:we )?call(?:ed)?) ", ""),
 )
+IDLE_LIKE = re.compile(
+    r"(?i)(?P<needed>\b(?:feel|felt|look|sound|seem|tast|smell|thing|something|anything|would|not|I|more"
+    r"|just|bit|stuff)\w* )?"
+    r"\blike\b(?! (?:an?|that|to|some\w*|my|the)\b),? "
+)
 RECAP = rules(
     (
         r"^I (?:know|see|understand|heard|hear|have|remember|noticed)(?: here| in your chart"
@@ -167,7 +172,12 @@ def third_person(text: str, pronoun: str, person: Person) -> str:
         word, before = parts[at].lower(), parts[at - 2].lower() if at > 1 and parts[at - 1] == " " else ""
         after = parts[at + 2].lower() if at + 2 < len(parts) else ""
         if word == pronoun:
-            if pronoun == "you" and before and before not in listed("before a subject") and after not in AUXILIARIES:
+            if (
+                pronoun == "you"
+                and before
+                and before not in listed("before a subject")
+                and after not in AUXILIARIES | listed("past")
+            ):
                 parts[at] = person.subject if unnamed else person.object
             elif person is PATIENT and not unnamed:
                 parts[at] = "they"
@@ -206,6 +216,7 @@ def as_patient(text: str, speaker: Person) -> str:
         text,
     )
     text = re.sub(r"(?i)^I (?:do not have|have not (?:had|noticed)) any (?!idea|more|other|of)", "denies ", text)
+    text = IDLE_LIKE.sub(lambda found: found[0] if found["needed"] else "", text)
     text = re.sub(r"(?i)\bI do (?=have|take|get|feel|notice|use)", "I ", text)
     text = re.sub(r"(?i)^(?:(?:no|nope|yes|yeah|I mean|I guess|I would say)\b, ?|no (?=I\b|it\b|no\b))+", "", text)
     text = re.sub(

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from msgspec.structs import replace
+
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.lexicon import words
 from ascharted.notes.case import Case
 from ascharted.notes.dialogue import Utterance, without_opening
 from ascharted.notes.draft import SECTIONS, TO_CHECK, Line
 from ascharted.notes.ideas import LIGHT, read
-from ascharted.notes.visit import Visit
+from ascharted.notes.visit import TAKES_IT, Visit
 from ascharted.notes.vocabulary import lexicon, phrases
 from ascharted.notes.writer import answers
 from ascharted.notes.writer.sections import HISTORY, NAMES_IT, QUESTION, TERSE, commands, essential, sections, substance
@@ -26,8 +29,14 @@ GARBLED = re.compile(
     r"|you are) (?:and|but|so that|I|you)"
     r"|no to all|or what|need to (?:your|the)|I do not know|excuse me|guess\w*)\b"
 )
+OWN_DOING = re.compile(r"(?i)(?:let's|we have just|I (?:am|was|want|wanted|will|would)|since this|regarding)\b")
 HEADS = re.compile(
     r"(?i)(?:on|for|as for|regarding|in terms of|as far as) (?!.*\b(?:I|we|you|is|are|was|no|there|it|shows?)\b)"
+)
+UNFINISHED_IF = re.compile(
+    r"(?i)(?:in the meantime,? )?if (?!.*(?:\b(?:call|come|go|we|I|then|take|let|return|bring|stop|seek"
+    r"|ring|should|can|will)\b"
+    r"|, (?!or\b|and\b)))"
 )
 REFERS_BACK = re.compile(
     r"(?i)(?:it is|that is|it was|(?:I want |I would like )?you (?:to |will |can |are going to )?take "
@@ -67,6 +76,7 @@ class Wording:
                     options = [_line(said.text, TO_CHECK, [*run, spoken[at + 1]])]
                 else:
                     options = self._statement(run, section or HISTORY, spoken[at - 1] if at else None)
+                    options = [*self._naming_the_drug(at, options), *options]
             if options:
                 yield options
 
@@ -77,7 +87,7 @@ class Wording:
             this, aside = spoken[at : at + 2]
             then = spoken[at + 2] if at + 2 < len(spoken) else aside
             counted = any(it.kind in ("number", "frequency", "drug") and it.weight > LIGHT for it in read(aside.text))
-            heads = this.role == "clinician" and this.text[-1] != "." and HEADS.match(tidy(this.text))
+            heads = this.role == "clinician" and _hangs(this)
             if (
                 aside.turn == this.turn
                 and not aside.asks
@@ -96,6 +106,15 @@ class Wording:
             found.append(at)
         return found
 
+    def _naming_the_drug(self, at: int, options: list[Line]) -> Iterator[Line]:
+        """ "Stop it" as "stop oxybutynin", where the sentence before named that drug and no other."""
+        said, before = self.visit.spoken[at], self.visit.spoken[at - 1]
+        drugs = {hit.value.name for hit in find_drugs(before.text)} if at and before.turn == said.turn else set()
+        for line in options if len(drugs) == 1 and not find_drugs(said.text) else ():
+            if pronoun := TAKES_IT.search(line.text):
+                text = line.text[: pronoun.start(1)] + min(drugs) + line.text[pronoun.end(1) :]
+                yield replace(line, text=text, evidence=(before.span, *line.evidence))
+
     def _retracted(self, at: int) -> bool:
         """The same speaker at once takes back an amount, and gives another."""
         amounts = [it for it in self.visit.said.parts[at].ideas if it.quantity and it.weight > LIGHT]
@@ -110,7 +129,7 @@ class Wording:
         run = self.visit.spoken[at : at + 1 + bool(question.reply)]
         text = answers.yes_or_no(question, self.patient)
         if not text:
-            dosed = any(it.quantity and essential((it,)) for it in read(question.text))
+            dosed = any(essential((it,)) and (it.quantity or question.answer == "yes") for it in read(question.text))
             return [_line(question.text, TO_CHECK, run)] if dosed else []
         if substance(read(text)) < (0.1 if self.terse else 0.5) or phrases("chatter").first(text):
             return []
@@ -139,6 +158,7 @@ class Wording:
         if section == "Assessment" and phrases("diagnoses").first(said.text) and amount >= 0.2:
             amount += 0.5
         fragment = len(words(text)) < 3 and SECTIONS[section] != "Plan" and words(text)[:1] != ("no",) and amount < 1
+        fragment = fragment or all(it.weight <= LIGHT or (it.kind == "number" and "@" in it.keys) for it in ideas)
         idle = fragment or TRAILS_OFF.search(text) or (phrases("chatter").first(said.text) and amount < 2)
         if SECTIONS[section] in ("Assessment", "Plan") and (
             phrases("orders").first(said.text) or self._instructs(said)
@@ -152,7 +172,7 @@ class Wording:
         ):
             return []
         if said.role == "clinician":
-            if SECTIONS[section] == "Subjective" and STILL_TALK.search(text) and not needed:
+            if SECTIONS[section] == "Subjective" and (STILL_TALK.search(text) or OWN_DOING.match(text)) and not needed:
                 return []
             return [_line(finish(as_clinician(text, section, self.patient)), section, run)]
         if section == "Concerns" and said.asks and (asked := QUESTION.search(text)):
@@ -200,13 +220,22 @@ class Wording:
         return Person(name, name, f"{name}'s", "themselves")
 
 
+def _hangs(said: Utterance) -> bool:
+    """A heading, or an "if" whose "then" is still to come."""
+    text = tidy(said.text)
+    return bool(UNFINISHED_IF.match(text) or (said.text[-1] != "." and HEADS.match(text)))
+
+
 def _joined(run: list[Utterance]) -> str:
     text = run[0].text
     for earlier, later in pairwise(run):
         text = text.rstrip(" -—.") + ("; " if earlier.turn == later.turn else " ") + later.text.lstrip(" -—.")
     parts = [part for part in map(tidy, text.split("; ")) if part]
-    parts[1:] = [re.sub(r"^(?:It|That|You)\b", lambda word: word[0].lower(), part) for part in parts[1:]]
-    return (", " if parts and HEADS.match(parts[0]) else "; ").join(parts)
+    parts[1:] = [
+        re.sub(r"^(?:It|That|You|Just|Then|Please|Come|Call|We)\b", lambda word: word[0].lower(), part)
+        for part in parts[1:]
+    ]
+    return (", " if parts and (HEADS.match(parts[0]) or UNFINISHED_IF.match(parts[0])) else "; ").join(parts)
 
 
 def _line(text: str, section: str, run: Sequence[Utterance]) -> Line:
