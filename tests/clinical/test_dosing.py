@@ -17,7 +17,11 @@ from ascharted.clinical.dosing import find_frequencies, parse_dosing
         ("125mg/5ml 7.5 ml tds x 5/7", "7.5 ml (187.5 mg)", 3),
         ("100 units/mL inject 14 units at bedtime", "14 units", 1),
         ("40 mg mane and 20 mg midday", "40 mg mane and 20 mg midday", 2),
-        ("30 mg daily for 3 days, then 10 mg daily for 3 days", "30 mg daily for 3 days, then 10 mg daily for 3 days", None),
+        (
+            "30 mg daily for 3 days, then 10 mg daily for 3 days",
+            "30 mg daily for 3 days, then 10 mg daily for 3 days",
+            None,
+        ),
         ("increased from 25 mg to 50 mg BD", "50 mg", 2),
         ("50 mg daily (was 25 mg BID)", "50 mg", 1),
         ("70 mg every Sunday", "70 mg", None),
@@ -25,7 +29,7 @@ from ascharted.clinical.dosing import find_frequencies, parse_dosing
         ("2,5 mg twice a day", "2,5 mg", 2),
         ("1,000 mg three times daily for a week", "1,000 mg", 3),
     ],
-)  # fmt: skip
+)
 def test_dose_and_doses_a_day(order, dose, per_day):
     dosing = parse_dosing(order)
     assert (dosing.dose, dosing.per_day) == (dose, per_day)

@@ -17,7 +17,9 @@ from tests.charts import BANNER, chart, draft_of, flags_of, run, source, texts
 NOTES = [
     """Admission note
 Date of admission: 14 May 2026
-History: Three days of a hot swollen left calf after a coach trip, with no chest pain and no breathlessness at any time, and she came in when walking became hard.
+History: Three days of a hot swollen left calf after a coach trip, with no chest pain and no breathlessness at \
+any time, and she came in when walking became hard. She had rested it at home, and had tried cold packs and a \
+bandage, but the swelling spread to the knee.
 Past medical history: hypothyroidism, hypertension
 Allergies: cefalexin (hives)
 Home medications

@@ -32,17 +32,38 @@ def leaving(orders):
     [
         ("Resume all home medications.", {}),
         ("She will resume her usual medicines except lisinopril, which is stopped.", {"lisinopril": "stopped"}),
-        ("Continue home meds except metformin and lisinopril, to be held until seen in clinic.", {"metformin": "held", "lisinopril": "held"}),
-        ("Resume home medications, except that furosemide is increased to 40 mg twice daily.", {"furosemide": "changed 40 mg 2"}),
+        (
+            "Continue home meds except metformin and lisinopril, to be held until seen in clinic.",
+            {"metformin": "held", "lisinopril": "held"},
+        ),
+        (
+            "Resume home medications, except that furosemide is increased to 40 mg twice daily.",
+            {"furosemide": "changed 40 mg 2"},
+        ),
         ("Hold metformin for 48 hours. All other medications unchanged.", {"metformin": "held"}),
         ("Restart metformin on 22 May. Continue other home medications.", {"metformin": "held"}),
-        ("Lisinopril was switched to losartan 50 mg daily because of cough. No other changes.", {"lisinopril": "stopped", "losartan": "new 50 mg 1"}),
-        ("Start amlodipine 5 mg daily instead of lisinopril. No other changes.", {"lisinopril": "stopped", "amlodipine": "new 5 mg 1"}),
-        ("Metformin and lisinopril were stopped for AKI. Continue Lasix.", {"metformin": "stopped", "lisinopril": "stopped"}),
-        ("Do not take lisinopril until your blood test. Keep taking metformin and furosemide as before.", {"lisinopril": "held"}),
+        (
+            "Lisinopril was switched to losartan 50 mg daily because of cough. No other changes.",
+            {"lisinopril": "stopped", "losartan": "new 50 mg 1"},
+        ),
+        (
+            "Start amlodipine 5 mg daily instead of lisinopril. No other changes.",
+            {"lisinopril": "stopped", "amlodipine": "new 5 mg 1"},
+        ),
+        (
+            "Metformin and lisinopril were stopped for AKI. Continue Lasix.",
+            {"metformin": "stopped", "lisinopril": "stopped"},
+        ),
+        (
+            "Do not take lisinopril until your blood test. Keep taking metformin and furosemide as before.",
+            {"lisinopril": "held"},
+        ),
         ("Continue home meds. Consider starting atorvastatin in clinic. No need for aspirin.", {}),
         ("Continue home meds. She completed 5 days of ceftriaxone 2 g daily.", {}),
-        ("Continue home meds, plus cefalexin 500 mg QID x 5 days and paracetamol 1 g q6h prn.", {"cefalexin": "new 500 mg 4", "paracetamol": "new 1 g"}),
+        (
+            "Continue home meds, plus cefalexin 500 mg QID x 5 days and paracetamol 1 g q6h prn.",
+            {"cefalexin": "new 500 mg 4", "paracetamol": "new 1 g"},
+        ),
         ("Meds: cont metformin, lisinopril; incr lasix 40 mg daily", {"furosemide": "changed 40 mg 1"}),
         (
             """START taking these medications
@@ -94,7 +115,7 @@ def leaving(orders):
         ),
         ("Discharge medications: metformin 500 mg BD, furosemide 20 mg daily", {"lisinopril": "unaccounted"}),
     ],
-)  # fmt: skip
+)
 def test_each_drug_gets_its_outcome(orders, differences):
     lines = "\n".join(line.strip() for line in orders.split("\n"))
     assert outcomes(draft_of(ADMISSION, leaving(lines))) == ALL_CONTINUED | differences

@@ -1,5 +1,6 @@
 """Sources, their pages, and spans that point into them."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
@@ -31,6 +32,11 @@ class Page(Struct, frozen=True, omit_defaults=True):
     struck: tuple[Range, ...] = ()  # ruled through, or a tracked deletion
     rotation: float = 0.0  # degrees counter-clockwise that turn the stored image upright
     problem: str | None = None  # why some or all of the page could not be read
+    entries: tuple[tuple[int, str], ...] = ()  # of a structured record: each line's offset, and where it comes from
+
+    def entry_at(self, offset: int) -> str | None:
+        at = bisect(self.entries, offset, key=lambda entry: entry[0])
+        return self.entries[at - 1][1] if at else None
 
     @property
     def live_text(self) -> str:
@@ -73,10 +79,12 @@ class Span(Struct, frozen=True, omit_defaults=True, gc=False):
     quote: str
     page: int | None = None
     start: int | None = None
+    entry: str | None = None  # in a structured record: the section and entry, or the resource
 
     def part(self, start: int, end: int | None = None) -> "Span":
         """The span of `quote[start:end]`."""
-        return Span(self.source, self.quote[start:end], self.page, None if self.start is None else self.start + start)
+        offset = None if self.start is None else self.start + start
+        return Span(self.source, self.quote[start:end], self.page, offset, self.entry)
 
     def across(self, *parts: "Span") -> "Span":
         """The least of this span that holds these parts of it."""
@@ -96,6 +104,8 @@ class Span(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def place(self) -> str:
+        if self.entry:
+            return f"{self.source}, {self.entry}"
         return self.source if self.page is None else f"{self.source} p. {self.page}"
 
 

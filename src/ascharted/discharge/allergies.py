@@ -20,7 +20,8 @@ def allergies(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[Flag]]:
     flags = []
     if to_drugs and against:
         said = "; ".join(f"{fact.text} ({fact.evidence[-1].place})" for fact in to_drugs)
-        text = f'The notes disagree on allergies: no known allergies ("{against[0].text}", {against[0].evidence[-1].place}) against {said}. Treat as allergic until checked.'
+        denial = f'no known allergies ("{against[0].text}", {against[0].evidence[-1].place})'
+        text = f"The notes disagree on allergies: {denial} against {said}. Treat as allergic until checked."
         flags.append(
             flag("conflict", "critical", text, *against[0].evidence, *(s for f in to_drugs for s in f.evidence))
         )

@@ -37,7 +37,7 @@ def fill(facts: Sequence[AnyFact]) -> tuple[dict[FieldName, Field], list[Flag]]:
             came = fields["admission_date"].values[0].text
             if misread := [fact for fact in candidates if fact.context.ocr and not fact.doubt and fact.text < came]:
                 candidates = [fact for fact in candidates if fact not in misread]
-                text = f"A discharge date reads as {misread[0].text}, before the admission, so it is not used. Check the page."
+                text = f"A discharge date reads as {misread[0].text}, before the admission. It is not used."
                 flags.append(flag("unreadable", "warning", text, *misread[0].evidence))
         chosen = _choose(name, candidates)
         if not chosen:

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from ascharted.clinical.cues import Phrases
 from ascharted.clinical.dosing import parse_dosing
 from ascharted.clinical.drugs import known_ingredients
 from ascharted.clinical.facts import Dosing, Drug, Order
 from ascharted.clinical.lexicon import words
 
 TAKING = ("take", "start", "continue", "change")
-LOCAL_ROUTE = re.compile(
-    r"(?i)\b(?:top|topical\w*|cream|ointment|gel|eyes?|ears?|ophthalmic|nasal|nostril|intranasal\w*|shampoo)\b"
-)
+INJECTED = Phrases("orders", "injected")
+LOCAL = Phrases("orders", "local")
 
 
 def same_product(a: Drug, b: Drug) -> bool:
@@ -49,7 +49,12 @@ def by_product(orders: Iterable[Order]) -> list[list[Order]]:
 
 
 def is_local(order: Order) -> bool:
-    return bool(LOCAL_ROUTE.search(f"{order.dosing.route} {order.drug.name}"))
+    return LOCAL.within(f"{order.dosing.route} {order.drug.name}")
+
+
+def is_injected(order: Order) -> bool:
+    """Into a vein or a muscle, as is seldom done at home."""
+    return INJECTED.is_all(order.dosing.route or "")
 
 
 def differs(a: Dosing, b: Dosing) -> bool:

@@ -145,7 +145,7 @@ def _pieces(source: str, page: Page) -> list[Piece]:
         keyed = person.records or person.births or person.numbers
         if not parts:
             parts.append((0, person))
-        elif parts[-1][1].is_also(person, page.origin != "text") is not False:
+        elif parts[-1][1].is_also(person, page.origin in ("ocr", "model")) is not False:
             parts[-1][1].add(group)
         elif keyed and not (parts[-1][1].numbers or parts[-1][1].births):
             parts[-1] = (parts[-1][0], person)
@@ -177,10 +177,13 @@ def _identify(pieces: Sequence[Piece]) -> list[Person]:
 
     def fullness(piece: Piece) -> tuple[int, bool]:
         person = piece.person
-        return -(bool(person.names) + 2 * bool(person.records) + bool(person.births)), piece.page.origin != "text"
+        return -(bool(person.names) + 2 * bool(person.records) + bool(person.births)), piece.page.origin in (
+            "ocr",
+            "model",
+        )
 
     for piece in sorted((piece for piece in pieces if piece.person.known), key=fullness):
-        person, ocr = piece.person, piece.page.origin != "text"
+        person, ocr = piece.person, piece.page.origin in ("ocr", "model")
         verdicts = [known.is_also(person, ocr) for known in people]
         same = [known for known, verdict in zip(people, verdicts, strict=True) if verdict]
         same = [known for known in same if known.numbers & person.numbers] or same

@@ -48,7 +48,7 @@ def sightings(sources: Sequence[Source]) -> Iterator[Sighting]:
                 continue
             seen.add(page.text)
             for line in re.finditer(r"[^\n]+", page.live_text):
-                span = Span(source.id, line[0], page.number, line.start())
+                span = Span(source.id, line[0], page.number, line.start(), page.entry_at(line.start()))
                 for start, end in sentences(line[0]) if "|" not in line[0] else [(0, len(line[0]))]:
                     yield from _in_sentence(span.part(start, end))
 

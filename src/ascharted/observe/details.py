@@ -133,7 +133,7 @@ def _condition_in_prose(passage: Passage) -> Iterator[Detail]:
         brief = opens and len(clause.quote.split()) <= 6
         said = (
             clause
-            if brief or hit.end - hit.start < 9 and len(clause.quote.split()) <= 8
+            if brief or (hit.end - hit.start < 9 and len(clause.quote.split()) <= 8)
             else passage.span.part(hit.start, hit.end)
         )
         yield _detail(passage, "discharge_condition", said, weight - 0.3 * (context.kind == "nursing"))

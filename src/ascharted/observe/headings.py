@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, cast
 
 from ascharted.clinical.cues import cues
@@ -146,7 +147,7 @@ def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:
     if any(amount.unit.name in ("mg", "units") for amount in find_amounts(" | ".join(cells))):
         return False
     if any(dates):  # dates run across the top of a table of results, but stand beside their labels in a form
-        runs_across = any(a and b for a, b in zip(dates, dates[1:], strict=False))
+        runs_across = any(a and b for a, b in pairwise(dates))
         rest_named = all(date or not re.match(r"[<>]?\d", cell) for cell, date in zip(cells, dates, strict=True))
         return rest_named and (runs_across or not cells[0] or column_named(cells[0]) == "test")
     if any(re.match(r"[<>]?\d", cell) for cell in filled):

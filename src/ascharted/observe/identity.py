@@ -53,7 +53,8 @@ class Mark(NamedTuple):
 
 
 def marks(source: str, page: Page) -> list[Mark]:
-    lines = [Span(source, m[0], page.number, m.start()) for m in re.finditer(r"[^\n]+", page.live_text) if m[0].strip()]
+    written = (line for line in re.finditer(r"[^\n]+", page.live_text) if line[0].strip())
+    lines = [Span(source, line[0], page.number, line.start(), page.entry_at(line.start())) for line in written]
     found: list[Mark] = []
     for at, line in enumerate(lines):
         if ANOTHERS_LINE.opens(line.quote) and not line.quote.lower().startswith("baby of"):

@@ -34,6 +34,7 @@ MEANS: dict[str, FieldName] = {
 LEAVES = frozenset(("leaving", "left"))
 BACKGROUND = ("past_history", "past_surgery", "family", "social", "follow_up", "advice", "home_medications")
 CLOCK = re.compile(r"\d\d:?\d\d")
+ADMITS = re.compile(r"^admit(?:ted)?\b|\badmit(?:ted)?\b.{0,24}\b(?:today|tonight|this morning)", re.IGNORECASE)
 NEW_FIELD = re.compile(r"[:|;]|  ")
 LONGEST_STAY = 200  # days either side of the chart's middle
 UNSURE_ORDER = "Nothing in the chart shows whether the day or the month comes first."
@@ -45,9 +46,9 @@ def leaving_notes(passages: Sequence[Passage]) -> set[int]:
 
     def shows_leaving(passage: Passage) -> bool:
         context = passage.context
-        if context.kind == "other" and context.section != "identity":
-            if any(fact.field == "discharge_date" for fact in stated_dates(passage)):
-                return True
+        untitled = context.kind == "other" and context.section != "identity"
+        if untitled and any(fact.field == "discharge_date" for fact in stated_dates(passage)):
+            return True
         late = (context.day or last) >= last
         return context.kind == "discharge" or (late and (context.kind == "addendum" or leaves(passage)))
 
@@ -137,11 +138,10 @@ def dates_by_note(passage: Passage, date: Span) -> Iterator[Detail]:
     is_title = context.section == "identity" and context.kind in meanings("note_kinds", text)
     if is_title and context.kind == "admission" and not NOT_THIS_ADMISSION.within(text):
         yield dated("admission_date", 1.5)
-    elif context.kind in ("admission", "emergency", "other", "progress") and not find_dates(text):
-        if re.match(r"(?i)admit(?:ted)?\b", text) or re.search(
-            r"(?i)\badmit(?:ted)?\b.{0,24}\b(?:today|tonight|this morning)", text
-        ):
-            yield dated("admission_date", 1.2)
+    elif (
+        context.kind in ("admission", "emergency", "other", "progress") and ADMITS.search(text) and not find_dates(text)
+    ):
+        yield dated("admission_date", 1.2)
     if is_title and context.kind == "discharge":
         yield dated("discharge_date", 1)
     elif leaves(passage) and all(day.value == context.day for day in passage.calendar.find(text)):

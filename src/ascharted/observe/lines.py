@@ -66,7 +66,7 @@ def _page_lines(source: str, page: Page, repeats: Counter[str]) -> Iterator[Line
         struck = left != line[0] and _is_struck(line[0], left)
         text = line[0] if struck else left
         bullet = None if text.lstrip().startswith(("--", "**")) else BULLET.match(text)
-        span = Span(source, text, page.number, start).part(bullet.end() if bullet else 0)
+        span = Span(source, text, page.number, start, page.entry_at(start)).part(bullet.end() if bullet else 0)
         span = span.strip() if "|" in text else span.strip(DECORATION if not text.lstrip()[:1].isalnum() else " \t")
         at_edge = number < EDGE_LINES or number >= len(found) - 2
         repeated = repeats[line[0].strip()] > 1 and not bullet and not text.rstrip().endswith(".")

@@ -76,7 +76,8 @@ class _Row:
         for header, cell in zip(passage.columns, passage.cells, strict=False):
             self.columns[_holds(header.quote, cell.quote)].append((header, cell))
         named = [(cell.quote, found) for cell in self.cells("drug") if (found := _product(cell.quote, passage.text))]
-        self.name, self.mention = named[0] if named else ("", None)
+        self.name = named[0][0] if named else ""
+        self.mention = named[0][1] if named else None
         self.beside_name = self.mention.rest(self.name) if self.mention else ""
         # A brand that no table knows may have its generic name in the next column.
         known = next((found.drug for _, found in named if found.drug.ingredients), None)

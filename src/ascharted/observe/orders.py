@@ -13,7 +13,7 @@ from ascharted.clinical.facts import Act, Dosing, Fact, Order
 from ascharted.clinical.lexicon import blanked
 from ascharted.core.source import Span
 from ascharted.observe import reasons
-from ascharted.observe.acts import DOSE_BEFORE_NAME, LEAD_IN, VERBS, Clause, clauses
+from ascharted.observe.acts import DOSE_BEFORE_NAME, FOR_NOW, LEAD_IN, VERBS, Clause, clauses
 from ascharted.observe.drug_mentions import Mention, mentions
 from ascharted.observe.leaving import leaving_notes
 from ascharted.observe.list_rules import carries_on, list_rule
@@ -29,6 +29,7 @@ REFERS_BACK = Phrases("orders", "refers back")
 SUPPLY = Phrases("orders", "supply")
 
 HEADING_ACTS: tuple[Act, ...] = ("hold", "stop", "cancel", "continue", "change", "start")
+NO_ORDERS = ("identity", "allergies", "family")
 MOST_LINES = 8  # that can finish one order
 
 
@@ -36,7 +37,7 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
     found: list[Fact] = []
     leaving = leaving_notes(passages)
     for number, group in groupby(passages, lambda passage: passage.context.note):
-        note = [passage for passage in group if passage.context.section not in ("identity", "allergies", "family")]
+        note = [passage for passage in group if passage.context.section not in NO_ORDERS]
         found += _Note(note, places(note, number in leaving)).facts()
     return found
 
@@ -49,7 +50,7 @@ def heading_act(heading: str) -> Act:
     if acts == ["continue", "change"] and re.search(r"(?i)\b(?:which|that|with)", heading):
         return "continue" if re.search(r"(?i)\bnot?\b|without", heading) else "change"
     if acts == ["hold", "stop"]:
-        return "stop"
+        return "hold" if FOR_NOW.within(heading) else "stop"
     return acts[0] if len(acts) == 1 and not re.search(r"(?i)(?<!no )\bchanges\b", heading) else "take"
 
 
@@ -188,7 +189,8 @@ def _called_home(lead: str, order: Order) -> bool:
 
 def _dosing_words(text: str, clause: Clause) -> str:
     """What follows the name, with any dose or route that stands just before it."""
-    lead, routes = text[clause.start : clause.mention.start][-40:], []
+    lead = text[clause.start : clause.mention.start][-40:]
+    routes: list[str] = []
     while LEAD_IN.closes(lead):
         last = LEAD_IN.find(lead)[-1]
         lead, routes = lead[: last.start], [lead[last.start : last.end], *routes]

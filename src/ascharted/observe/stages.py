@@ -19,6 +19,7 @@ BACKGROUND = Phrases("orders", "background")
 BEFORE_ADMISSION = Phrases("orders", "before admission")
 CARRIES_ON = Phrases("orders", "carries on")
 CURRENT = Phrases("orders", "current")
+DRUGS = Phrases("orders", "usual drugs")
 DRIP = Phrases("orders", "drip")
 GIVEN_UP = Phrases("orders", "given up")
 LATELY = Phrases("orders", "lately")
@@ -82,7 +83,13 @@ class Place(NamedTuple):
             return verb.value == "start" and long_ago
         if WAS_GIVEN.closes(SMALL.removed_from(lead)):
             return False
-        if said == "home" or self.goes_on_at_home or OWN_SUPPLY.within(text[clause.mention.end : clause.end]):
+        listing = self.context.kind != "discharge" and DRUGS.within(lead) and not WAS_GIVEN.within(lead) and not verb
+        if (
+            said == "home"
+            or listing
+            or self.goes_on_at_home
+            or OWN_SUPPLY.within(text[clause.mention.end : clause.end])
+        ):
             return self.context.section not in ("plan", "advice", "follow_up")
         near = SMALL.removed_from(lead[-30:]).rstrip(" .")
         taken = TAKEN_FOR.closes(near) or near.endswith(tuple("(–—-")) or (clause.start > 0 and "on" in words(lead))

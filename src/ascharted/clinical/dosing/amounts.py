@@ -7,8 +7,9 @@ from typing import NamedTuple
 from ascharted.clinical.tables import table
 
 WORDS = {
-    "half": 0.5, "½": 0.5, "1/2": 0.5, "¼": 0.25, "1/4": 0.25, "¾": 0.75, "1½": 1.5, "1 1/2": 1.5, "one and a half": 1.5,
-    "one-half": 0.5, "i": 1, "ii": 2, "iii": 3, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6,
+    "half": 0.5, "½": 0.5, "1/2": 0.5, "¼": 0.25, "1/4": 0.25, "¾": 0.75, "1½": 1.5, "1 1/2": 1.5,
+    "one and a half": 1.5, "one-half": 0.5,
+    "i": 1, "ii": 2, "iii": 3, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6,
     "seven": 7, "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fourteen": 14, "fifteen": 15,
     "sixteen": 16, "eighteen": 18, "twenty": 20, "twenty-one": 21, "twenty-four": 24, "twenty-five": 25,
     "twenty-eight": 28, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy-five": 75, "eighty": 80,
@@ -55,7 +56,8 @@ def _units() -> dict[str, Unit]:
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     names = "|".join(map(re.escape, sorted(_units(), key=len, reverse=True)))
     part = rf"({NUMBER})(?: ?\([\w ]{{1,8}}\))?(?:[ -]?(?:of )?(?:a )?({names})(?![^\W\d]))?"
-    per = rf" ?(?:/|per |in )\ ?({FIGURE})? ?(ml|kg|m2|m²|day|d|24 ?h(?:ours|rs?)?|dose|act\w*|puff|inh|spray|h|hr|hour|min|l|dl)\b"
+    basis = r"ml|kg|m2|m²|day|d|24 ?h(?:ours|rs?)?|dose|act\w*|puff|inh|spray|h|hr|hour|min|l|dl"
+    per = rf" ?(?:/|per |in ) ?({FIGURE})? ?({basis})\b"
     return (
         re.compile(rf"(?<![\d.,])(?:(?<![^\W\d])|(?=\d)){part}", re.IGNORECASE),
         re.compile(rf"( ?[-–/+] ?| to | or ){part}", re.IGNORECASE),

@@ -5,33 +5,41 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ascharted.clinical.cues import Phrases
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.dosing.amounts import FIGURE, NUMBER, Amount, find_amounts, number
 from ascharted.clinical.dosing.frequency import SLOTS, TIMES_OF_DAY, doses_a_day, find_timing, slots
 from ascharted.clinical.facts import Dosing
-from ascharted.clinical.lexicon import Hit
+from ascharted.clinical.lexicon import Hit, Located, located
 
-_SPAN = rf"(?:(?:(?=\d)|\b){NUMBER}(?: ?(?:-|–|to) ?\d+)?|\b(?:a|the first|the next)(?= ))"
+_HOW_MANY = rf"(?:(?:(?=\d)|\b){NUMBER}(?: ?(?:-|–|to) ?\d+)?|\b(?:a|the first|the next)(?= ))"
+_FOR = (
+    r"(?:\bfor|\bx|×|\b(?:to )?complete|\btotal(?: of)?) ?(?:(?:a )?(?:further|total of|another|at least|the \w+t) )*"
+)
+_PERIOD = r"(?:more |further |additional )?(?:days?|d|weeks?|wks?|months?|mths?|mos?|years?|doses|nights)\b"
+_UNTIL = r"\b(?:until|till?|through|thru|last d(?:ose|ay)(?: on)?|end(?:s|ing)?|stop (?:date|on|after)|pending)\b"
 DURATION = re.compile(
-    rf"(?:(?:\bfor|\bx|×|\bto complete|\bcomplete|\btotal(?: of)?) ?(?:(?:a )?(?:further|total of|another|at least|the next|the first) )*)?"
-    rf"(?<![\d./])(?:{_SPAN}[ -]?(?:more |further |additional )?(?:days?|d|weeks?|wks?|months?|mths?|mos?|years?|doses|nights)\b"
-    rf"|\d\d?/(?:7|52|12)\b(?!/| ?mg))(?: (?:course|total|in total|more|only))?(?! (?:ago|supply|a week|per week|of the week))"
-    r"|\b(?:until|till|til|through|thru|last dose(?: on)?|ends?|ending|stop (?:date|on|after)|pending)\b:? [^,;|()]{3,70}",
+    rf"(?:{_FOR})?(?<![\d./])(?:{_HOW_MANY}[ -]?{_PERIOD}|\d\d?/(?:7|52|12)\b(?!/| ?mg))"
+    r"(?: (?:course|total|in total|more|only))?(?! (?:ago|supply|a week|per week|of the week))"
+    rf"|{_UNTIL}:? [^,;|()]{{3,70}}",
     re.IGNORECASE,
 )
 PURPOSE = re.compile(
-    r"(?:\b(?:prn|sos|as needed|as required|if needed|when required)\b,?(?: for)?|\bfor|\bindications?:|\bdx:) +"
-    r"((?!life\b|now\b|it\b|half\b|good\b|the (?:first|next)|a (?:further|total|week|month|day)|another|up to|max|x ?\d|at least|q\d|every)[^\W\d][^,;|().:]{1,50})",
+    r"(?:\b(?:prn|sos|(?:as|if|when) (?:needed|required))\b,?(?: for)?|\bfor|\bindications?:|\bdx:) +"
+    r"([^\W\d][^,;|().:]{1,50})",
     re.IGNORECASE,
 )
 BARE_NUMBER = re.compile(
-    rf"[\s|:(),-]*({FIGURE}(?:/{FIGURE}){{0,2}})(?![\d./-]| ?(?:x|times|hourly|hrly|h|hrs?|days?|d|weeks?|[ap]m)\b|:\d)",
-    re.I,
-)
-BARE_COUNT = re.compile(
-    rf"(?<![\w./#-])(?<!day )(({NUMBER})(?:(?:-| or | to )({NUMBER}))?)(?: to be taken| taken)?(?: by mouth| po| orally)?[ ,|]+(?:(?:each|every|on|at|in the) )?$",
+    rf"[\s|:(),-]*({FIGURE}(?:/{FIGURE}){{0,2}})(?![\d./-]|:\d| ?(?:x|times|hourly|hrly|hr?s?|d|days?|weeks?|[ap]m)\b)",
     re.IGNORECASE,
 )
+BARE_COUNT = re.compile(
+    rf"(?<![\w./#-])(?<!day )(({NUMBER})(?:(?:-| or | to )({NUMBER}))?)"
+    r"(?: to be taken| taken)?(?: by mouth| po| orally)?[ ,|]+(?:(?:each|every|on|at|in the) )?$",
+    re.IGNORECASE,
+)
+NEW_DOSE = re.compile(rf"(?:\bfrom {FIGURE}[^|;()]{{0,30}}? to|^[^→>]{{0,40}}(?:→|-+>)|\b\w+ed to) (?={FIGURE})", re.I)
+NO_PURPOSE = Phrases("orders", "no purpose")
 TIMES_STRENGTH = re.compile(rf"({NUMBER}) ?[x×] ?$|\b(one|two|three|four|five|six) $", re.IGNORECASE)
 NOT_THE_DOSE = re.compile(r"\b(?:from|was|were|previously|instead of|not|formerly|prev|usually|replaces)\W{1,3}$", re.I)
 EARLIER = re.compile(
@@ -72,20 +80,20 @@ def parse_dosing(text: str, ingredients: int = 1) -> Dosing:
     schedule = [hit for hit in timing if isinstance(hit.value, float) or hit.value in SCHEDULE_WORDS]
     written = dose.text
     if steps and (len(steps) > 1 or taper):
-        last = max(hit.end for hit in (*steps[-1], *schedule))
+        last = max(hit.end for hit in located(steps[-1], schedule))
         last += len(re.split(r"\||\. |;| - ", text[last:])[0]) if taper or in_turn else 0
         start = min(amount.start for amount in steps[0] if amount.per != "mL" or len(steps[0]) == 1)
         written = _balanced(re.sub(r"(?: ?\|)+ ?", ", ", text[start:last]))
         schedule = [hit for hit in schedule if hit.start < start]
     schedule = [hit for hit in schedule if not any(a.start <= hit.start < a.end for a in amounts)]
     ongoing = [hit for hit in timing if hit.value == "ongoing"]
-    duration = next((text[hit.start : hit.end].strip(" .") for hit in (*durations, *ongoing)), None)
+    duration = next((text[hit.start : hit.end].strip(" .") for hit in located(durations, ongoing)), None)
     return Dosing(
         dose=written and TIGHT_UNIT.sub(lambda unit: f" {unit[1].lower()}", written),
         route=next((text[hit.start : hit.end] for hit in timing if hit.value == "route"), None),
         timing=_words(text, schedule),
         duration=None if written and duration and duration in written else duration,
-        indication=_purpose(text, (*timing, *durations, *amounts)),
+        indication=_purpose(text, located(timing, durations, amounts)),
         as_needed=as_needed,
         per_day=rate if rate and rate >= 1 and not as_needed and not taper else None,
         amounts=dose.values,
@@ -98,16 +106,14 @@ def parse_dosing(text: str, ingredients: int = 1) -> Dosing:
 def dosing_extent(text: str) -> int:
     """Where the last word about dosing ends."""
     timing = find_timing(text)
-    return max((hit.end for hit in (*find_amounts(text), *timing, *_durations(text, timing))), default=0)
+    return max((hit.end for hit in located(find_amounts(text), timing, _durations(text, timing))), default=0)
 
 
 def _without_earlier_dose(text: str) -> str:
     """ "From 25 mg to 50 mg", "25 mg -> 50 mg" and "50 mg (was 25 mg)" all order 50 mg."""
-    if change := re.search(
-        rf"(?i)(?:\bfrom {FIGURE}[^|;()]{{0,30}}? to|^[^→>]{{0,40}}(?:→|-+>)|\b\w+ed to) (?={FIGURE})", text
-    ):
-        if text.count(">") + text.count("→") < 2 and not NEXT_STEP.search(text[: change.end() - 3]):
-            text = text[change.end() :]
+    change = NEW_DOSE.search(text)
+    if change and text.count(">") + text.count("→") < 2 and not NEXT_STEP.search(text[: change.end() - 3]):
+        text = text[change.end() :]
     return EARLIER.sub(lambda old: " " if old.start() > 3 and re.search(r"\d|daily", old[0]) else old[0], text)
 
 
@@ -163,7 +169,9 @@ def _steps(
     text: str, amounts: Sequence[Amount], timing: Sequence[Hit[float | str]], durations: Sequence[Hit[str]]
 ) -> list[list[Amount]]:
     """Groups the amounts that describe one dose. A taper or an uneven schedule has several groups."""
-    marks = [hit.start for hit in (*timing, *durations) if hit.value not in ("route", "food", "limit")]
+    marks = [
+        hit.start for hit in located(durations, (it for it in timing if it.value not in ("route", "food", "limit")))
+    ]
     steps: list[list[Amount]] = []
     for amount in amounts:
         if amount.per in ("kg", "day") and len(amounts) > 1 and any(other.per in ("", "mL") for other in amounts):
@@ -293,9 +301,11 @@ def _words(text: str, hits: Sequence[Hit[float | str]]) -> str | None:
     return " ".join(said.split()) or None
 
 
-def _purpose(text: str, known: Sequence[Hit[float | str] | Hit[str] | Amount]) -> str | None:
+def _purpose(text: str, known: Sequence[Located]) -> str | None:
     for match in PURPOSE.finditer(text):
         start, end = match.span(1)
+        if NO_PURPOSE.opens(match[1]):
+            continue
         if not any(hit.start <= start < hit.end or (hit.start == match.start() and hit.end > start) for hit in known):
             end = min([end, *(hit.start for hit in known if start < hit.start < end)])
             return re.sub(r"(?i)(?: +(?:and|x|for|to|by|on|at|-))*\W*$", "", text[start:end]) or None

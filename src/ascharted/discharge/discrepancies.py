@@ -1,0 +1,128 @@
+"""Flags for where a chart's orders for one drug disagree, or leave something unsaid."""
+
+from collections.abc import Iterator, Sequence
+
+from ascharted.clinical.drugs import is_high_risk
+from ascharted.clinical.facts import Order
+from ascharted.core.statement import Flag, Severity, flag
+from ascharted.discharge.draft import Change
+from ascharted.discharge.history import History
+from ascharted.discharge.orders import TAKING, differs, is_injected, wording
+
+# Once started in hospital, these are meant to go on.
+LASTING = {"vitamin k antagonist", "direct oral anticoagulant", "p2y12 inhibitor", "thyroid hormone"}
+# The dose of these moves from day to day, so the ward's last is no guide to the discharge order.
+TITRATED = {"insulins", "vitamin k antagonist", "systemic corticosteroid", "heparins", "opioid", "benzodiazepine"}
+
+
+def gravity(*orders: Order) -> Severity:
+    return "critical" if any(is_high_risk(order.drug) for order in orders) else "warning"
+
+
+def _flag(kind: str, severity: Severity, text: str, *orders: Order) -> Flag:
+    return flag(kind, severity, text, *(span for order in orders for span in order.evidence))
+
+
+def of_drug_taken_home(order: Order, history: History) -> Iterator[Flag]:
+    for check in (_corrected, _two_discharge_orders, _stopped_on_ward, _last_ward_dose, _two_histories):
+        if found := check(order, history):
+            yield found
+
+
+def _corrected(order: Order, history: History) -> Flag | None:
+    first = next(iter(history.written), None)
+    if not (history.addendum and first and first.act in TAKING and differs(order.dosing, first.dosing)):
+        return None
+    text = f"An addendum corrects {wording(first)} to {wording(order)}. The draft follows the addendum."
+    return _flag("conflict", "info", text, first, order)
+
+
+def _two_discharge_orders(order: Order, history: History) -> Flag | None:
+    for other in history.discharge if order.listed and not history.addendum else ():
+        if other.listed and other.context.note == order.context.note:
+            continue
+        unlike = differs(other.dosing, order.dosing)
+        stops = other.act in ("stop", "hold") and not unlike
+        if stops or (other.act in TAKING and other.dosing.dose and unlike and not order.dosing.taper):
+            said = f'"{other.text}"' if stops else wording(other)
+            text = (
+                f"The discharge list has {wording(order)}, but {other.evidence[0].place} says {said}. Which is meant?"
+            )
+            return _flag("conflict", gravity(order), text, order, other)
+    return None
+
+
+def _stopped_on_ward(order: Order, history: History) -> Flag | None:
+    last = history.ward[-1] if history.ward else None
+    if not (last and last.act == "stop" and last.reason and order.act in ("take", "continue")) or is_injected(last):
+        return None
+    if differs(last.dosing, order.dosing) or last.dosing.duration or order.dosing.duration:
+        return None
+    text = f'{wording(order)} is ordered for discharge, but was stopped on the ward: "{last.evidence[0].quote}"'
+    return _flag("conflict", "warning", text, order, last)
+
+
+def _last_ward_dose(order: Order, history: History) -> Flag | None:
+    """A dose settled on the ward that the discharge order lost, or does not follow."""
+    last, before = next(reversed(history.ward_doses), None), history.before
+    if not last or not differs(last.dosing, order.dosing) or (order.reason and order.act == "change"):
+        return None
+    if (last.dosing.most_per_day or 1) < 0.3 and (order.dosing.most_per_day or 0) >= 1 and not before:
+        text = f"{wording(order)} is ordered, but the notes give it weekly: {wording(last)}."
+        return _flag("dose", "critical", text, order, last)
+    in_steps = any(o.dosing.taper or o.dosing.as_needed or " then " in (o.dosing.dose or "") for o in (last, order))
+    if in_steps or last.dosing.duration or last.dosing.unit != order.dosing.unit or order.drug.classes & TITRATED:
+        return None
+    reverted = before and last.act == "change" and not differs(before.dosing, order.dosing)
+    decided = last.context.kind == "consult" or (last.context.kind == "progress" and last.act != "take")
+    if not (reverted or (decided and last.dosing.timing and is_high_risk(order.drug))):
+        return None
+    text = (
+        f"The discharge order is {wording(order)}, but the last plan on the ward was {wording(last)}. Confirm the dose."
+    )
+    return _flag("conflict", gravity(order), text, order, last)
+
+
+def _two_histories(order: Order, history: History) -> Flag | None:
+    if not (before := history.before) or before.dosing.as_needed:
+        return None
+    for other in history.home:
+        if other.context.note != before.context.note and differs(other.dosing, before.dosing):
+            both = " and as ".join(f"{wording(o)} ({o.evidence[0].place})" for o in (before, other))
+            text = f"The dose before admission is given as {both}. Confirm it with the patient or the pharmacy."
+            return _flag("conflict", gravity(before), text, before, other)
+    return None
+
+
+def unexplained(order: Order, change: Change, before: Order, history: History) -> Flag:
+    """A change that somebody wrote down as one was meant. One that shows only by comparison may be a slip."""
+    if change == "changed":
+        meant = order.dosing.taper or any(o.act == "change" for o in (order, *history.ward, *history.discharge))
+        text = f"{wording(before)} before admission is now {wording(order)}, and the chart gives no reason."
+    else:
+        meant = not is_high_risk(before.drug) or any(o.act in ("stop", "hold") for o in history.ward)
+        text = f"{wording(before)} was {change}, and the chart gives no reason."
+    return _flag("unexplained_change", "info" if meant else "warning", text, before, order)
+
+
+def dropped_start(history: History) -> Iterator[Flag]:
+    if history.started_on_ward and not history.discharge and history.chart.has_discharge_list:
+        last = history.ward[-1]
+        open_ended = last.act in TAKING and last.dosing.timing and not last.dosing.duration
+        if open_ended and last.drug.classes & LASTING and not history.chart.replaces(last):
+            text = f"{wording(last)} was started on the ward and never stopped, but is not in the discharge orders."
+            yield _flag("omitted_medication", "critical", text, last)
+
+
+def omitted(orders: Sequence[Order], has_discharge_list: bool) -> Iterator[Flag]:
+    """One flag for each drug whose loss is dangerous, and one for the rest."""
+    grave = [[order] for order in orders if is_high_risk(order.drug) and has_discharge_list]
+    for group in filter(None, (*grave, [order for order in orders if [order] not in grave])):
+        names = "; ".join(map(_with_ingredients, group))
+        text = f"Taken before admission and missing from the discharge orders: {names}. Continue or stop?"
+        yield _flag("omitted_medication", gravity(*group), text, *group)
+
+
+def _with_ingredients(order: Order) -> str:
+    unsaid = [name for name in order.drug.ingredients if name[:5] not in order.drug.name.lower()]
+    return wording(order) + (f" ({', '.join(unsaid)})" if unsaid else "")

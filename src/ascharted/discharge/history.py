@@ -1,0 +1,162 @@
+"""Every order for one product, and which of them stand: the one from before admission, and those at discharge."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from ascharted.clinical.cues import Phrases
+from ascharted.clinical.drugs import is_high_risk
+from ascharted.clinical.facts import AnyFact, ListRule, Order
+from ascharted.discharge.orders import (
+    TAKING,
+    as_one_schedule,
+    by_product,
+    completed,
+    differs,
+    in_time_order,
+    is_injected,
+    is_local,
+    share_an_ingredient,
+)
+
+SENT_HOME = Phrases("orders", "sent home")
+
+
+class Orders:
+    """All of a patient's orders, and what is known of the lists that they stand in."""
+
+    def __init__(self, facts: Sequence[AnyFact]) -> None:
+        self.all = in_time_order(fact for fact in facts if isinstance(fact, Order))
+        rules = {(fact.stage, fact.says): fact for fact in facts if isinstance(fact, ListRule)}
+        self.carry_on = rules.get(("discharge", "continue"))
+        self.home = [order for order in self.all if order.stage == "home" and order.act != "cancel"]
+        self.going_home = [order for order in self.all if order.stage == "discharge" and order.act in TAKING]
+        self.home_listed = any(order.listed for order in self.home) or ("home", "none") in rules
+        self.discharge_listed = sum(order.listed for order in self.going_home) > 1
+        self.has_home_list = self.home_listed or any(o.dosing.dose or o.dosing.timing for o in self.home)
+        self.has_discharge_list = bool(self.going_home) or any(stage == "discharge" for stage, _ in rules)
+
+    def histories(self) -> Iterator["History"]:
+        for group in by_product(self.all):
+            on_a_list = [order for order in group if order.listed and order.stage != "ward"]
+            if not on_a_list and "iv fluid" in group[0].drug.classes:
+                continue
+            # Eye drops and tablets of one ingredient are two products.
+            both_ways = any(map(is_local, on_a_list)) and any(o.dosing.route and not is_local(o) for o in on_a_list)
+            for part in (
+                [[o for o in group if is_local(o) == local] for local in (False, True)] if both_ways else [group]
+            ):
+                live = _without_cancelled(part)
+                stages = ([order for order in live if order.stage == stage] for stage in ("home", "ward", "discharge"))
+                yield History(self, *stages)
+
+    def replaces(self, old: Order) -> bool:
+        """Another drug of its class, or one that holds it, goes home in its place."""
+        return any(
+            share_an_ingredient(order.drug, old.drug) or (old.drug.classes and order.drug.classes == old.drug.classes)
+            for order in self.going_home
+        )
+
+
+def _without_cancelled(group: Sequence[Order]) -> list[Order]:
+    """A cancellation in words also takes out the earlier order that it describes, unless a correction follows it."""
+    live: list[Order] = []
+    for at, order in enumerate(group):
+        if order.act != "cancel":
+            live.append(order)
+            continue
+        in_words = order.context.kind == "addendum" or not order.listed
+        corrected = any(later.context.note == order.context.note and later.act in TAKING for later in group[at:])
+        if in_words and not corrected and order.stage == "discharge":
+            live = [o for o in live if o.stage != "discharge" or differs(o.dosing, order.dosing)]
+            stages = {o.stage for o in live}
+            live += [replace(order, act="stop")] if "home" in stages and "discharge" not in stages else []
+    return live
+
+
+@dataclass
+class History:
+    """One product's orders at each stage, in time order."""
+
+    chart: Orders
+    home: list[Order]
+    ward: list[Order]
+    discharge: list[Order]
+
+    @property
+    def started_on_ward(self) -> bool:
+        return any(order.act == "start" for order in self.ward)
+
+    @property
+    def ward_doses(self) -> list[Order]:
+        """Those that could go on at home, as an injection's could not."""
+        return [order for order in self.ward if order.dosing.dose and order.act in TAKING and not is_injected(order)]
+
+    @cached_property
+    def before(self) -> Order | None:
+        """The fullest account of how the drug was taken before admission. A passing mention yields to a list."""
+        if not self.home:
+            return None
+        best = max(reversed(self.home), key=_fullness)
+        if best.listed:
+            return as_one_schedule([o for o in self.home if o.context.note == best.context.note and o.listed])[0]
+        if best.dosing.dose:
+            return best
+        if any(other not in self.home and share_an_ingredient(other.drug, best.drug) for other in self.chart.home):
+            return None
+        acted_on = self.discharge or any(order.act in ("stop", "hold", "continue") for order in self.ward)
+        idle = best.drug.ingredients == ("insulin",) or (self.chart.home_listed and not is_high_risk(best.drug))
+        return None if idle and not acted_on else best
+
+    @cached_property
+    def addendum(self) -> Order | None:
+        fixes = [o for o in self.discharge if o.context.kind == "addendum" and (o.act != "take" or o.dosing.dose)]
+        return next((o for o in reversed(fixes) if o.dosing.dose or o.act not in TAKING), fixes[-1] if fixes else None)
+
+    @cached_property
+    def written(self) -> list[Order]:
+        """What the last discharge document orders. A list outranks prose."""
+        orders = [order for order in self.discharge if order.context.kind != "addendum"]
+        listed = [order for order in orders if order.listed]
+        chosen = listed or [order for order in orders if order.act not in TAKING or self.stands_alone(order)]
+        latest = [order for order in chosen if order.context.note == chosen[-1].context.note]
+        taking = as_one_schedule([order for order in latest if order.act in TAKING])
+        ending = next((order for order in reversed(latest) if order.act not in TAKING), None)
+        if ending and _outranks(ending, taking, is_last=ending is latest[-1]):
+            return [ending]
+        for earlier in (order for order in reversed(orders) if order.act in TAKING and order not in latest):
+            taking = [order if order.dosing.dose else completed(order, earlier) for order in taking]
+        return taking
+
+    @property
+    def final(self) -> list[Order]:
+        """What stands at discharge. An addendum outranks what it corrects."""
+        fix, written = self.addendum, self.written
+        if fix and written and fix.act in TAKING and written[0].act in TAKING:
+            return [replace(completed(fix, written[0]), reason=written[0].reason, act=written[0].act)]
+        return [fix] if fix else written
+
+    def stands_alone(self, order: Order) -> bool:
+        """Whether a sentence is enough to send a drug home. Where there is a list, it takes more."""
+        dosing, context = order.dosing, order.context
+        if is_injected(order) and not dosing.duration:
+            return False
+        if not self.chart.discharge_listed:
+            told = order.act != "take" or SENT_HOME.within(order.evidence[0].quote)
+            return bool(dosing.dose or dosing.duration or self.before or told)
+        if self.before:
+            return order.act == "continue" or bool(dosing.dose)
+        return context.kind == "discharge" and context.section != "course" and bool(dosing.dose and dosing.timing)
+
+
+def _fullness(order: Order) -> tuple[bool, ...]:
+    return bool(order.dosing.dose), order.listed, order.context.kind == "pharmacy", bool(order.dosing.timing)
+
+
+def _outranks(ending: Order, taking: Sequence[Order], is_last: bool) -> bool:
+    """ "Stop 20 mg, start 40 mg" is a change of dose. "Metformin 1 g. Hold it until Friday" is a hold."""
+    if not taking or (ending.act == "hold" and not ending.dosing.dose):
+        return True
+    return is_last and not ending.listed and not any(order.dosing.dose for order in taking)

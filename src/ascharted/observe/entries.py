@@ -1,0 +1,134 @@
+"""The lines that start a note: a title, or a date at the front of an entry."""
+
+import datetime
+import re
+from typing import NamedTuple
+
+from ascharted.clinical.cues import Phrases
+from ascharted.clinical.dates import Calendar, time_at
+from ascharted.clinical.facts import NoteKind
+from ascharted.core.source import Span
+from ascharted.observe.headings import Heading, kind_named, section_named
+from ascharted.observe.lines import DOSE, Line
+
+A_FIELD = Phrases("layout", "a field")
+ANOTHER_DATE = Phrases("layout", "another date")
+AUTHOR = Phrases("layout", "author")
+BEFORE_ENTRY_DATE = Phrases("layout", "before an entry's date")
+DATES_THE_NOTE = Phrases("layout", "dates the note")
+DOCUMENT = Phrases("layout", "document")
+LEAVING = Phrases("layout", "leaving")
+SPECIMEN = Phrases("layout", "specimen")
+TITLE_LABEL = Phrases("layout", "title label")
+
+NOT_A_DAY = re.compile(r"\d+/(?:7|52|12 (?:h/o|hist|ago)|10 pain)")  # "3/7" is as often three days
+WHOLE_DOCUMENTS = ("laboratory", "imaging", "emergency", "admission", "discharge")
+
+
+class When(NamedTuple):
+    day: datetime.date
+    time: datetime.time | None
+    start: int
+    end: int
+
+
+def times(text: str, calendar: Calendar) -> list[When]:
+    found = []
+    for date in calendar.find(text):
+        time = time_at(text, date.end)
+        found.append(When(date.value, time.value if time else None, date.start, time.end if time else date.end))
+    return found
+
+
+def opening_date(text: str, calendar: Calendar) -> When | None:
+    """A date that nothing stands before but a word such as "Date", a weekday or a time."""
+    first = next(iter(times(text[:80], calendar)), None)
+    before = re.sub(r"\d+", " ", BEFORE_ENTRY_DATE.removed_from(text[: first.start])) if first else ""
+    return first if first and not re.search(r"\w", before) else None
+
+
+class Title(NamedTuple):
+    kind: NoteKind
+    section: Heading | None
+    when: When | None
+
+
+def title(line: Line, calendar: Calendar, opens_page: bool) -> Title | None:
+    """A line that names a kind of note, and stands as a title does. "TTO done" and "See discharge summary" do not."""
+    label, _, value = line.span.quote.partition(":")
+    labelled = bool(value) and TITLE_LABEL.closes(label)
+    text = value if labelled else line.span.quote
+    if line.bullet or len(text) > 130 or DOSE.search(text) or text.count("|") > 2:
+        return None
+    name = text.split("|")[0]
+    kind = kind_named(name) or ("progress" if labelled else None)
+    if not kind or opening_date(text, calendar):
+        return None
+    when, section = next(iter(times(text, calendar)), None), section_named(name.strip(" :"))
+    has_value = re.match(r"[^:\d]*:\s*[^\W\d]", text) or ("|" in text and not line.emphasised)
+    is_sentence = re.search(r"[a-z]{3}\.(?: |$)", text) and not line.emphasised
+    if has_value or is_sentence or A_FIELD.within(re.split(r"\s{3}|[:\d]", text)[0]) or (section and not opens_page):
+        return None
+    signed = when and (line.after_gap or re.search(r"\bby\b|(?i:\bnotes?\b)", text))
+    stands_out = line.emphasised or name.isupper() or signed or (line.top and line.running)
+    stands_out = stands_out or (line.after_gap and DOCUMENT.within(text))
+    says_enough = len(name.split()) > 1 or kind == "addendum" or when
+    return Title(kind, section, when) if opens_page or labelled or (stands_out and says_enough) else None
+
+
+class Entry(NamedTuple):
+    when: When
+    rest: Span
+    kind: NoteKind | None
+    is_byline: bool  # the rest only says who wrote the entry
+    of_specimen: bool
+
+
+def entry(span: Span, calendar: Calendar, last_day: datetime.date | None) -> Entry | None:
+    """A line that opens with the date on which it was written, or on which a specimen was taken."""
+    text = span.quote
+    when = next(iter(times(text[:80], calendar)), None)
+    if when is None or (calendar.near and abs(when.day - calendar.near).days > 365):
+        return None
+    before = text[: when.start]
+    role = kind_named(before, 3) if len(text) < 80 and not text.endswith(".") and ":" not in before else None
+    of_specimen = SPECIMEN.opens(before) and len(before) < 32
+    if not (opening_date(text, calendar) or of_specimen or role in ("nursing", "progress", "pharmacy")):
+        return None
+    in_sequence = last_day is None or 0 <= (when.day - last_day).days <= 7
+    if NOT_A_DAY.match(text, when.start) and when.end - when.start <= 5 and not in_sequence:
+        return None
+    rest = span.part(len(text) - len(text[when.end :].lstrip(" :,.-–—|)]")))
+    brief = len(rest.quote.split()) <= 10 and not rest.quote.endswith(".") and ":" not in rest.quote
+    kind = role or (kind_named(rest.quote, 5) if brief else kind_named(re.split(r"[.:]", rest.quote)[0], 1))
+    kind = None if kind in WHOLE_DOCUMENTS and not brief else kind
+    is_byline = brief and (bool(kind and len(rest.quote.split()) < 4) or AUTHOR.within(rest.quote))
+    return Entry(when, rest, kind, is_byline, of_specimen)
+
+
+def study_heading(line: Line, calendar: Calendar) -> When | None:
+    """A line such as "XR Chest 6 May 2026" heads one report among several."""
+    text = line.span.quote
+    when = next(iter(times(text[:80], calendar)), None)
+    if when is None or text.endswith(".") or not (line.after_gap or (line.emphasised and not line.top)):
+        return None
+    before = text[: when.start]
+    named = re.fullmatch(r"[^\W\d][^\d|:]{1,60}", before) and not ANOTHER_DATE.within(before)
+    return when if named and not SPECIMEN.opens(before) else None
+
+
+def stated_dates(line: Line, calendar: Calendar, heads_note: bool) -> list[tuple[bool, When]]:
+    """The dates on a line that could date its note, each with whether it is that of leaving."""
+    text, found = line.span.quote, []
+    for when in times(text, calendar):
+        before = re.split(r"\s{3}|\d{4}\W", text[max(0, when.start - 60) : when.start])[-1]
+        label = " ".join(re.split(r"[|:.]? ?\| ?(?=\w)|\. ", before)[-1].split()[-5:])
+        signed = "signed" in before.lower()
+        labelled = DATES_THE_NOTE.within(label) and (
+            signed or not re.search(r"[a-z] [a-z]+ [a-z]+ [a-z]+ [a-z]", label)
+        )
+        near = calendar.near and abs(when.day - calendar.near).days < 365
+        heading = heads_note and near and re.fullmatch(r"[^\W\d][\w &/,-]{8,60}", before)
+        if (labelled or signed or heading) and not ANOTHER_DATE.within(before):
+            found.append((labelled and LEAVING.within(label), when))
+    return found
