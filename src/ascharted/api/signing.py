@@ -1,6 +1,6 @@
 """Signing a draft, checking a signature, and amending what was signed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -97,11 +97,12 @@ def approve(
     reason: str = "",
     chart: Path | None = None,
     expected_hash: str | None = None,
+    tell: Callable[[str], object] | None = None,
 ) -> Approval:
     """Sign the draft that is there, with any edits to its text file.
 
     `acknowledge` gives a reason for each critical flag, by id. `reason` says why a summary was amended. `chart` is the
-    folder that the sources were moved to.
+    folder that the sources were moved to. `tell` is given a sentence on what was learned from the edits.
     """
     folder = find_run(run)
     if is_scout(folder):
@@ -126,7 +127,21 @@ def approve(
         }
         covered = [name for name in (folders.CHART, "trace.jsonl", "trace.txt") if (folder / name).exists()]
         earlier = [f"{version_path(version)}/{RECORD}" for version in range(1, signed.version)]
-        return approval.sign(folder, signature, contents, covered + earlier, now.state.origins, chart)
+        record = approval.sign(folder, signature, contents, covered + earlier, now.state.origins, chart)
+    if (said := learned(folder, signature.by)) and tell:
+        tell(said)
+    return record
+
+
+def learned(folder: Path, clinician: str) -> str:
+    """The signature stands whether or not anything can be learned."""
+    from ascharted.api import learn
+
+    try:
+        found = learn.from_signed(folder, clinician)
+    except (AschartedError, OSError) as error:
+        return f"Nothing was learned from the edits: {error}"
+    return "" if found == type(found)() else found.summary
 
 
 def unsigned(folder: Path, author: str) -> Current:

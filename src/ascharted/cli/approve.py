@@ -1,5 +1,6 @@
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from ascharted.api.signing import approve, propose
@@ -36,7 +37,15 @@ def run(args: argparse.Namespace) -> None:
         elif flag.id not in reasons and asking:
             reasons[flag.id] = ask(f"\nCritical flag {flag.id}: {clean(flag.text)}\nWhy is it safe to sign?")
     reason = args.reason or (ask("Why was the summary amended?") if proposal.needs_reason and asking else "")
-    record = approve(args.folder, args.by, reasons, reason=reason, chart=args.chart, expected_hash=proposal.hash)
+    record = approve(
+        args.folder,
+        args.by,
+        reasons,
+        reason=reason,
+        chart=args.chart,
+        expected_hash=proposal.hash,
+        tell=partial(print, file=sys.stderr),
+    )
     print(f"Signed by {record.signature.by} on {record.signature.when}: {proposal.folder}\nSeal: {record.seal}")
 
 

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ascharted.clinical.dates import DateOrder
 from ascharted.clinical.facts import AnyFact
 from ascharted.core import runs
 from ascharted.core.approval import Origin, digest, is_signed
@@ -59,6 +60,15 @@ class Revision(Struct, frozen=True):
     opened: tuple[str, ...] = ()  # ids of the flags that it raised or reopened
 
 
+class Asked(Struct, frozen=True, omit_defaults=True):
+    """How the chart was to be read, so that it is read in the same way after a late document."""
+
+    date_order: DateOrder | None = None
+    admission: str | None = None
+    fda: bool = False
+    clinician: str | None = None
+
+
 class State(Struct, frozen=True, kw_only=True):
     """run.json: all that the draft's files are made from."""
 
@@ -71,6 +81,7 @@ class State(Struct, frozen=True, kw_only=True):
     written: dict[str, str] = {}  # SHA-256 of each draft file, by name, to tell when one is edited by hand
     beside: str | None = None  # the folder of the same stay that this run left alone
     filing: str | None = None  # names the list of the chart's files, where some hold no page of this patient
+    asked: Asked = Asked()
     revision: Revision | None = None
 
 
@@ -93,13 +104,17 @@ class Current(Struct, frozen=True):
     by_hand: str | None = None  # the text file, if it was edited
 
 
-def save(outcome: Outcome, out: Path, files: Mapping[str, Path], style: Style | None = None) -> Path:
+def save(
+    outcome: Outcome, out: Path, files: Mapping[str, Path], style: Style | None = None, asked: Asked | None = None
+) -> Path:
     """Write a patient's folder under `out`. An untouched draft of the same stay is replaced; nothing else ever is."""
     plain = outline(outcome.draft)
     state = State(
         draft=outcome.draft, original=outcome.draft, look=Look.between(plain, style(plain)) if style else PLAIN
     )
-    state, chart = with_chart(replace(state, filing=file_list(outcome, out, files)), outcome, files)
+    state, chart = with_chart(
+        replace(state, filing=file_list(outcome, out, files), asked=asked or Asked()), outcome, files
+    )
     name = folder_name(outcome.draft)
     for number in count(1):
         folder = out / (name if number == 1 else f"{name}_run-{number}")

@@ -19,7 +19,7 @@ def crops(draft: Draft, sources: Iterable[Source], files: Mapping[str, Path]) ->
 
         for span in statement.evidence:
             page = ledger.page_of(span)
-            if page and page.origin != "text" and span.source in files and span.quote in page.text:
+            if page and page.origin in ("ocr", "model") and span.source in files and span.quote in page.text:
                 start = page.text.find(span.quote) if span.start is None else span.start
                 with suppress(AschartedError, OSError):  # the mark to check stands without its picture
                     found[statement.id] = crop(files[span.source], page, start, start + len(span.quote))

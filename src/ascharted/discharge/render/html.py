@@ -1,11 +1,12 @@
 """The summary as one self-contained page, with no script. Built by hand: a template engine takes too long to load."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
 
+from ascharted.core import settings
 from ascharted.core.statement import Flag, Statement
 from ascharted.discharge.draft import Medication
 from ascharted.discharge.render.lines import MARKS, picture
@@ -22,6 +23,7 @@ def to_html(document: Document, crops: Mapping[str, bytes], *, audit: bool = Fal
         appendix = f'<details class="appendix"{" open" * audit}><summary>Audit record</summary>{appendix}</details>'
     hint = "" if document.signed else '<p class="hint">Select any line to see the words of the chart behind it.</p>'
     title, patient, status = escape(document.title), escape(document.patient), escape(document.status)
+    letterhead = document.letterhead or settings.current().letterhead
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{POLICY}">
@@ -30,10 +32,14 @@ def to_html(document: Document, crops: Mapping[str, bytes], *, audit: bool = Fal
 <style>{stylesheet()}</style></head>
 <body class="{"signed" if document.signed else "draft"}">
 <header><div><b>{patient}</b><span class="status">{status}</span></div></header>
-<main><h1>{title}</h1>{hint}
+<main>{paragraphs(letterhead)}<h1>{title}</h1>{paragraphs(document.preface)}{hint}
 {"".join(map(page.section, document.sections))}{appendix}
 </main></body></html>
 """
+
+
+def paragraphs(lines: Sequence[str]) -> str:
+    return "".join(f"<p>{escape(line)}</p>" for line in lines)
 
 
 @cache

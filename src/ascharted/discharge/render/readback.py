@@ -62,7 +62,25 @@ def read_back(text: str, draft: Draft, look: Look, author: str) -> tuple[Draft, 
     usual = [section.key for section in document.sections if section.key in titles]
     order = look.order if list(titles) == usual else tuple(titles)
     renamed = {key: title for key, title in titles.items() if title}
-    return reader.result(), replace(look, order=order, titles=look.titles | renamed, added=added)
+    written = clean(text)
+    return reader.result(), replace(
+        look,
+        order=order,
+        titles=look.titles | renamed,
+        added=added,
+        ranks={
+            s.key: look.ranks[s.key] for s in document.sections if s.key in look.ranks and in_order(s, entries[s.key])
+        },
+        letterhead=tuple(line for line in look.letterhead if line in written),
+        preface=tuple(line for line in look.preface if line in written),
+    )
+
+
+def in_order(section: Section, entries: Sequence[Entry]) -> bool:
+    """Whether the lines that were left alone still follow each other as they did."""
+    places = {line_text(line): place for place, line in enumerate(section.lines)}
+    found = [places[entry.text] for entry in entries if entry.text in places]
+    return found == sorted(found)
 
 
 def parted(paragraph: str, section: Section) -> list[str]:

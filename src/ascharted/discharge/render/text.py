@@ -19,7 +19,7 @@ def heading(document: Document) -> tuple[str, ...]:
 def section_text(section: Section) -> str:
     form, numbers = section.form, count(1)
     title = form.heading.replace("{}", section.title.upper() if form.capitals else section.title)
-    rows = [title, form.underline * len(title)] if form.underline else [title]
+    rows = [title, form.underline * (len(title) if len(form.underline) == 1 else 1)] if form.underline else [title]
     bullet = ("" if section.layout == "fields" else BULLET) if form.bullet is None else form.bullet
     for group, lines in section.groups():
         rows += [f"{group}:"] if group else []

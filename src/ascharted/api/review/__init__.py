@@ -1,0 +1,1 @@
+"""All that the review page does, with no HTTP in it."""
