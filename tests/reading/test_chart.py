@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from ascharted.core.errors import InputError
+from ascharted.core.files import home
 from ascharted.reading import chart_files, isolation, limits, read_chart
 
 
@@ -103,7 +104,7 @@ def test_a_reader_that_fails_costs_that_file_only(tmp_path, monkeypatch, fault, 
     save(tmp_path, "a.txt", "b.txt", "c.txt")
     isolation.stop_workers()
     monkeypatch.setattr(isolation, "COMMAND", [sys.executable, "-c", script])
-    monkeypatch.setattr(limits, "SILENT_SECONDS", 4)
+    (home() / "settings.toml").write_text("limits.seconds = 4")
     first, failed, last = read_chart([tmp_path])
     isolation.stop_workers()
     assert (first.text, last.text) == ("Note a.txt", "Note c.txt")

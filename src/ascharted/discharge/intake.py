@@ -64,6 +64,7 @@ class Intake:
                 progress=self.progress,
                 cache=self.cache,
                 workers=self.workers,
+                admission=self.admission,
             )
         pages = [page for source in self.sources.values() for page in source.pages]
         scanned = sum(page.origin == "ocr" for page in pages)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ascharted.core.errors import InputError
 from ascharted.core.progress import Progress, silent
+from ascharted.core.settings import current
 from ascharted.core.source import Source
-from ascharted.reading import limits
 from ascharted.reading.isolation import run
 from ascharted.reading.job import Job
 
@@ -33,25 +33,26 @@ def read_file(
     progress: Progress = silent,
     cache: Path | None = None,
     workers: int | None = None,
+    admission: str | None = None,
 ) -> Source:
     """`force_ocr` ignores a PDF's text. Recognised pages are kept under `cache`. `workers` is the cores OCR may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    job = Job(
-        os.fsencode(path.absolute()), id, force_ocr, os.fsencode(cache.absolute()) if cache else None, workers or cores
-    )
+    kept = os.fsencode(cache.absolute()) if cache else None
+    job = Job(os.fsencode(path.absolute()), id, force_ocr, kept, workers or cores, admission, current().limits)
     return run(job, progress)
 
 
 def chart_files(paths: Sequence[Path]) -> dict[str, Path]:
     """Files by id, which is the path within the folder given, with as many parents as make it unique."""
     found: dict[Path, tuple[Path, int]] = {}
+    most = current().limits.files
     for path in map(Path, paths):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
         for file in _walk(path, {path.resolve()}) if path.is_dir() else [path]:
             found.setdefault(Path(os.path.realpath(file)), (file, len(file.relative_to(path).parts) or 1))
-            if len(found) > limits.FILES:
-                raise InputError(f"{path}: more than {limits.FILES:,} files. Give the folder of one chart.")
+            if len(found) > most:
+                raise InputError(f"{path}: more than {most:,} files. Give the folder of one chart.")
     files: dict[str, Path] = {}
     for file, depth in found.values():
         parts = file.absolute().parts
@@ -70,13 +71,17 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
         yield folder  # reading it names the cause
         return
     for entry in entries:
-        if entry.name.startswith((".", "~$")) or entry.name.lower() in LITTER:
+        if is_litter(entry):
             continue
         if not entry.is_dir():
             yield entry
         elif entry.resolve() not in seen and not os.path.isfile(entry / OWN_OUTPUT):  # noqa: PTH113 - never raises
             seen.add(entry.resolve())
             yield from _walk(entry, seen)
+
+
+def is_litter(path: Path) -> bool:
+    return path.name.startswith((".", "~$")) or path.name.lower() in LITTER
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:

@@ -13,6 +13,7 @@ from ascharted.reading.job import Job, Tick
 Reader = Callable[[bytes, Job, Tick], Iterable[Page]]
 """Each reader is a module with a function `pages` of this type, which raises InputError to refuse a file."""
 
+HEAD = 2**16  # bytes in which a structured record must say what it is
 PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"GIF87a", b"GIF89a", b"\0\0\0\x0cjP")
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp", ".webp", ".jp2", ".avif"}
 UNSUPPORTED = {
@@ -54,6 +55,11 @@ def kind_of(data: bytes, path: Path) -> str:
         return "picture"
     if data.startswith(b"PK\x03\x04"):
         return "word"
+    head = data[:HEAD].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if head.startswith(b"<") and b"ClinicalDocument" in head:
+        return "records.ccda"
+    if head.startswith(b"{") and b'"resourceType"' in head:
+        return "records.fhir"
     if data.startswith(b"\xd0\xcf\x11\xe0") and "EncryptedPackage".encode("utf-16-le") in data:
         raise InputError("encrypted: it needs a password. Save a copy without one.")
     if data[4:8] == b"ftyp" and data[8:11] in (b"hei", b"mif"):

@@ -19,7 +19,6 @@ import msgspec
 
 from ascharted.core.progress import Progress
 from ascharted.core.source import Source
-from ascharted.reading import limits
 from ascharted.reading.job import Advance, Finished, Job
 
 COMMAND = [sys.executable, "-P", "-m", "ascharted.reading.worker"]
@@ -59,7 +58,7 @@ class Worker:
 
     def read(self, job: Job, progress: Progress) -> Source:
         send(self.jobs, job)
-        while data := self.answers.get(timeout=limits.SILENT_SECONDS):
+        while data := self.answers.get(timeout=job.limits.seconds):
             answer: Advance | Finished = _DECODER.decode(data)
             if isinstance(answer, Finished):
                 return answer.source
@@ -86,7 +85,7 @@ def run(job: Job, progress: Progress) -> Source:
     except BaseException as error:
         worker.stop()
         if isinstance(error, Empty):
-            problem = f"reading was stopped after {limits.SILENT_SECONDS:g} seconds without progress"
+            problem = f"reading was stopped after {job.limits.seconds:g} seconds without progress"
         elif isinstance(error, BrokenPipeError):
             problem = "the reader crashed on this file, which may be corrupt or too large for the memory"
         else:

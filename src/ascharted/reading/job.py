@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from ascharted.core.settings import Limits
 from ascharted.core.source import Source
 
 Tick = Callable[[int, int, bool], None]
@@ -16,6 +17,8 @@ class Job(Struct, frozen=True):
     force_ocr: bool = False
     cache: bytes | None = None
     workers: int = 1
+    admission: str | None = None  # which stay of a structured record
+    limits: Limits = Limits()
 
 
 class Advance(Struct, frozen=True, tag=True):

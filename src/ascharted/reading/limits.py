@@ -1,15 +1,13 @@
-"""The most that one file may ask of the readers. Each limit is far above what a real chart needs."""
+"""The most that one file may ask of the readers. The limits that a site may change are in core.settings."""
 
 from ascharted.core.errors import InputError
 
-FILES = 20_000
-PAGES = 5_000
 PIXELS = 150_000_000
 UNZIPPED_BYTES = 200 * 2**20
 TEXT_BYTES = 20 * 2**20
+RECORD_BYTES = 100 * 2**20
 LINE_CHARACTERS = 200_000
 PAGE_CHARACTERS = 200_000
-SILENT_SECONDS = 180.0  # a reader that finishes no page in this time has hung
 
 
 def enforce(count: int, limit: int, what: str) -> None:

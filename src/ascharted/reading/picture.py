@@ -21,7 +21,7 @@ LONGEST_SIDE = 2800
 def pages(data: bytes, job: Job, tick: Tick) -> Iterator[Page]:
     with opened(io.BytesIO(data)) as picture:
         total = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
-        limits.enforce(total, limits.PAGES, "pages")
+        limits.enforce(total, job.limits.pages, "pages")
         limits.enforce(picture.width * picture.height, limits.PIXELS, "pixels")
         from ascharted.reading.ocr.pages import recognised
 

@@ -42,7 +42,7 @@ def pages(data: bytes, job: Job, tick: Tick) -> Iterator[Page]:
         yield page_of(_separated(text), None)
         return
     sheets = text.rstrip(" \n\f").split("\f")
-    limits.enforce(len(sheets), limits.PAGES, "pages")
+    limits.enforce(len(sheets), job.limits.pages, "pages")
     for number, sheet in enumerate(sheets, 1):
         yield page_of(_rows(sheet, suffix in (".md", ".markdown")), number if len(sheets) > 1 else None)
         tick(number, len(sheets), False)

@@ -38,7 +38,7 @@ MARGIN = 0.12  # of the page's height: where letterheads, fax headers and footer
 def pages(data: bytes, job: Job, tick: Tick) -> Iterator[Page]:
     with opened(data) as document:
         total = len(document)
-        limits.enforce(total, limits.PAGES, "pages")
+        limits.enforce(total, job.limits.pages, "pages")
         if raw.FPDFDoc_GetAttachmentCount(document.raw) and b"/Collection" in data:
             raise InputError("unsupported: a PDF portfolio. Save the files in it separately.")
         items = (_read(document, index, job.force_ocr) for index in range(total))
