@@ -3,10 +3,12 @@
 import os
 import shutil
 import threading
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -23,7 +25,10 @@ from ascharted.core.progress import Progress, silent
 from ascharted.discharge import folder
 from ascharted.discharge.render import index
 from ascharted.discharge.render.index import Entry
-from ascharted.reading.chart import LITTER, chart_files
+from ascharted.reading.chart import chart_files, is_litter
+
+if TYPE_CHECKING:
+    from ascharted.llm import Model
 
 JOURNAL, INDEX_HTML, INDEX_CSV = ".batch", "index.html", "index.csv"
 _ONE_AT_A_TIME = threading.Lock()  # settings hold for a whole process, and a Dask worker has several threads
@@ -73,9 +78,15 @@ def discharge_batch(
     options: Options = DEFAULTS,
     scheduler: str | None = None,
     progress: Progress = silent,
+    model: "Model | None" = None,
 ) -> Batch:
-    """Draft each entry of `root` as a chart, into a folder of the same name. Charts already drafted are skipped."""
-    workers, out = Workers(options.workers, scheduler), Path(out).absolute()
+    """Draft each entry of `root` as a chart, into a folder of the same name. Charts already drafted are skipped.
+
+    With a model, charts are drafted in turn in this process, and what resumes is the model's cache.
+    """
+    if model and scheduler:
+        raise InputError("A model's limits hold for one process. Leave out --scheduler, or --model.")
+    workers, out = Workers(1, threads=True) if model else Workers(options.workers, scheduler), Path(out).absolute()
     charts = _charts(Path(root).absolute(), out)
     in_force = replace(settings.current(), tables=str(user_folder().absolute()))
     site = _Site(str(home().absolute()), msgspec.json.encode(in_force), _stamp(user_folder().rglob("*.csv")))
@@ -88,8 +99,8 @@ def discharge_batch(
     make_folder(out / JOURNAL)
     with runs.locked(out / JOURNAL):
         _clear_leftovers(out)
-        journal = _Finished(out / JOURNAL, _Drafted)
-        done = list(batch.run(_draft, tasks, workers=workers, journal=journal, progress=progress, task="Drafting"))
+        journal, work = None if model else _Finished(out / JOURNAL, _Drafted), partial(_draft, model=model)
+        done = list(batch.run(work, tasks, workers=workers, journal=journal, progress=progress, task="Drafting"))
         entries = index.by_urgency(entry for it in done for entry in _entries(it, tasks[it.key].chart, out))
         write(out / INDEX_CSV, index.to_csv(entries))
         write(out / INDEX_HTML, index.to_html(entries))
@@ -101,11 +112,7 @@ def _charts(root: Path, out: Path) -> list[Path]:
         raise InputError(f"{root}: not a folder. A batch is a folder with a file or a folder for each chart.")
     if root.resolve().is_relative_to(out.resolve()) or root.resolve() in out.resolve().parents[1:]:
         raise InputError(f"The drafts would be mixed with the charts in {root}. Give -o another folder.")
-    entries = [
-        path
-        for path in sorted(root.iterdir())
-        if not path.name.startswith((".", "~$")) and path.name.lower() not in LITTER and path.resolve() != out.resolve()
-    ]
+    entries = [path for path in sorted(root.iterdir()) if not is_litter(path) and path.resolve() != out.resolve()]
     charts = [path for path in entries if not os.path.isdir(path / JOURNAL)]  # noqa: PTH112 - never raises
     if not charts:
         raise InputError(f"{root} holds no charts.")
@@ -142,16 +149,27 @@ def _clear_leftovers(out: Path) -> None:
         part.unlink()
 
 
-def _draft(task: _Task) -> _Drafted:
+def _draft(task: _Task, model: "Model | None") -> _Drafted:
     with _ONE_AT_A_TIME:
         _adopt(task.site)
         try:
-            summaries = discharge(task.chart, task.out, task.options)
+            summaries = discharge(task.chart, task.out, task.options, model=model)
         except OSError as error:
             raise AschartedError(f"The draft could not be written: {error.strerror}.") from error
-    for staged in task.out.glob(".*.part"):  # left by a killed attempt at this chart
-        shutil.rmtree(staged, ignore_errors=True)
+    _clear_superseded(task.out, [summary.folder for summary in summaries])
     return _Drafted(tuple(os.fsencode(it.folder.relative_to(task.out.parent)) for it in summaries))
+
+
+def _clear_superseded(out: Path, fresh: Sequence[Path]) -> None:
+    """Remove untouched drafts of the very same files under another name, and what a killed attempt left."""
+    for other in set(out.glob(f"[!.]*/{folder.STATE}")) - {it / folder.STATE for it in fresh}:
+        with suppress(InputError):
+            state = folder.read_state(other.parent)
+            same_files = state.origins in [folder.read_state(it).origins for it in fresh]
+            if same_files and folder.is_untouched(other.parent, state) and not (other.parent / "exports").exists():
+                other.parent.rename(out / f".{other.parent.name}.part")
+    for staged in out.glob(".*.part"):
+        shutil.rmtree(staged, ignore_errors=True)
 
 
 @lru_cache(maxsize=1)

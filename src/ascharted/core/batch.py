@@ -1,12 +1,22 @@
 """A resumable map over many pieces of work, on every core or on a Dask cluster."""
 
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from functools import partial
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -30,6 +40,7 @@ class Workers(Struct, frozen=True):
 
     count: int | None = None
     scheduler: str | None = None
+    threads: bool = False  # in this process instead, for work that shares something, such as a model's limits
 
     def __post_init__(self) -> None:
         if self.count is not None and self.count < 1:
@@ -97,7 +108,7 @@ def _outcomes(work: Callable[[T], R], waiting: deque[tuple[str, T]], workers: Wo
     count = min(workers.count or os.cpu_count() or 1, len(waiting))
     limit = QUEUED_ON_CLUSTER if workers.scheduler else count * QUEUED_PER_WORKER
     while waiting:
-        with _executor(count, workers.scheduler) as executor:
+        with ThreadPoolExecutor(count) if workers.threads else _executor(count, workers.scheduler) as executor:
             suspects = yield from _until_broken(executor, work, waiting, limit)
         # A death takes the whole pool with it. Run one at a time, the guilty item is the one in hand.
         while suspects:
@@ -145,10 +156,23 @@ def _describe(error: Exception) -> str:
     return str(error) if isinstance(error, AschartedError) else f"unexpected {type(error).__name__}"
 
 
+def _serve_parent() -> None:
+    """Ctrl-C is for the parent to act on, and a worker does not outlive a parent that is killed."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def _executor(count: int, scheduler: str | None) -> Iterator[Executor]:
     if scheduler is None:
-        pool = ProcessPoolExecutor(count, get_context("spawn"))  # forking beside a progress thread can deadlock
+        # Spawned, because forking beside a progress thread can deadlock.
+        pool = ProcessPoolExecutor(count, get_context("spawn"), _serve_parent)
         try:
             yield pool
         finally:

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from io import BytesIO
 
 import docx
-from docx.enum.text import WD_COLOR_INDEX
+from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.shared import Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
+from ascharted.core.settings import current
 from ascharted.discharge.render.lines import MARKS, picture
-from ascharted.discharge.render.model import Document, Line
+from ascharted.discharge.render.model import Document, Line, clean
 
 MARK = re.compile(f"({'|'.join(map(re.escape, MARKS))})")
 RED = RGBColor(0xA8, 0x1F, 0x1A)
@@ -32,8 +33,13 @@ def to_docx(document: Document, crops: Mapping[str, bytes]) -> bytes:
     header.add_run(f"{document.patient}\n").bold = True
     header.add_run(document.status).font.color.rgb = None if document.signed else RED
     page.footer.paragraphs[0].text = COPY
+    for number, text in enumerate(document.letterhead or current().letterhead):
+        paragraph = file.add_paragraph()
+        paragraph.alignment, paragraph.add_run(clean(text)).bold = WD_ALIGN_PARAGRAPH.CENTER, number == 0
     file.add_heading(document.title, 0)
     file.add_paragraph().add_run(document.status).bold = True
+    for text in document.preface:
+        file.add_paragraph(text)
     for section in document.sections:
         file.add_heading(section.title, 1)
         for group, lines in section.groups():

@@ -6,8 +6,9 @@ from pathlib import Path
 import msgspec
 
 from ascharted.core.errors import require
+from ascharted.core.settings import current
 from ascharted.discharge.render.lines import MARKS, picture
-from ascharted.discharge.render.model import Document, Line
+from ascharted.discharge.render.model import Document, Line, clean
 
 
 def to_pdf(document: Document, crops: Mapping[str, bytes]) -> bytes:
@@ -26,6 +27,7 @@ def to_pdf(document: Document, crops: Mapping[str, bytes]) -> bytes:
         }
         for section in document.sections
     ]
-    head = {name: getattr(document, name) for name in ("title", "status", "patient", "signed")}
+    head = {name: getattr(document, name) for name in ("title", "status", "patient", "signed", "preface")}
+    head["letterhead"] = [clean(line) for line in document.letterhead or current().letterhead]
     data = msgspec.json.encode(head | {"sections": sections, "marks": MARKS}).decode()
     return bytes(typst.compile(Path(__file__).with_name("summary.typ"), sys_inputs={"summary": data}))

@@ -58,7 +58,11 @@
   bullets(lines).map(block).join()
 }
 
+#if doc.letterhead != () {
+  align(center, (strong(text(12pt, doc.letterhead.first())), ..doc.letterhead.slice(1)).join(linebreak()))
+}
 #heading(level: 1, doc.title)
+#for line in doc.preface { par(line) }
 #for section in doc.sections {
   let whole = {
     heading(level: 2, section.title)
