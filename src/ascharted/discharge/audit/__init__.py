@@ -13,6 +13,7 @@ from ascharted.discharge.audit.support import Chart
 from ascharted.discharge.case import Case
 from ascharted.discharge.outcome import Outcome
 from ascharted.discharge.render.document import build, patient_line
+from ascharted.discharge.render.docx import COPY
 from ascharted.discharge.render.lines import CHECK_READING, GROUPS
 from ascharted.discharge.render.text import heading, line_text
 from ascharted.observe.passage import Passage
@@ -67,7 +68,7 @@ def _derived_lines(summary: Source, outcome: Outcome) -> Iterator[tuple[Span, tu
     lines |= {words(f"{line.label} {line.tag} {line.text} {line.note}"): line for line in list(lines.values())}
     lines |= {words(f"{line.tag} {line_text(line)}"): line for line in list(lines.values())}
     groups = {words(it) for it in (*(group for group, *_ in GROUPS.values()), *(it.group for it in lines.values()))}
-    titles = {words(it) for it in (*heading(document), *(section.title for section in document.sections))}
+    titles = {words(it) for it in (COPY, *heading(document), *(section.title for section in document.sections))}
     under: tuple[str, ...] = ()
     for page in summary.pages:
         for written in re.finditer(r"[^\n]+", page.live_text):

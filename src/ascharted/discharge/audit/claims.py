@@ -51,7 +51,8 @@ class Claims:
             case Order() if not _is_asserted(fact, passage):
                 return None
             case Order(stage="discharge") if fact.act in TAKING:
-                return self.to_take(fact, said)
+                sent_home = fact.listed or self.charted(fact, self.claimed_home)
+                return self.to_take(fact, said) if sent_home else None
             case Order(stage="discharge"):
                 return self.to_leave_off(fact, said)
             case Order(stage="home", listed=True):

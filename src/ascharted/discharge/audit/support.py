@@ -3,14 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ascharted.clinical.dates import Written
-from ascharted.clinical.facts import Context, Result
+from ascharted.clinical.facts import Context, FieldName, Order, Result
+from ascharted.clinical.labs import known_test
 from ascharted.clinical.quantities import Quantity
 from ascharted.core.source import Span
 from ascharted.discharge.audit.model import Finding, worst
+from ascharted.discharge.draft import KeyResult
 from ascharted.discharge.outcome import Outcome
 from ascharted.gate import Verdict, compare
 from ascharted.gate.vocabulary import vocabulary
@@ -23,6 +25,8 @@ TRIED, JOINED = 10, 4  # passages tried alone, and together
 # To contradict a claim, a passage must hold this share of its words' weight, and nearly as much as any other does.
 SAME_SUBJECT, NEARLY = 0.6, 0.7
 LIGHT = 0.2  # what a word such as "no" or "was" adds to a passage's score
+ENDS: dict[FieldName, str] = {"admission_date": " on admission", "discharge_date": " on the day of discharge"}
+DENIED = re.compile(r"denies '([^']+)'")
 LONGEST = 1000  # characters of a sentence
 
 
@@ -85,10 +89,20 @@ class Chart:
         subject = [held for word, held in zip(wording.content, words, strict=True) if held and not _is_side(word)]
         shares = self.scores(subject)
         enough = max(SAME_SUBJECT * sum(map(self.weight, subject)), max(shares.values(), default=0) * NEARLY)
-        for (number, *more), verdict in asked:
-            about_it = number in related and shares.get(number, 0) >= enough > 0
-            if verdict.verdict == "rejected" and about_it and not more and not self.excerpts[number].framed:
-                return Finding("contradicted", verdict.reasons[:1], self.evidence([number]))
+        about_it = [
+            (choice, verdict)
+            for choice, verdict in asked
+            if choice[0] in related and shares.get(choice[0], 0) >= enough > 0
+        ]
+        # A chart has many values for one test. One that differs says nothing against another that agrees.
+        borne_out = values and all(held & related for held in values)
+        denials = [
+            (choice, verdict)
+            for choice, verdict in about_it
+            if _contradicts(verdict, wording.content) and len(choice) == 1 and not self.excerpts[choice[0]].framed
+        ]
+        if denials and not borne_out:
+            return Finding("contradicted", denials[0][1].reasons[:1], self.evidence(denials[0][0]))
         choice, verdict = min(asked, key=lambda pair: (pair[1].verdict == "rejected", len("".join(pair[1].reasons))))
         return Finding("not_found", verdict.reasons[:2], self.evidence(choice[:1]))
 
@@ -121,19 +135,23 @@ class Chart:
 
 def _excerpts(outcome: Outcome, passages: Sequence[Passage]) -> Iterator[Excerpt]:
     draft = outcome.draft
+    ends = {it.text: words for name, words in ENDS.items() for it in draft.fields[name].values}
     for passage in passages:
         if not passage.struck:
             text = _plain(passage.text, passage)
             yield Excerpt(text, (passage.span,))
             if passage.context.day or passage.heading:
                 label = f"{passage.heading.quote}: " if passage.heading else ""
-                yield Excerpt(f"{label}{text.rstrip('.')}{_when(passage.context)}", (passage.span,), framed=True)
+                yield Excerpt(f"{label}{text.rstrip('.')}{_when(passage.context, ends)}", (passage.span,), framed=True)
     for fact in outcome.facts:
         if isinstance(fact, Result) and fact.value is not None:
-            yield Excerpt(fact.text + _when(fact.context), fact.evidence)
+            yield Excerpt(fact.text + _when(fact.context, ends), fact.evidence)
+        elif isinstance(fact, Order) and fact.stage == "home":
+            yield Excerpt(f"Took {fact.text} at home before admission", fact.evidence, framed=True)
     for name, field in draft.fields.items():
         yield from (Excerpt(f"{name.replace('_', ' ')}: {it.text}", it.evidence) for it in field.values)
     yield from (Excerpt(it.text, it.evidence) for it in (*draft.results, *draft.procedures, *draft.hospital_course))
+    yield from (Excerpt(text, it.evidence, framed=True) for it in draft.results for text in _trends(it))
     yield from (Excerpt(f"{it.text}, {it.change}", it.evidence) for it in draft.medications)
 
 
@@ -148,8 +166,24 @@ def _is_side(word: Word) -> bool:
     return any(vocabulary().weights.get(sense) == "side" for sense in word.senses)
 
 
-def _when(context: Context) -> str:
-    return f" ({context.day.day} {context.day:%b %Y})" if context.day else ""
+def _when(context: Context, ends: Mapping[str, str]) -> str:
+    return f"{ends.get(str(context.day), '')} ({context.day.day} {context.day:%b %Y})" if context.day else ""
+
+
+def _trends(result: KeyResult) -> Iterator[str]:
+    """What a summary may say of a series, though no note does: that it fell, and that this was for the better."""
+    if len(result.trend) > 1 and (first := result.trend[0].value) != (last := result.trend[-1].value):
+        yield f"{result.test} {'fell' if last < first else 'rose'} from {first:g} to {last:g}"
+        if test := known_test(result.test):
+            before, after = (max(test.usual.low - it, it - test.usual.high, 0) for it in (first, last))
+            if before != after:
+                yield f"{result.test} {'improved' if after < before else 'worsened'} from {first:g} to {last:g}"
+
+
+def _contradicts(verdict: Verdict, content: Sequence[Word]) -> bool:
+    """A denial that falls on a word which names nothing is a matter of phrasing."""
+    denied = DENIED.search(verdict.reasons[0])
+    return verdict.verdict == "rejected" and (not denied or any(it.kind and it.text == denied[1] for it in content))
 
 
 def _value_keys(value: object) -> list[object]:
