@@ -171,7 +171,7 @@ def simulate(
 
 def demo(out: Path) -> Simulation:
     """A short simulation with the built-in reviewer."""
-    return simulate(out, reviews=10, held_out=8)
+    return simulate(out, reviews=10, held_out=6)
 
 
 def export(runs: Sequence[Path], out: Path, clinician: str | None = None, simulated: int = 0) -> int:

@@ -38,7 +38,7 @@ LISTS_OF_FACTS = (
     "patient", "principal_diagnosis", "secondary_diagnoses", "allergies", "procedures", "results", "pending_results",
     "discharge", "heading", "unplaced", "unchecked_drugs",
 )  # fmt: skip
-REPORTING = (*LISTS_OF_FACTS, "hospital_course")
+REPORTING = (*LISTS_OF_FACTS, "hospital_course", "escalations", "flags")
 NO_RESULTS = ("medications", "allergies", "follow_up", "advice", "pending_results", "escalations", "flags", "heading")
 INCLUDED = "result_always_given"
 LONGEST_SENTENCE = 500
@@ -156,10 +156,13 @@ def sentence_of(text: str, case: Case, first: bool) -> Sentence:
     return Sentence(spliced(text, sorted(hits.values())), first)
 
 
-def is_sign_off(text: str, clinician: str) -> bool:
-    short = (len(words(text)) < 16 and not find_terms(text.replace("Date", ""))) or bool(BLANK.search(text))
-    signs = phrases("sign-off").find(text) or phrases("valediction").find(text) or BLANK.search(text)
-    return short and bool(signs or DOCTOR.fullmatch(text.partition(",")[0]) or text.casefold() == clinician.casefold())
+def is_sign_off(text: str, section: str, clinician: str) -> bool:
+    signs, blank = phrases("sign-off").find(text), BLANK.search(text)
+    if section not in ("signature", "notes"):
+        return bool(signs and (DOCTOR.search(text) or clinician.casefold() in text.casefold()))
+    name = DOCTOR.fullmatch(text.partition(",")[0]) or text.casefold() == clinician.casefold()
+    short = len(words(text)) < 16 and not find_terms(text)
+    return bool(blank or (short and (signs or name or phrases("valediction").find(text))))
 
 
 def sign_off(text: str, clinician: str) -> Sentence:
@@ -214,8 +217,12 @@ def is_standard(text: str, section: str) -> bool:
         return False
     if any(not it.value.swappable for it in find_dates(bare)):
         return False
-    if section in REPORTING and (find_quantities(bare) or re.match(r"[^.:]{1,30}: (?!it\b)", bare)):
+    labelled = re.match(r"[^.:]{1,30}: (?!it\b)", bare) and AGAINST_ADVICE not in claims(text)
+    if section in REPORTING and (find_quantities(bare) or labelled):
         return False  # a count, or a field of the clinician's own, is about one patient however many share it
+    field = re.fullmatch(r"[^.:]{1,30}: (?!it\b|_)\S+(?: \S+){0,2}", bare)
+    if field and section not in ("signature", "letterhead", "preface") and not phrases("instruction").find(bare):
+        return False
     amounts = [hit.value for hit in find_quantities(bare) if hit.value.unit.measures != "time"]
     threshold = phrases("instruction").find(bare) and not find_drugs(bare)
     measured = find_tests(bare) or find_drugs(bare) or any(amount.unit.name for amount in amounts)

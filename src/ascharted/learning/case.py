@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ascharted.clinical.assertion import assertion
@@ -31,6 +32,11 @@ class Case(NamedTuple):
     stay: tuple[datetime.date, datetime.date] | None
 
     @property
+    def marks(self) -> frozenset[str]:
+        """The features, both by name and as the memory hides them."""
+        return self.features | set(map(hidden, self.features))
+
+    @property
     def patient(self) -> str:
         """Tells one patient from the next, and is too short to tell who either is."""
         return fingerprint(" ".join(sorted(self.names or self.features)), 4)
@@ -52,6 +58,11 @@ class Case(NamedTuple):
 
 def fingerprint(text: str, length: int = 8) -> str:
     return sha256(text.encode())[:length]
+
+
+@lru_cache(maxsize=4096)
+def hidden(feature: str) -> str:
+    return f"#{fingerprint(feature, 5)}"
 
 
 def case_of(document: Document) -> Case:
@@ -91,7 +102,7 @@ def _features(lines: dict[str, tuple[Line, ...]], fields: dict[str, str]) -> Ite
     for line in (*lines.get("escalations", ()), *lines.get("flags", ())):
         label, colon, _ = line_text(line).partition(": ")
         if colon and len(label.split()) < 3 and not find_drugs(label):
-            yield f"flag: {label.lower()}"
+            yield f"flag: {'on request' if 'on request:' in line_text(line) else label.lower()}"
     for line in lines.get("medications", ()):
         yield from (f"medicines: {change}" for change, (group, _, _) in GROUPS.items() if group == line.group)
         yield from ["medicines: dose missing"] if MISSING in line_text(line) else []

@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.lexicon import Hit
+from ascharted.discharge.render.model import Document
+from ascharted.discharge.render.text import line_text
 from ascharted.learning.case import Case
 from ascharted.learning.meaning import MARKER, spliced
 
@@ -56,6 +58,19 @@ def dates_in(text: str, case: Case, section: str) -> Iterator[tuple[int, int, st
         named = re.match(r"[_\w]|\.[a-z]{3}", text[end : end + 4]) or any(a <= start < b for a, b in sources)
         if not named and (day := case.day(written, section in PAST)):
             yield start, end, "with a year" if written.year else "without a year", day
+
+
+def is_misleading(rule: Dates, document: Document, case: Case) -> bool:
+    """Beside 02/06/2026 for 6 February, a date left as the chart's 09/02/2026 would be read in the same order."""
+    if re.search("Mon|MON|{|^Y", rule.format):
+        return False
+    return any(
+        written.swappable and written.year and written.day != written.month and not case.day(written, section.key in PAST)
+        for section in document.sections
+        for line in section.lines
+        for _, _, written in find_dates(line_text(line))
+        if max(written.day, written.month) <= 12
+    )
 
 
 def redate(text: str, formats: Mapping[str, str], case: Case, section: str) -> str:

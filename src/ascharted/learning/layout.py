@@ -39,7 +39,7 @@ class Setting(Struct, frozen=True, tag="setting", tag_field="kind"):
     value: str
 
     def __str__(self) -> str:
-        shown = self.value.replace("{}", "TITLE")
+        shown = self.value.replace("{}", "TITLE").replace("\n", " (and a blank line)")
         return {
             "title": f'Head it "{shown}"',
             "heading": f'Write headings as "{shown}"',

@@ -24,6 +24,7 @@ Verdict = Literal["same", "reworded", "changed"]
 MARKER = re.compile(f"({'|'.join(map(re.escape, MARKS))}|CONFLICT: .*$)")
 SIGNS = re.compile(r"[↑↓±<>≤≥?]|(?<![\w+])[+−](?!\w)|\bby(?= \d)")
 ARROW = re.compile(r"-+>|=>|[→⟶]")
+FRACTION, PERIODS = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?![\d/])"), {"7": "days", "52": "weeks", "12": "months"}
 VERBATIM = ("allergies", "principal_diagnosis", "secondary_diagnoses", "procedures", "heading")
 UNDATED = ("hospital_course", "results")  # sections whose lines may be shown without their dates
 TENSELESS = ("follow_up", "advice", "flags", "escalations", "pending_results")  # all that they say is still to be done
@@ -83,6 +84,8 @@ def spliced(text: str, hits: list[Hit[str]]) -> str:
 
 def _usual(text: str, section: str) -> str:
     text = ARROW.sub(" last ", text) if section == "results" else text
+    if section in ("medications", "follow_up"):
+        text = FRACTION.sub(lambda time: f"{time[1]} {PERIODS[time[2]]}", text)
     return spliced(text, cues("same_wording").find(text))
 
 
@@ -158,9 +161,10 @@ def _content(text: str, section: str) -> Content:
     facts["cues"] = list(kinds)
     rest = []
     for word in wording.words:
-        if word.start in taken:
+        if word.start in taken and word.end - 1 in taken:
             continue
         named = sorted(sense for sense in word.senses if ":" in sense) or [word.text.lower()] * (word.kind == "code")
+        facts["codes"] += [number for number in re.findall(r"\d+", word.text) if number not in "".join(named[:1])]
         facts["names"] += [named[0]] if named else []
         facts["sides"] += _sides(word) if not named or {"LEFT", "RIGHT", "BILATERAL"} & word.senses else []
         facts["denied"] += (

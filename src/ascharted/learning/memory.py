@@ -10,12 +10,13 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from ascharted.clinical.drugs import find_classes
 from ascharted.clinical.lexicon import words
 from ascharted.core import runs
 from ascharted.core.errors import InputError
 from ascharted.core.files import make_folder, read_json, to_json, write
 from ascharted.learning.additions import REPORTING, Include, Sentence, claims
-from ascharted.learning.case import ALWAYS, fingerprint
+from ascharted.learning.case import ALWAYS, Case, fingerprint, hidden
 from ascharted.learning.dates import Dates
 from ascharted.learning.layout import Fold, Order, Setting
 from ascharted.learning.phrases import Phrase, Spelling
@@ -25,7 +26,7 @@ from ascharted.learning.templates import Capitals, Enclosure, Template
 Rule = Dates | Capitals | Phrase | Template | Enclosure | Spelling | Setting | Order | Fold | Sentence | Include
 
 MOST_WEIGHT, UNDO = 3, 2  # so two undoings in a row end any lesson
-SURE_OF_ALWAYS = 4  # reviews
+ENOUGH, SURE_OF_ALWAYS = 3, 4  # reviews that show a sentence's condition, and that it has none
 
 
 class Tally(Struct, omit_defaults=True):
@@ -67,7 +68,7 @@ class Lesson(Struct, omit_defaults=True):
             if self.misses[ALWAYS] == missed or self._named():
                 return 4 * missed <= self.support
             # Any few patients share something, so a condition that the sentence does not name needs more proof.
-            return self.support >= 3 + 8 * missed and self.sections.keys().isdisjoint(REPORTING)
+            return self.support >= ENOUGH + 8 * missed and self.sections.keys().isdisjoint(REPORTING)
         return self.weight > 0 and (self.confirmed or not isinstance(self.rule, Fold))
 
     @property
@@ -84,16 +85,29 @@ class Lesson(Struct, omit_defaults=True):
         return sorted(name for name, missed in self.misses.items() if missed == fewest)
 
     def _named(self) -> list[str]:
-        """The likeliest conditions that the sentence speaks of, or that concern its own section."""
+        return list(filter(self._speaks_of, self._likeliest()))
+
+    def _speaks_of(self, feature: str) -> bool:
+        """The sentence names this condition, or the condition concerns the sentence's own section."""
         text = self.rule.text if isinstance(self.rule, Sentence) else ""
-        said = {*words(text), *self.sections}
-        return [name for name in self._likeliest() if name.partition(": ")[2] in said or name in claims(text)]
+        classes = (name for hit in find_classes(text) for name in hit.value.classes)
+        return feature in claims(text) or feature.partition(": ")[2] in {*words(text), *classes, *self.sections}
+
+    def narrow(self, case: Case) -> None:
+        """Keeps the conditions that this case meets too. What only two patients share stays hidden."""
+        self.misses = {
+            name if name == ALWAYS or self.support >= ENOUGH or self._speaks_of(name) else hidden(name): self.misses[key]
+            for name in sorted(case.features)
+            for key in (name, hidden(name))
+            if key in self.misses
+        }
 
     @property
     def says(self) -> str:
         keys = [key for key, tally in self.sections.items() if tally.weight > 0 or (not self.active and tally.support)]
         where = ", ".join(usual()[key].title if key in usual() else key for key in keys if key)
-        when = f", for a case with {' and '.join(self.when)}" if self.when else ""
+        needs = dict.fromkeys("all that its first two shared" if name[0] == "#" else name for name in self.when)
+        when = f", for a case with {' and '.join(needs)}" if needs else ""
         return f"{self.rule}{when}" + (f" [{where}]" if where and len(keys) < 5 else "")
 
     def applies(self, section: str) -> bool:
@@ -111,6 +125,8 @@ class Lesson(Struct, omit_defaults=True):
         tally.support += kept
         tally.against += not kept
         tally.weight = min(tally.weight + 1, MOST_WEIGHT) if kept else max(tally.weight - UNDO, -1)
+        if not kept and isinstance(self.rule, Fold):  # a line wrongly shown costs less than one wrongly folded away
+            tally.weight = min(tally.weight, 0)
         if kept and patient != self.patient:
             self.patient = ""
 

@@ -19,6 +19,7 @@ from ascharted.learning.meaning import MARKER, spliced
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|.")
 START, END = "<start>", "<end>"
+SMALL_NUMBERS = frozenset(map(str, (*range(25), 52)))
 OURS = frozenset(words(" ".join((*LABELS.values(), "before reason plan"))))
 MOST_TOKENS, LONGEST_NEW, MOST_HUNKS = 15, 200, 12
 
@@ -27,7 +28,7 @@ class Token(NamedTuple):
     start: int
     end: int
     text: str
-    kind: str  # <date>, <number>, <marker>, <drug>, <test>, or nothing
+    kind: str  # <date>, <number>, <marker>, <drug>, <test>, <term>, or nothing
 
     @property
     def neighbour(self) -> str:
@@ -39,9 +40,10 @@ class Token(NamedTuple):
 @lru_cache(maxsize=8192)
 def tokens(text: str) -> tuple[Token, ...]:
     """Words, numbers and single other characters. A marker or a date is one token."""
-    whole = {start: (end, "<date>") for start, end, _ in find_dates(text)}
+    whole = {start: (end, "<date>") for start, end, date in find_dates(text) if date.year or not date.swappable}
     whole |= {match.start(): (match.end(), "<marker>") for match in MARKER.finditer(text)}
-    kinds = {at: "<test>" for start, end, _ in find_tests(text) for at in range(start, end)}
+    kinds = {at: "<term>" for start, end, _ in find_terms(text) for at in range(start, end)}
+    kinds |= {at: "<test>" for start, end, _ in find_tests(text) for at in range(start, end)}
     kinds |= {at: "<drug>" for start, end, _ in find_drugs(text) for at in range(start, end)}
     found: list[Token] = []
     at = 0
@@ -74,7 +76,7 @@ class Phrase(Struct, frozen=True, omit_defaults=True, tag="phrase", tag_field="k
         if self.old.lower() not in text.lower():
             return text
         parts, sought = tokens(text), [part.lower() for part in TOKEN.findall(self.old)]
-        exact = self.old.isupper() or self.old.lower() == self.new.lower()
+        exact = (self.old.isupper() and len(self.old) < 6) or self.old.lower() == self.new.lower()
         hits: list[Hit[str]] = []
         for at in range(len(parts) - len(sought) + 1):
             end = at + len(sought)
@@ -135,6 +137,9 @@ def propose(old: str, new: str) -> Iterator[Phrase]:
         changed = (*before[a:b], *after[c:d])
         if was == now or b - a > MOST_TOKENS or len(now) > LONGEST_NEW or any(map(_is_particular, changed)):
             continue
+        carried = [part for part in before[a:b] if part.text.isalpha() and part.text.lower() in words(now)]
+        if len(carried) > 2 or any(part.kind for part in carried):
+            continue  # what a change leaves as it was is the patient's, and no part of the lesson
         if was.lower() == now.lower() and len(was) > 4:
             continue
         if len(now) > 3 and now[:1].isupper() and now[1:2].islower() and (a == 0 or was[:1].isupper() > was.isupper()):
@@ -142,15 +147,16 @@ def propose(old: str, new: str) -> Iterator[Phrase]:
         if was[1:].islower() and was.lower() != now.lower():
             was = was.lower()
         left, right = neighbours(before, a, b)
-        for lefts, rights in product(range(4), range(3)):
+        bare = not any(map(str.isalnum, was))  # marks and insertions at an end of the line belong to that end
+        for lefts, rights in product(range(bare and a == 0, 4), range(bare and b == len(before), 3)):
             if (lefts or rights or was.strip()) and lefts + rights < 4:
                 yield Phrase(was, now, left[-lefts:] if lefts else (), right[:rights])
 
 
 def _is_particular(token: Token) -> bool:
-    """Small whole numbers belong to wording such as "2 times a day"."""
+    """Small whole numbers belong to wording such as "2 times a day" and "6/52"."""
     return token.kind in ("<date>", "<marker>") or (
-        token.kind == "<number>" and not (token.text.isdecimal() and len(token.text) < 3 and int(token.text) < 25)
+        token.kind == "<number>" and token.text not in SMALL_NUMBERS
     )
 
 

@@ -14,7 +14,7 @@ from ascharted.discharge.render.text import NOTE
 from ascharted.learning import additions, layout, wording
 from ascharted.learning.additions import Include, Sentence
 from ascharted.learning.align import Edit, align
-from ascharted.learning.case import case_of, fingerprint
+from ascharted.learning.case import case_of, fingerprint, hidden
 from ascharted.learning.layout import Fold, Order, Setting
 from ascharted.learning.meaning import LONGEST_LINE, MARKER, judge
 from ascharted.learning.memory import LOCAL, Lesson, Memory, Rule, Sighting, rule_id
@@ -46,6 +46,9 @@ def learn(memory: Memory, draft: str, edited: str, charted: Collection[str] = ()
     review = _Review(memory, before, after, charted)
     if not any(edit.pairs for edit in review.edits):
         raise InputError("The two texts have no line in common. Give a draft, and an edited copy of that draft.")
+    identities = [{case.fields.get(name, "").casefold() for name in ("name", "mrn")} for case in (review.case, case_of(after))]
+    if all(map(all, identities)) and identities[0].isdisjoint(identities[1]):
+        raise InputError("The two texts are about different patients. Give a draft, and an edited copy of that draft.")
     if (mark := fingerprint(f"{draft}\f{edited}")) in memory.recent:
         return Learned()
     memory.recent = [*memory.recent, mark][-REMEMBERED:]
@@ -56,7 +59,7 @@ class _Review:
     def __init__(self, memory: Memory, before: Document, after: Document, charted: Collection[str]) -> None:
         self.memory, self.before, self.after, self.case = memory, before, after, case_of(before)
         self.charted = set(charted)
-        self.edits = align(self.without_included(before), after)
+        self.edits = list(map(self.unpaired, align(self.without_included(before), after)))
         self.corrections = Counter[str]()
         self.sighted: set[str] = set()
 
@@ -91,16 +94,15 @@ class _Review:
         key = rule_id(rule, section if isinstance(rule, LOCAL) else "")
         if found := next((it for it in self.memory.lessons if it.rule == rule and it.id == key), None):
             return found
-        lesson, features = Lesson(rule, patient=self.case.patient), self.case.features
+        lesson = Lesson(rule, patient=self.case.patient)
         if not sure:
             self.sighted.add(key)
-            shared = {fingerprint(name, 5): 0 for name in sorted(features) if isinstance(rule, Sentence)}
+            shared = dict.fromkeys(sorted(map(hidden, self.case.features)) if isinstance(rule, Sentence) else (), 0)
             first = self.memory.sightings.setdefault(key, Sighting(self.case.patient, self.memory.reviews, shared))
             if first.patient == self.case.patient:
                 return None
             del self.memory.sightings[key]
-            marks = {name: fingerprint(name, 5) for name in sorted(features)}
-            lesson = Lesson(rule, misses={name: first.misses[it] for name, it in marks.items() if it in first.misses})
+            lesson = Lesson(rule, misses=first.misses)
             if section:
                 lesson.count(section, True, "")
         self.memory.lessons.append(lesson)
@@ -142,10 +144,22 @@ class _Review:
             sections.append(replace(section, lines=tuple(line for line in section.lines if line not in found)))
         return replace(before, sections=tuple(sections))
 
+    def unpaired(self, edit: Edit) -> Edit:
+        """A standard sentence is no rewording of a line that happens to resemble it."""
+        known = {*self.memory.sightings, *(lesson.id for lesson in self.held(Sentence))}
+        old, new = edit.old.lines, edit.new.lines
+        pairs = {
+            a: b
+            for a, b in edit.pairs.items()
+            if old[a].text == new[b].text or rule_id(Sentence(new[b].text), edit.key) not in known
+        }
+        return edit._replace(pairs=pairs)
+
     def add(self) -> None:
         results = next((edit for edit in self.edits if edit.key == "results"), None)
         listed = [layout.name_of(line, "results") for line in results.old.lines] if results else []
         seen = [lesson for edit in self.edits for at in edit.added if (lesson := self.addition(edit, at, listed))]
+        marks = self.case.marks
         present = {edit.key: {line.text for line in edit.new.lines} for edit in self.edits}
         for lesson in (*self.held(Sentence), *self.held(Include)):
             rule, section = lesson.rule, min(lesson.sections)
@@ -158,10 +172,9 @@ class _Review:
                 elif rule.test in self.charted:
                     self.count(lesson, section, False)
             elif isinstance(rule, Sentence) and rule.filled(self.case, section) not in (None, *present.get(section, ())):
-                lesson.misses = {name: n + (name in self.case.features) for name, n in lesson.misses.items()}
-                if set(lesson.when) <= self.case.features:
+                lesson.misses = {name: n + (name in marks) for name, n in lesson.misses.items()}
+                if set(lesson.when) <= marks:
                     self.count(lesson, section, False)
-        marks = {fingerprint(name, 5) for name in self.case.features}
         for key, sighting in self.memory.sightings.items():
             if key not in self.sighted:
                 sighting.misses = {mark: missed + (mark in marks) for mark, missed in sighting.misses.items()}
@@ -171,7 +184,7 @@ class _Review:
         first = bool(edit.pairs) and at < min(edit.pairs.values())
         if len(text) > additions.LONGEST_SENTENCE:
             lesson = None
-        elif section in ("signature", "notes") and additions.is_sign_off(text, clinician):
+        elif additions.is_sign_off(text, section, clinician):
             rule, section = replace(additions.sign_off(text, clinician), first=first), "signature"
             sure = additions.is_bare(rule.text)
             lesson = self.lesson(rule, section, sure) if self.is_standard(rule, section) else None
@@ -185,8 +198,8 @@ class _Review:
                 return None
             lesson = self.lesson(rule, section, sure=False)
         if lesson:
-            lesson.misses = {name: missed for name, missed in lesson.misses.items() if name in self.case.features}
             self.count(lesson, section, True)
+            lesson.narrow(self.case)
         return lesson
 
     def is_standard(self, rule: Sentence, section: str) -> bool:

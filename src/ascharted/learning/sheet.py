@@ -122,7 +122,7 @@ def _section(rows: Sequence[str], keys: Mapping[str, str]) -> Section:
         fixed = bool(MARKER.search(words) or (key == "flags" and FIXED.search(words)))
         lines += [Line(text=words, group=group, fixed=fixed)] if words else []
     form = Form(
-        heading=f"{match['open']}{{}}{match['close']}",
+        heading=f"{match['open']}{{}}{match['close']}" + "\n" * (not rule and not any(rows[1:2])),
         capitals=title.isupper(),
         underline=rule if len(rule) >= max(len(rows[0]) + 8, 30) else rule[:1],
         bullet=bullets.most_common(1)[0][0] if bullets else None,

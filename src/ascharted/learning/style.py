@@ -17,8 +17,8 @@ from ascharted.discharge.render.model import Document, Form, Line, Section
 from ascharted.discharge.render.text import NOTE, line_text
 from ascharted.learning import layout
 from ascharted.learning.additions import INCLUDED, Include, Sentence
-from ascharted.learning.case import Case, case_of, mentioned
-from ascharted.learning.dates import Dates
+from ascharted.learning.case import case_of, mentioned
+from ascharted.learning.dates import Dates, is_misleading
 from ascharted.learning.layout import Fold, Order, Setting
 from ascharted.learning.memory import Lesson, Memory
 from ascharted.learning.sheet import HEADING, LETTERHEAD, PREFACE
@@ -74,8 +74,10 @@ class _Tailor:
     """Notes in `used` each lesson that made a difference."""
 
     def __init__(self, outcome: Outcome, lessons: Sequence[Lesson]) -> None:
-        self.lessons, self.used = lessons, set[str]()
-        self.case: Case = case_of(outline(outcome.draft))
+        plain = outline(outcome.draft)
+        self.case, self.used = case_of(plain), set[str]()
+        self.lessons = [it for it in lessons if not (isinstance(it.rule, Dates) and is_misleading(it.rule, plain, self.case))]
+        self.marks = self.case.marks
         self.elsewhere: list[tuple[str, bool, KeyResult]] = []  # results that are wanted in another section
         results = list(outcome.draft.results)
         opening = 0
@@ -139,6 +141,8 @@ class _Tailor:
         if chosen.get("sort"):
             groups = [line.group for line in lines]
             lines.sort(key=lambda line: (groups.index(line.group), line_text(line).lower()))
+        if chosen.get("joiner") == " " and len(lines) > 1:
+            lines = list(map(_as_sentence, lines))
         renamed = {line.group: chosen.get(f"under {line.group}", line.group) for line in lines}
         if len({name.casefold() for name in renamed.values()}) == len(renamed) or section.key != "medications":
             lines = [replace(line, group=renamed[line.group]) for line in lines]
@@ -197,10 +201,16 @@ class _Tailor:
                 yield first, Line(text=reword(result.text, dates, self.case, key, self.used), statement=result)
         for lesson in self.lessons:
             rule = lesson.rule
-            fits = section in lesson.sections and set(lesson.when) <= self.case.features
+            fits = section in lesson.sections and set(lesson.when) <= self.marks
             if isinstance(rule, Sentence) and fits and (text := rule.filled(self.case, section)):
                 self.used.add(lesson.id)
                 yield rule.first, Line(text=text)
+
+
+def _as_sentence(line: Line) -> Line:
+    if line_text(line).endswith((".", "?", "!")) or "CONFLICT" in line.note:
+        return line
+    return replace(line, note=f"{line.note}.") if line.note else replace(line, text=f"{line.text}.")
 
 
 def _is_included(line: Line) -> bool:

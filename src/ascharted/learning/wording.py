@@ -131,7 +131,7 @@ def discover(number: int, pairs: Sequence[Pair], case: Case, known: set[Rule]) -
             for pair in pairs
             if pair.text != pair.target
             for rule in _guesses(number, pair, case)
-            if rule not in tried and stage(rule) == number and _is_impersonal(rule, case)
+            if rule not in tried and stage(rule) == number and _is_impersonal(rule, case, pair.section)
         )
         trials = {rule: trial(rule, pairs, case, guarded=False) for rule in list(guesses)[:MOST_GUESSES]}
         ranked = sorted(trials, key=lambda it: _rank(it, trials[it]))
@@ -172,8 +172,11 @@ def _guesses(number: int, pair: Pair, case: Case) -> Iterable[Rewording]:
     return proposers.get(number, phrases.propose)(pair.text, pair.target)
 
 
-def _is_impersonal(rule: Rewording, case: Case) -> bool:
+def _is_impersonal(rule: Rewording, case: Case, section: str) -> bool:
     if isinstance(rule, Phrase):
+        near = any(word.isalpha() and len(word) > 3 for word in (*rule.after, *rule.before))
+        if section == "allergies" and (near or set(words(rule.old)) & set(words(rule.new))):
+            return False  # an allergen may be any word
         return case.names.isdisjoint(
             word for word in words(" ".join((rule.old, rule.new, *rule.after, *rule.before))) if len(word) > 2
         )

@@ -19,8 +19,6 @@ T = TypeVar("T")
 Style = Callable[[Document], Document]
 """May order, retitle and set out sections, and order, reword, drop or add lines."""
 
-LEADING = ("amendment", "escalations")
-
 
 class Look(Struct, frozen=True, omit_defaults=True):
     order: tuple[str, ...] = ()  # section keys
@@ -76,7 +74,9 @@ class Look(Struct, frozen=True, omit_defaults=True):
         by_key = {section.key: section for section in plain.sections}
         by_key |= {key: Section(key, key.capitalize()) for key in self.added if key not in by_key}
         keys = arranged(list(by_key), self.order, str)
-        keys.sort(key=lambda key: LEADING.index(key) if key in LEADING else len(LEADING))
+        banner = next(key for key in keys if key != "amendment") == "patient"  # only this may precede escalations
+        leading = ("amendment", *["patient"] * banner, "escalations")
+        keys.sort(key=lambda key: leading.index(key) if key in leading else len(leading))
         folded = tuple(line for section in plain.sections for line in section.lines if self.folds(line))
         return replace(
             plain,
