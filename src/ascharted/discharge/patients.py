@@ -13,7 +13,7 @@ from ascharted.clinical.dates import find_dates
 from ascharted.core.source import Page, Source, Span
 from ascharted.core.statement import Flag, flag
 from ascharted.discharge.draft import PageOwner
-from ascharted.observe.identity import Mark, marks
+from ascharted.observe.identity import KEYS, Mark, marks
 from ascharted.observe.names import TITLE
 
 CARRIES_ON = re.compile(r"(?i)\bp\.?t\.?o\b|\bcont(?:inue)?d\b|\boverleaf\b")
@@ -149,7 +149,7 @@ def _pieces(source: str, page: Page) -> list[Piece]:
             parts[-1][1].add(group)
         elif keyed and not (parts[-1][1].numbers or parts[-1][1].births):
             parts[-1] = (parts[-1][0], person)
-        elif keyed and person.names:
+        elif person.names and any(mark.what in KEYS and mark.weight >= 3 for mark in group):
             parts.append((page.text.rfind("\n", 0, group[0].span.start) + 1, person))
         elif any(mark.what == "name" and mark.weight >= 3 for mark in parts[-1][1].marks):
             parts[-1][1].marks += [mark for mark in group if mark.what == "mrn"]  # such as a referring hospital's

@@ -113,7 +113,7 @@ def _change(order: Order, history: History) -> Change:
         comparable = old.dose and new.dose and old.timing and old.unit == new.unit
         return "changed" if differs(old, new) or (order.act == "change" and not comparable) else "continued"
     if order.act == "change":
-        return "new" if history.started_on_ward else "changed"
+        return "new" if history.started_on_ward or chart.home_listed or order.dosing.taper else "changed"
     if order.act == "continue" and not history.started_on_ward:
         never_given = not history.ward and not order.dosing.duration and (order.listed or not chart.home_listed)
         if never_given or (order.listed and not chart.has_home_list):

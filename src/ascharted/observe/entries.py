@@ -67,7 +67,8 @@ def title(line: Line, calendar: Calendar, opens_page: bool) -> Title | None:
     when, section = next(iter(times(text, calendar)), None), section_named(name.strip(" :"))
     has_value = re.match(r"[^:\d]*:\s*[^\W\d]", text) or ("|" in text and not line.emphasised)
     is_sentence = re.search(r"[a-z]{3}\.(?: |$)", text) and not line.emphasised
-    if has_value or is_sentence or A_FIELD.within(re.split(r"\s{3}|[:\d]", text)[0]) or (section and not opens_page):
+    is_field = A_FIELD.within(re.split(r"\s{3}|[:\d]", text)[0]) and not (DOCUMENT.within(name) and ":" not in text)
+    if has_value or is_sentence or is_field or (section and not opens_page):
         return None
     signed = when and (line.after_gap or re.search(r"\bby\b|(?i:\bnotes?\b)", text))
     stands_out = line.emphasised or name.isupper() or signed or (line.top and line.running)

@@ -8,7 +8,7 @@ from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.lexicon import Hit
 from ascharted.core.source import Page, Span
-from ascharted.observe.names import TITLED, name_at, unlabelled_names
+from ascharted.observe.names import STAFF, TITLED, name_at, unlabelled_names
 from ascharted.observe.passage import cells
 
 ANOTHERS_LINE = Phrases("stay", "another's line")
@@ -30,7 +30,8 @@ BARE_NUMBER = re.compile(
     r"(?<![\w/.:-])(?:[A-Z]{1,4}-?\d{4,10}[A-Z]?|\d{6,10}|(?<=[A-Z]{2} )\d{3,6}-\d{3,6})(?![\w/.:-])"
 )
 AFTER_LABEL = re.compile(
-    r"(?: ?/ ?(?:age|sex|gender))*\.?(?: (?:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+ *)*", re.IGNORECASE
+    r"(?: ?/ ?(?:age|sex|gender))*\.?(?: (?:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+\s*)*",
+    re.IGNORECASE,
 )
 LABELLED_AGE = re.compile(
     r"(?:[MF] ?/ ?)?(\d{1,3}(?: ?(?:years?|yrs?|y|months?|mos?|weeks?|days?)\b)?)(?![\d/.]\d)", re.I
@@ -41,6 +42,8 @@ AGE = re.compile(
     re.IGNORECASE,
 )
 SEX_ALONE = re.compile(r"(?<![\w.'-])(?:(?i:(?:fe)?male)|[FM])(?![\w.'/:-]| (?i:ward|medical|surgical|general))")
+OTHER_LABEL = re.compile(r"\b([A-Z][A-Za-z.]{1,12}) ?(?:No\b\.?|#|Number\b)[ :|]*(?=[A-Z]{0,4}[-/]?\d)")
+LINE = re.compile(r"[^\n]+(?:(?<=:)\n[\w/.-]+(?=\n))?")  # a label's value may have been wrapped onto the next line
 EDGE_LINES = 8
 LONGEST_BANNER = 240
 
@@ -53,7 +56,7 @@ class Mark(NamedTuple):
 
 
 def marks(source: str, page: Page) -> list[Mark]:
-    written = (line for line in re.finditer(r"[^\n]+", page.live_text) if line[0].strip())
+    written = (line for line in LINE.finditer(page.live_text) if line[0].strip())
     lines = [Span(source, line[0], page.number, line.start(), page.entry_at(line.start())) for line in written]
     found: list[Mark] = []
     for at, line in enumerate(lines):
@@ -63,7 +66,13 @@ def marks(source: str, page: Page) -> list[Mark]:
         labelled = list(_labelled(line)) or list(_under_headers(line, following))
         found += labelled
         at_edge = at < EDGE_LINES or at >= len(lines) - 2
-        if (at_edge or _keys(labelled)) and len(line.quote) < LONGEST_BANNER and not _is_prose(line.quote):
+        signature = STAFF.opens(line.quote) and not _keys(labelled)
+        if (
+            (at_edge or _keys(labelled))
+            and not signature
+            and len(line.quote) < LONGEST_BANNER
+            and not _is_prose(line.quote)
+        ):
             found += _banner(line, labelled, following)
         elif not SOMEONE_ELSE.within(line.quote[:40]):
             found += _introduced(line)
@@ -152,6 +161,9 @@ def _banner(line: Span, labelled: Sequence[Mark], following: Span) -> Iterator[M
             yield Mark("name", name.quote, name, 2 if keyed or printed else 1.5)
     if name and (FEMALE.opens(name.quote) or MALE.opens(name.quote)):
         yield Mark("sex", _sex(name.quote), name, 1)
+    for label in OTHER_LABEL.finditer(text) if name and not has & {"mrn", "other_id"} else ():
+        if not cues("identity").find(label[0]) and not OTHER_NUMBER.within(label[0]):  # a hospital's own word for it
+            yield from _value(Hit(label.start(), label.end(), "other_id"), line, label.end())
     if name and bare:
         yield Mark("other_id", bare[0], line.part(*bare.span()), 2)
     births = [date for date in find_dates(text) if 1900 < (date.value.year or 0) < 2012]

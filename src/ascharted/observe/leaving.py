@@ -139,7 +139,9 @@ def dates_by_note(passage: Passage, date: Span) -> Iterator[Detail]:
     if is_title and context.kind == "admission" and not NOT_THIS_ADMISSION.within(text):
         yield dated("admission_date", 1.5)
     elif (
-        context.kind in ("admission", "emergency", "other", "progress") and ADMITS.search(text) and not find_dates(text)
+        context.kind in ("admission", "emergency", "other", "progress")
+        and ADMITS.search(text)
+        and not passage.calendar.find(text)
     ):
         yield dated("admission_date", 1.2)
     if is_title and context.kind == "discharge":

@@ -123,7 +123,7 @@ class _Row:
     def order(self, stage: Stage, act: Act, words: str) -> Order:
         dosing = parse_dosing(words, len(self.drug.ingredients))
         dosing = replace(dosing, indication=self.said("indication") or dosing.indication)
-        days = self.said("duration")
+        days = self.said("duration") or next((it.quote for it in self.cells("supply") if it.quote.endswith("/7")), "")
         if stage == "discharge" and re.search(r"\d", days) and not (dosing.duration or dosing.taper):
             dosing = replace(dosing, duration=days)
         remarks = self.cells("reason", "discharge_dose", "status", "change", None) if stage != "home" else []

@@ -187,7 +187,9 @@ class _Reader:
         entry = entries.entry(span, self.calendar, note.when.day if note.when else None)
         if entry is None:
             return span
-        apart = line.emphasised or (line.after_gap and note.kind in ("nursing", "procedure"))
+        apart = (
+            line.emphasised or entry.kind == "addendum" or (line.after_gap and note.kind in ("nursing", "procedure"))
+        )
         in_list = not apart and not (self.outer and note.kind not in ("discharge", "laboratory"))
         if in_list and self.section == "follow_up" and not (line.after_gap and entry.when.time):
             return span

@@ -41,7 +41,9 @@ BARE_COUNT = re.compile(
 NEW_DOSE = re.compile(rf"(?:\bfrom {FIGURE}[^|;()]{{0,30}}? to|^[^→>]{{0,40}}(?:→|-+>)|\b\w+ed to) (?={FIGURE})", re.I)
 NO_PURPOSE = Phrases("orders", "no purpose")
 TIMES_STRENGTH = re.compile(rf"({NUMBER}) ?[x×] ?$|\b(one|two|three|four|five|six) $", re.IGNORECASE)
-NOT_THE_DOSE = re.compile(r"\b(?:from|was|were|previously|instead of|not|formerly|prev|usually|replaces)\W{1,3}$", re.I)
+NOT_THE_DOSE = re.compile(
+    r"\b(?:from|was|were|previously|instead of|not|formerly|prev|usually|replaces)(?: the)?\W{1,3}$", re.I
+)
 EARLIER = re.compile(
     r"[(,;]? ?\b(?:\w+ed from|up from|down from|was|previously|formerly|instead of)\b[^)|;]{0,50}\)?", re.I
 )
@@ -82,7 +84,8 @@ def parse_dosing(text: str, ingredients: int = 1) -> Dosing:
     if steps and (len(steps) > 1 or taper):
         last = max(hit.end for hit in located(steps[-1], schedule))
         last += len(re.split(r"\||\. |;| - ", text[last:])[0]) if taper or in_turn else 0
-        start = min(amount.start for amount in steps[0] if amount.per != "mL" or len(steps[0]) == 1)
+        taken = [it for it in steps[0] if it.per != "mL"] or steps[0]
+        start = taken[0 if any(it.unit.counts for it in taken) else -1].start  # not at the tablet's strength
         written = _balanced(re.sub(r"(?: ?\|)+ ?", ", ", text[start:last]))
         schedule = [hit for hit in schedule if hit.start < start]
     schedule = [hit for hit in schedule if not any(a.start <= hit.start < a.end for a in amounts)]
@@ -133,7 +136,7 @@ def _without_limits(
             for amount in amounts
             if not any(start <= amount.start < end for start, end in limits)
             and not (amount.unit.name == "tablets" and max(amount.values) > 9)
-            and not (len(amounts) > 1 and NOT_THE_DOSE.search(text[max(0, amount.start - 14) : amount.start]))
+            and not (len(amounts) > 1 and NOT_THE_DOSE.search(text[max(0, amount.start - 18) : amount.start]))
         ],
         [
             hit
