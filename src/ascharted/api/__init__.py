@@ -1,1 +1,1 @@
-"""The Python API, one module a job. The package exports its names."""
+"""The Python API, one module a job."""

@@ -10,6 +10,7 @@ STOP = re.compile(r"[.!?][)\"”]?\s+(?=\S)")
 LAST_WORD = re.compile(r"[\w.]*$")
 LETTER_ENDS_PHRASE = re.compile(r"(?:\d ?°?|vit(?:amin)?\.? |hep(?:atitis)? |group |type |class |[/&+°'’-])$", re.I)
 COUNTED = re.compile(r"(?:[^\W\d]\W+\d+|mg|one|two|h/o|of|/) ?$", re.I)
+NUMBERED = re.compile(r"[A-Z/.-]{0,8}\d")  # after "No."
 NUMBERING = re.compile(r"(?:^|(?<=\s))\(?(\d\d?)[.)] +(?=[^\W\d])")
 
 
@@ -29,6 +30,8 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
         return bool(LETTER_ENDS_PHRASE.search(before[:-1])) and not text[stop.end()].islower()
     if role == "leads":
         return word == "ms"  # milliseconds
+    if word.lower() == "no" and NUMBERED.match(text, stop.end()):
+        return False
     if role == "form":
         return bool(COUNTED.search(before[: -len(word)])) and text[stop.end()].isupper()
     if role == "trails" or ("." in word and not word[-1].isdigit()):

@@ -130,7 +130,7 @@ def _excused(text: str, substance: Hit[Drug], said: Sequence[Hit[str]]) -> bool:
             return True
         if cue.value == "none" and cue.start <= substance.start < cue.end:
             return True
-    if re.match(r"(?i)[ :-]+(?:0|nil|none)\b(?![./])", text[substance.end :]):
+    if re.match(r"(?i)[ :-]+(?:0|nil|none)\b(?![./]\d)", text[substance.end :]):
         return True
     state = assertion(text, substance.start, substance.end)
     excepted = WARNS.within(text) or any(cue.value == "none" and cue.end <= substance.start for cue in said)

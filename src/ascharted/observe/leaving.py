@@ -141,7 +141,7 @@ def dates_by_note(passage: Passage, date: Span) -> Iterator[Detail]:
     elif (
         context.kind in ("admission", "emergency", "other", "progress")
         and ADMITS.search(text)
-        and not passage.calendar.find(text)
+        and not any(date.value.year for date in find_dates(text))
     ):
         yield dated("admission_date", 1.2)
     if is_title and context.kind == "discharge":
