@@ -1,6 +1,7 @@
 """Grade, write and compare visit notes. Loading a set and scoring by hand import nothing heavy."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from ascharted.notes.transcript import parse_transcript
 
 if TYPE_CHECKING:
     from ascharted.core.batch import Workers
+    from ascharted.llm import Model
     from ascharted.notes.bench.summary import Summary
 
 __all__ = [
@@ -82,14 +84,25 @@ def score_all(
     judge: Judge | None = None,
     workers: "Workers | None" = None,
     progress: Progress = silent,
+    model: "Model | None" = None,
+    trust_model: bool = False,
 ) -> list[Score]:
     """Score tasks, in their order, on every core if there are many. What a judge fails on is left unscored."""
     from ascharted.notes.bench.scoring import score_tasks
     from ascharted.notes.judge import judge as by_rules
 
+    if model:
+        judge, workers = _grading(model, trust_model)
     if len(tasks) < WORTH_A_POOL and not workers:
         return [score(data, it.rubric.id, it.note, name=it.name, judge=judge) for it in tasks]
     return score_tasks(data, tasks, judge or by_rules, workers, progress)
+
+
+def _grading(model: "Model", trusted: bool) -> "tuple[Judge, Workers]":
+    from ascharted.core.batch import Workers
+    from ascharted.notes.model_judge import judge_with
+
+    return partial(judge_with, model, trusted=trusted), Workers(1, threads=True)
 
 
 def passage(data: Dataset, task: Task, criterion: Criterion) -> str:
@@ -99,17 +112,28 @@ def passage(data: Dataset, task: Task, criterion: Criterion) -> str:
     return likeliest_passage(data.case(task.rubric.case_id), criterion, task.note)
 
 
-def draft(case: Case, *, writer: NoteWriter | None = None) -> VisitNote:
+def draft(case: Case, *, writer: NoteWriter | None = None, model: "Model | None" = None) -> VisitNote:
     """A SOAP note in which each statement cites its turns."""
     from ascharted.notes.writer import write_note
 
+    if model:
+        from ascharted.notes.model_writer import write_with
+
+        return write_with(model, _with_transcript(case))
     return (writer or write_note)(_with_transcript(case))
 
 
-def write_rubric(case: Case, id: int, *, writer: RubricWriter | None = None, author_type: str = "rules") -> Rubric:
+def write_rubric(
+    case: Case, id: int, *, writer: RubricWriter | None = None, author_type: str = "rules", model: "Model | None" = None
+) -> Rubric:
     """Four to six criteria whose weights sum to 100. With another writer, give the `author_type` that is true of it."""
     from ascharted.notes.rubrics import write_criteria
 
+    if model:
+        from ascharted.notes.model_writer import criteria_with
+
+        if criteria := criteria_with(model, _with_transcript(case)):
+            return Rubric(id, case.id, "llm", criteria)
     return Rubric(id, case.id, author_type, (writer or write_criteria)(_with_transcript(case)))
 
 
@@ -122,6 +146,8 @@ def bench(
     grader: Grader | None = None,
     workers: "Workers | None" = None,
     progress: Progress = silent,
+    model: "Model | None" = None,
+    trust_model: bool = False,
 ) -> "Summary":
     """Score each system's folder of notes, and write CSV files and report.html. A second run reuses what is done."""
     from ascharted.notes.bench import report
@@ -132,7 +158,12 @@ def bench(
     by_hand = [rating for path in ratings for rating in load_ratings(path)]
     grader = grader or Grader(rules_version(), judge)
     journal = out / ".finished" / files.sha256(grader.name.encode())[:16]
-    summary = summarise(data, score_systems(data, systems, grader.judge, journal, workers, progress), by_hand)
+    if model:  # no journal, which would keep a score that the model failed on: its cache resumes the run
+        by_model, in_turn = _grading(model, trust_model)
+        run = score_systems(data, systems, by_model, None, in_turn, progress)
+    else:
+        run = score_systems(data, systems, grader.judge, journal, workers, progress)
+    summary = summarise(data, run, by_hand)
     report.write(summary, data, out)
     return summary
 

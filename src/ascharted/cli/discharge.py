@@ -64,8 +64,8 @@ def run(args: argparse.Namespace) -> int:
     if args.batch:
         from ascharted.api.batch import discharge_batch
 
-        with bars() as progress:
-            batch = discharge_batch(args.batch, args.out, options, args.scheduler, progress)
+        with model.chosen(args, args.out / ".answers") as chosen, bars() as progress:
+            batch = discharge_batch(args.batch, args.out, options, args.scheduler, progress, chosen)
         return _show_batch(batch)
     with model.chosen(args, args.out / ".answers") as chosen, bars() as progress:
         summaries = discharge(args.paths, args.out, options, progress, chosen)

@@ -20,7 +20,14 @@ LIMITS = {
     "answer_tokens": "tokens in one answer (default: 8,000)",
     "part": "characters of source text in one request (default: 16,000)",
 }
-NEED_A_MODEL = ("agentic", "vision", "send_text", "no_model_cache", *(f"model_{name}" for name in LIMITS))
+NEED_A_MODEL = (
+    "agentic",
+    "vision",
+    "send_text",
+    "trust_model",
+    "no_model_cache",
+    *(f"model_{name}" for name in LIMITS),
+)
 
 
 def configure(parser: argparse.ArgumentParser, **switches: str) -> None:

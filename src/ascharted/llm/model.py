@@ -1,11 +1,11 @@
 """One model for one run: its limits, retries, cache and recording."""
 
 import threading
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from time import sleep
 from typing import TypeVar
 
 import msgspec
@@ -102,7 +102,7 @@ class Model:
                 break
             with suppress(ValueError, RecursionError):
                 value = msgspec.json.decode(_json_in(reply.text), type=tool.kind, strict=False)
-                if stored and not stored.exists():
+                if stored and (attempt is not request or not stored.exists()):
                     files.write(stored, reply.text)
                 return value
         raise self.failed(reply.problem or "its answer was not in the shape asked for")
@@ -135,7 +135,7 @@ class Model:
                 if pause is None or not failure.retry or not failure.wait <= LONGEST_WAIT:
                     self._down = str(failure) if failure.lasting else self._down
                     return Reply(problem=str(failure))
-                time.sleep(max(pause, failure.wait))
+                sleep(max(pause, failure.wait))
         raise AssertionError
 
     def _attempt(self, request: Request) -> Reply:

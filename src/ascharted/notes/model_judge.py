@@ -1,4 +1,4 @@
-"""A language model as a second grader. It changes a verdict only with a quote from the note that bears it out."""
+"""A language model as a second grader. It changes a verdict only where the note bears it out."""
 
 from collections import Counter
 
@@ -12,11 +12,13 @@ from ascharted.notes.case import Case, Criterion, Judgement, Rubric, Verdict
 from ascharted.notes.ideas import read
 from ascharted.notes.judge import judge
 from ascharted.notes.judge.criteria import demands, specifics
+from ascharted.notes.judge.examiner import WRONGLY
 from ascharted.notes.judge.note import Note
 from ascharted.notes.prompts import score_prompt
 from ascharted.notes.visit import visit_of
 
 LEAST_SHARED = 0.3  # of a criterion's own words, in a quote that is said to meet it
+MOST_ABSENT = 0.5  # of its plain words, from the whole note
 
 
 class ProposedVerdict(Struct, frozen=True):
@@ -33,7 +35,7 @@ class Verdicts(Struct, frozen=True):
 SUBMIT = Tool("submit_verdicts", "Give one verdict for each criterion.", Verdicts)
 
 
-def judge_with(model: Model, case: Case, rubric: Rubric, note: str) -> list[Judgement]:
+def judge_with(model: Model, case: Case, rubric: Rubric, note: str, trusted: bool = False) -> list[Judgement]:
     """Verdicts are matched by index. A criterion with none, or with two, keeps the rules' verdict."""
     by_rules = judge(case, rubric, note)
     try:
@@ -48,12 +50,14 @@ def judge_with(model: Model, case: Case, rubric: Rubric, note: str) -> list[Judg
         if verdict is None or verdict.verdict == ruled.verdict:
             judgements.append(ruled)
             model.tally(passed=int(verdict is not None))
-        elif (quote := _sentences(verdict.evidence, reading)) and _bears_out(verdict.verdict, quote, criterion, ruled):
-            reason = f"The model's verdict, on this quote. By the rules it was {ruled.verdict.replace('_', ' ')}."
+        elif _stands(
+            verdict.verdict, quote := _sentences(verdict.evidence, reading), criterion, ruled, reading, trusted
+        ):
+            reason = f"The model's verdict. By the rules it was {ruled.verdict.replace('_', ' ')}."
             judgements.append(Judgement(criterion.index, verdict.verdict, reason, quote))
             model.tally(passed=1)
         else:
-            doubt = f"The model said {verdict.verdict.replace('_', ' ')}, with no quote that bears it out."
+            doubt = f"The model said {verdict.verdict.replace('_', ' ')}, which the note does not bear out."
             judgements.append(replace(ruled, reason=f"{ruled.reason} {doubt}"))
             model.tally(stopped=1)
     return judgements
@@ -75,19 +79,23 @@ def _sentences(quote: str, note: Note) -> str:
     return note.text[min(start, parts[0].start) : max(end, parts[-1].start + len(parts[-1].text))]
 
 
-def _bears_out(verdict: Verdict, quote: str, criterion: Criterion, ruled: Judgement) -> bool:
-    """ "Met" needs the criterion's names and numbers, uncontradicted. "Not met" needs a contradiction."""
+def _stands(verdict: Verdict, quote: str, criterion: Criterion, ruled: Judgement, note: Note, trusted: bool) -> bool:
+    """No model passes a fact that is recorded wrongly, or one for which it has no quote.
+
+    Unless it is trusted, a note that it passes must have all the criterion's names and numbers, and one that it fails
+    must lack a drug or a number.
+    """
     asked = demands(criterion.text)
-    if all(demand.kind == "taste" for demand in asked):
-        return ruled.verdict == "unscored"
     facts = [demand.text for demand in asked if demand.kind == "states"]
-    contradicted = any(gate.compare(fact, quote).verdict == "rejected" for fact in facts)
-    said = {key for idea in read(quote) for key in (*idea.keys, *idea.wider)}
-    wanted = [idea for fact in facts for idea in specifics(fact)]
-    found = [idea for idea in wanted if not idea.keys.isdisjoint(said)]
-    if not found or len(found) < LEAST_SHARED * len(wanted):
+    if verdict == "met" and (ruled.reason.startswith(WRONGLY) or (not quote and (facts or not trusted))):
         return False
+    if trusted or ruled.verdict == "unscored":
+        return True
+    wanted = [idea for fact in facts for idea in specifics(fact)]
+    absent = [idea.kind for idea in wanted if not note.reading.find(idea)]
     if verdict == "not_met":
-        return contradicted
-    exact = all(idea in found for idea in wanted if idea.kind in ("number", "frequency", "drug"))
-    return exact and not contradicted and len(facts) == len(asked)
+        return not {"drug", "number", "frequency"}.isdisjoint(absent)
+    said = {key for idea in read(quote) for key in (*idea.keys, *idea.wider)}
+    on_subject = sum(not idea.keys.isdisjoint(said) for idea in wanted) >= max(1, LEAST_SHARED * len(wanted))
+    whole = set(absent) <= {"word"} and len(absent) < MOST_ABSENT * len(wanted) and len(facts) == len(asked)
+    return on_subject and whole and all(gate.compare(fact, quote).verdict != "rejected" for fact in facts)

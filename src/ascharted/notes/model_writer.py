@@ -15,7 +15,7 @@ from ascharted.notes.draft import SECTIONS, TO_CHECK, Line, VisitNote
 from ascharted.notes.ideas import LIGHT, Idea, read
 from ascharted.notes.judge.criteria import demands, specifics
 from ascharted.notes.prompts import draft_prompt, rubric_prompt
-from ascharted.notes.rubrics import FEWEST, MOST, _hundred, write_criteria
+from ascharted.notes.rubrics import FEWEST, MOST, hundred, write_criteria
 from ascharted.notes.writer import write_note
 
 MOST_STATEMENTS, MOST_TURNS, LONGEST_CRITERION = 150, 8, 600
@@ -105,7 +105,7 @@ def _share_words(a: Line, b: Line) -> bool:
 
 
 def _restated(line: Line, others: Sequence[Line]) -> bool:
-    """The others say all that the line does. The gate lets a plain word or two go, so each weighty one is sought too."""
+    """The others say all that the line does. The gate lets a plain word go, so names and numbers are sought too."""
     text = " ".join(it.text.rstrip(".") + "." for it in others if _share_words(it, line))
     return bool(text) and gate.compare(line.text, text).passed and _all_in(_weighty(read(line.text)), text)
 
@@ -145,7 +145,7 @@ def criteria_with(model: Model, case: Case) -> tuple[Criterion, ...] | None:
     if not FEWEST <= len(chosen) <= MOST:
         model.failed("too little of its rubric passed the checks, or it left drugs out")
         return None
-    weights = _hundred([max(weight, sum(it for _, it in chosen) // 15) for _, weight in chosen])
+    weights = hundred([max(weight, sum(it for _, it in chosen) // 15) for _, weight in chosen])
     return tuple(Criterion(index, text, weights[index]) for index, (text, _) in enumerate(chosen))
 
 

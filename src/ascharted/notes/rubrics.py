@@ -53,7 +53,7 @@ def write_criteria(case: Case) -> tuple[Criterion, ...]:
                 )
                 rest, spare = [line for line in rest if line not in facts], spare - bool(opening)
     found += GENERAL[: max(1, FEWEST - len(found))]
-    weights = _hundred([weight for _, weight in found])
+    weights = hundred([weight for _, weight in found])
     return tuple(Criterion(index, text, weights[index]) for index, (text, _) in enumerate(found))
 
 
@@ -88,7 +88,7 @@ def _listed(lines: list[Line]) -> str:
     )
 
 
-def _hundred(shares: list[int]) -> list[float]:
+def hundred(shares: list[int]) -> list[float]:
     """Multiples of five that sum to 100, by largest remainder."""
     exact = [20 * share / sum(shares) for share in shares]
     order = sorted(range(len(exact)), key=lambda at: int(exact[at]) - exact[at])

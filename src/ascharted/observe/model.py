@@ -13,7 +13,7 @@ from ascharted.clinical.facts import AnyFact
 from ascharted.core.source import Ledger, Source, Span
 from ascharted.gate.quotes import places
 from ascharted.llm import Model, ModelError, Tool, fenced, for_a_machine
-from ascharted.observe.details import leaving_notes
+from ascharted.observe.leaving import leaving_notes
 from ascharted.observe.passage import Passage
 from ascharted.observe.vetting import Cited, Kind, Unsupported, finding, order
 
@@ -109,6 +109,9 @@ class _Chart:
     def __init__(self, passages: Sequence[Passage], sources: Sequence[Source]) -> None:
         self.passages, self.ledger = [passage for passage in passages if not passage.struck], Ledger(sources)
         self.leaving = leaving_notes(self.passages)
+        contexts = {passage.context for passage in self.passages}
+        if last := max((it.day for it in contexts if it.day and it.note in self.leaving), default=None):
+            self.leaving |= {it.note for it in contexts if it.day and it.day >= last}
         self.on_page: dict[tuple[str, int | None], list[int]] = defaultdict(list)
         for at, passage in enumerate(self.passages):
             self.on_page[passage.span.source, passage.span.page].append(at)

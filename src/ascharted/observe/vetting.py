@@ -4,7 +4,7 @@ import re
 from typing import Any, Literal, NamedTuple
 
 from ascharted import gate
-from ascharted.clinical.assertion import assertion
+from ascharted.clinical.assertion import assertion, find_cues
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.dosing import parse_dosing
 from ascharted.clinical.drugs import drug, find_classes, find_drugs
@@ -24,6 +24,8 @@ from ascharted.clinical.facts import (
 )
 from ascharted.clinical.labs import find_tests, takes_unit
 from ascharted.clinical.lexicon import Hit, Lexicon
+from ascharted.clinical.quantities import find_quantities
+from ascharted.clinical.sentences import sentences
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Ledger, Span
 from ascharted.core.statement import Statement
@@ -39,7 +41,11 @@ Kind = Literal[
 ]  # fmt: skip
 LONGEST_NAME = 120
 VALUE = re.compile(r"(\d+(?:\.\d+)?) ?(\S*)")
-THRESHOLD = re.compile(r"(?i)[<>≤≥]|\b(?:above|below|over|under|target|aim|goal|exceeds|than)\b")
+READING = re.compile(rf"[ :=]*(?:(?:is|was|of|came back at) )?{VALUE.pattern}")
+CLAUSE_END = re.compile(r";|, | but ")
+FURTHEST = 50  # characters from an allergen to the word of allergy
+LONGEST_SENTENCE = 400
+MOST_BETWEEN = 2  # words from a cue to the name that it introduces
 
 
 class Unsupported(Exception):
@@ -50,7 +56,7 @@ class Cited(NamedTuple):
     passage: Passage
     name: str
     lead_in: Span | None
-    leaving: bool  # the note was written at discharge
+    leaving: bool  # the note was written on the day of discharge, or later
     ledger: Ledger
 
     @property
@@ -67,6 +73,7 @@ class Cited(NamedTuple):
     def fact(self, text: str) -> dict[str, Any]:
         """The fields that all facts share, once the gate has passed the text."""
         evidence = (self.passage.span,)
+        _require(len(text) <= LONGEST_SENTENCE, "the quote is not one sentence")
         _require(gate.check(Statement(text=text, evidence=evidence), self.ledger).passed, "the gate stopped it")
         return {"text": text, "evidence": evidence, "context": self.passage.context, "observer": "model"}
 
@@ -95,7 +102,8 @@ def order(cited: Cited, stage: Stage, act: str, dose: str) -> Order:
     parts = len(mention.drug.ingredients)
     dosing = parse_dosing(mention.rest(text, clause.end), parts)
     _require(_agrees(parse_dosing(dose[:LONGEST_NAME], parts), dosing), "the dose is not the quote's")
-    _require(mention.drug.ingredients or dosing.dose, "not a drug")
+    known = mention.drug.ingredients and (stage != "home" or dosing.timing)
+    _require(known or dosing.dose, "the quote orders nothing")
     fact = cited.fact(text[clause.start : clause.end].strip(" ,;"))
     fact["evidence"] += (cited.lead_in,) if cited.lead_in else ()
     return Order(**fact, drug=mention.drug, dosing=dosing, stage=stage, act=clause.act, listed=bool(dosing.dose))
@@ -111,7 +119,7 @@ def _stage(cited: Cited, clause_end: int) -> Stage:
         if "discharge" in said:
             return "discharge" if cited.leaving or not _looks_back(passage) else "ward"
         if "home" in said:
-            for_later = cited.leaving and "future" in meanings("orders", text) and not PAST_TENSE.search(text)
+            for_later = cited.leaving and "future" in meanings("orders", text) and not PAST_TENSE.within(text)
             return "discharge" if for_later else "home"
     return LISTS.get(passage.context.section, "ward")
 
@@ -146,26 +154,39 @@ def finding(cited: Cited, kind: Kind, value: str) -> AnyFact:
     wanted = "procedure" if kind == "procedure" else "condition"
     terms = [hit.value for hit in find_terms(name)]
     concept = next((term.name for term in terms if term.kind == wanted), None)
-    before = f"{cited.lead_in.quote if cited.lead_in else ''} {passage.text[:start][-40:]}"
-    cued = kind.removeprefix("principal_") in meanings("model", before)
     unknown = not (terms or find_drugs(name) or find_tests(name))
-    _require(concept or (unknown and cued), "the quote does not show the kind of fact")
+    _require((concept or unknown) and _is_introduced(cited, wanted), "the quote does not show the kind of fact")
     if kind == "procedure":
         return Procedure(**cited.fact(name), concept=concept or name.lower())
     if kind == "principal_diagnosis":
-        _require(cued and passage.context.section != "past_history", "the quote does not show the kind of fact")
+        _require("past" not in meanings("model", passage.text), "the quote does not show the kind of fact")
         return Detail(**cited.fact(name), field=kind)
     return Diagnosis(**cited.fact(name), concept=concept or name.lower(), role="listed", assertion=state)
 
 
+def _is_introduced(cited: Cited, kind: str) -> bool:
+    """ "Treated for X", "underwent X", "X was performed". A bare mention may be a worry, a plan or a reaction."""
+    text, name = cited.passage.text, cited.where
+    for hit in cues("model").find(text):
+        if hit.value in (kind, "past" if kind == "condition" else kind) and hit.end <= name.start:
+            if len(text[hit.end : name.start].split()) <= MOST_BETWEEN and not CLAUSE_END.search(
+                text, hit.end, name.start
+            ):
+                return cited.passage.context.section != "allergies"
+        elif (kind, hit.value) == ("procedure", "done") and 0 <= hit.start - name.end < 12:
+            return True
+    return False
+
+
 def _task(cited: Cited, kind: Kind) -> FollowUp | Advice:
-    passage, text = cited.passage, cited.passage.text
+    text = cited.passage.text
     said, own = meanings("follow_up", text), meanings("model", text)
-    for_later = cited.leaving or "outside" in said or "discharge" in own
-    asks = "later" in own or passage.context.section in ("follow_up", "advice")
-    _require(
-        for_later and asks and not said & {"over", "needless"} and "ward" not in own, "it is not for after the stay"
-    )
+    for_later = (cited.leaving and "ward" not in said) or "outside" in said or "discharge" in own
+    timed = any(hit.value.unit.measures == "time" for hit in find_quantities(text))
+    denies = any(cue.kind == "denied" for cue in find_cues(text))
+    about = (said & {"visit", "referral", "task"} or timed) and not (find_drugs(text) or denies)
+    asks = "later" in own and (about if kind == "follow_up" else said & {"return", "living"})
+    _require(for_later and asks and not said & {"over", "needless"} and "ward" not in own, "it is not for afterwards")
     return (FollowUp if kind == "follow_up" else Advice)(**cited.fact(text))
 
 
@@ -183,30 +204,33 @@ def _allergy(cited: Cited) -> Allergy:
     own = next((hit for hit in substances if hit.start < name.end and name.start < hit.end), None)
     listed = own or cues("allergies").get(cited.name) == "substance" or any(it.value == "allergic" for it in signs)
     asserted = all(assertion(text, sign.start, sign.end) in ("present", "past") for sign in signs)
-    nearest = all(distance(own or name) <= distance(hit) for hit in substances)
+    nearest = distance(own or name) <= min([FURTHEST, *map(distance, substances)])
     treats = meanings("orders", text[: name.start][-30:]) & {"start", "continue", "done", "future", "switch"}
     warns = meanings("follow_up", text) & {"return"} or "unsettled" in meanings("model", text)
     _require(listed and asserted and nearest and not (treats or warns), "the quote shows no allergy")
+    _require(len(sentences(text)) == 1, "the quote is not one sentence")
     return Allergy(**cited.fact(text), substance=own.value if own else drug(cited.named.quote))
 
 
 def _awaited(cited: Cited) -> AwaitedTest:
     text, name = cited.passage.text, cited.where
-    clause = re.split(r";|, | but ", text[: name.start])[-1] + re.split(r";|, | but ", text[name.start :])[0]
+    clause = CLAUSE_END.split(text[: name.start])[-1] + CLAUSE_END.split(text[name.start :])[0]
     said = meanings("result_status", clause)
     waits = said & {"pending", "awaiting"} and not said & {"undone", "none"}
-    _require(waits or "awaited" in meanings("model", clause), "nothing is awaited")
+    _require((waits and cited.leaving) or "awaited" in meanings("model", clause), "nothing is awaited")
     tests = find_tests(cited.named.quote, loose=True)
+    _require(tests or (cited.leaving and not find_drugs(cited.named.quote)), "nothing is awaited")
     return AwaitedTest(**cited.fact(text), test=tests[0].value.name if tests else cited.named.quote.lower())
 
 
 def _result(cited: Cited, value: str) -> Result:
     tests, said, text = find_tests(cited.named.quote), VALUE.match(value[:LONGEST_NAME].strip()), cited.passage.text
-    if not tests or not said or THRESHOLD.search(text) or "unsettled" in meanings("model", text):
+    if not tests or not said or meanings("model", text) & {"unsettled", "no reading"} or set(text) & set("<>≤≥|"):
         raise Unsupported("the quote gives no value of a known test")
-    numbers = [match for match in VALUE.finditer(text, cited.where.end) if float(match[1]) == float(said[1])]
-    _require(numbers, "the value is not the quote's")
-    test, unit = tests[0].value, numbers[0][2].rstrip(".,;)")
-    unit = unit if unit and takes_unit(test, unit) else ""
-    fact = cited.fact(f"{cited.named.quote} {numbers[0][1]} {unit}".strip())
+    number = READING.match(text, cited.where.end)
+    if not number or float(number[1]) != float(said[1]):
+        raise Unsupported("the value is not the quote's")
+    test, unit = tests[0].value, number[2].rstrip(".,;)")
+    _require(not unit or takes_unit(test, unit), "the quote gives no value of a known test")
+    fact = cited.fact(f"{cited.named.quote} {number[1]} {unit}".strip())
     return Result(**fact, test=test.name, value=float(said[1]), unit=unit or None)

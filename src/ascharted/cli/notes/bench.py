@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from ascharted.api import notes
-from ascharted.cli.notes.options import add_data_dir, say
+from ascharted.cli.notes.options import add_data_dir, add_model, chosen_model, say
 from ascharted.cli.progress import bars
 from ascharted.core.errors import InputError
 
@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scheduler", metavar="ADDRESS", help="a Dask scheduler, to which cases and notes are then sent"
     )
+    add_model(parser, grades=True)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -34,8 +35,17 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"Two systems are called '{name}'. Name them as NAME=FOLDER.")
         systems[name] = Path(folder)
     data, workers = notes.load(args.data_dir), Workers(args.workers, args.scheduler)
-    with bars() as progress:
-        summary = notes.bench(data, systems, args.output, ratings=args.ratings, workers=workers, progress=progress)
+    with chosen_model(args) as model, bars() as progress:
+        summary = notes.bench(
+            data,
+            systems,
+            args.output,
+            ratings=args.ratings,
+            workers=workers,
+            progress=progress,
+            model=model,
+            trust_model=args.trust_model,
+        )
     say(f"{text(summary)}\nReport: {args.output / 'report.html'}")
     if summary.run.resumed:
         print(f"Reused the scores of {summary.run.resumed} notes from an earlier run.", file=sys.stderr)

@@ -5,14 +5,18 @@ import getpass
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ascharted.api import notes
 from ascharted.cli.notes.by_hand import rate
-from ascharted.cli.notes.options import add_data_dir, say
+from ascharted.cli.notes.options import add_data_dir, add_model, chosen_model, say
 from ascharted.cli.progress import bars
 from ascharted.core.errors import InputError
+
+if TYPE_CHECKING:
+    from ascharted.llm import Model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +39,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--sample", type=int, metavar="N", help="take N pairs of the batch, shuffled, with file names hidden"
     )
     hand.add_argument("--seed", type=int, default=0, help="picks the sample")
+    add_model(parser, grades=True)
 
 
 def run(args: argparse.Namespace) -> int:
+    with chosen_model(args) as model:
+        return _run(args, model)
+
+
+def _run(args: argparse.Namespace, model: "Model | None") -> int:
     if (args.batch is None) == (args.rubric_id is None) or (args.rubric_id is None) != (args.note is None):
         raise InputError("Give either --rubric-id and --note, or --batch.")
     if args.sample is not None and not (args.batch and args.interactive):
@@ -63,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         scores = map(sheet.score, tasks) if finished or not blind else ()
     else:
         with bars() as progress:
-            scores = notes.score_all(data, tasks, progress=progress)
+            scores = notes.score_all(data, tasks, progress=progress, model=model, trust_model=args.trust_model)
     for score in scores:
         if args.json:
             print(msgspec.json.encode(score).decode())

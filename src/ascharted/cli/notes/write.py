@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from ascharted.api import notes
-from ascharted.cli.notes.options import add_data_dir, say
+from ascharted.cli.notes.options import add_data_dir, add_model, chosen_model, say
 from ascharted.core.errors import InputError
 from ascharted.core.files import to_json
 
@@ -16,6 +16,7 @@ def _configure(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--case-id", type=int, metavar="N")
     source.add_argument("--transcript", type=Path, metavar="FILE", help="text with a speaker before each turn, or JSON")
     parser.add_argument("--prompt", action="store_true", help="print a prompt for a language model instead")
+    add_model(parser)
 
 
 def configure_rubric(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,11 @@ def rubric(args: argparse.Namespace) -> None:
     id = max(data.rubrics, default=0) + 1 if args.rubric_id is None else args.rubric_id
     if id in data.rubrics:
         raise InputError(f"rubrics.csv already has a rubric {id}.")
-    say((notes.rubric_prompt(case) if args.prompt else notes.rubrics_csv([notes.write_rubric(case, id)])).rstrip())
+    with chosen_model(args) as model:
+        text = (
+            notes.rubric_prompt(case) if args.prompt else notes.rubrics_csv([notes.write_rubric(case, id, model=model)])
+        )
+    say(text.rstrip())
 
 
 def configure_draft(parser: argparse.ArgumentParser) -> None:
@@ -40,10 +45,11 @@ def configure_draft(parser: argparse.ArgumentParser) -> None:
 
 def draft(args: argparse.Namespace) -> None:
     case = notes.read_visit(args.transcript) if args.transcript else notes.load(args.data_dir).case(args.case_id)
-    if args.prompt:
-        say(notes.draft_prompt(case).rstrip())
-        return
-    note = notes.draft(case)
+    with chosen_model(args) as model:
+        if args.prompt:
+            say(notes.draft_prompt(case).rstrip())
+            return
+        note = notes.draft(case, model=model)
     say((to_json(note).decode() if args.json else note.text(citations=not args.no_citations)).rstrip())
     closing = (
         "A draft, for the clinician to review." if note.statements else "Nothing clinical was found in the transcript."

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from ascharted import gate
 from ascharted.clinical.drugs import drug, is_high_risk
-from ascharted.clinical.facts import Advice, AnyFact, Detail, Diagnosis, FollowUp, Order
+from ascharted.clinical.facts import Advice, Allergy, AnyFact, Detail, Diagnosis, FollowUp, Order
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
 from ascharted.core.statement import Flag, Severity, Statement, flag
 from ascharted.discharge.case import Case
 from ascharted.discharge.draft import LISTS, TAKEN_HOME, Medication
 from ascharted.discharge.fields import LABELS
-from ascharted.discharge.orders import differs, same_product
+from ascharted.discharge.orders import same_product
 from ascharted.discharge.tools import TOOLS
 
 RULE = "model"
@@ -61,15 +61,16 @@ def _cites(statement: Statement, spans: Sequence[Span]) -> bool:
 
 def _repeats(fact: AnyFact, known: AnyFact) -> bool:
     """The rules have read the same thing from the same words, and have already weighed it."""
+    if isinstance(fact, Allergy) and isinstance(known, Allergy) and fact.substance and known.substance:
+        return same_product(fact.substance, known.substance)
     alike = type(fact) is type(known) or {type(fact), type(known)} == {FollowUp, Advice}
     if not alike or not any(span.overlaps(fact.evidence[0]) for span in known.evidence):
         return False
     if isinstance(fact, Order) and isinstance(known, Order):
-        agree = fact.stage == known.stage and not differs(fact.dosing, known.dosing)
-        return same_product(fact.drug, known.drug) and (agree or fact.stage == "ward")
+        return same_product(fact.drug, known.drug) and fact.stage in (known.stage, "ward")
     if isinstance(fact, Diagnosis) and isinstance(known, Diagnosis):
         return fact.concept == known.concept or fact.text.lower() in known.text.lower()
-    return all(getattr(fact, name, None) == getattr(known, name, None) for name in ("field", "test", "value"))
+    return all(getattr(fact, name, None) == getattr(known, name, None) for name in ("field", "test"))
 
 
 def _suggestion(case: Case, fact: Detail) -> Iterator[Flag]:

@@ -50,7 +50,7 @@ def score_systems(
     data: Dataset,
     systems: Mapping[str, Path],
     judge: Judge,
-    journal: Path,
+    journal: Path | None,
     workers: batch.Workers | None,
     progress: Progress,
 ) -> Run:
@@ -76,7 +76,7 @@ def score_systems(
                 Scored(system, case_id, notes[case_id], digest(note), len(note.split()), ())
             )
     scored, resumed = [], 0
-    kept = batch.Journal(journal, tuple[Score, ...])
+    kept = batch.Journal(journal, tuple[Score, ...]) if journal else None
     by_case = dict(sorted(work.items()))  # a worker then reads each visit once
     for done in batch.run(
         partial(_score, judge), by_case, workers=workers, journal=kept, progress=progress, task="Scoring"

@@ -17,6 +17,8 @@ from ascharted.notes.judge.note import Note
 from ascharted.notes.judge.weights import chance
 from ascharted.notes.visit import Visit, brief
 
+WRONGLY = "Recorded wrongly"
+
 
 class Finding(Struct, frozen=True):
     """`sentence` numbers a part of the note. `features` are the measurements behind a weighed verdict."""
@@ -72,7 +74,7 @@ class Examiner:
             return Finding("unscored", "The criterion names no fact that could be looked for in this case.")
         for fault in self.faults:
             if content.touched_by(fault, self.reading, self.visit):
-                return Finding("not_met", f"Recorded wrongly: {fault.reason}", fault.place[0])
+                return Finding("not_met", f"{WRONGLY}: {fault.reason}", fault.place[0])
         if content.unfilled and content.implied.ideas and not any(content.implied.credits):
             return Finding(
                 "not_met", f"The note gives no {' or '.join(content.unfilled).lower()} for this.", content.home
@@ -83,7 +85,7 @@ class Examiner:
             reason = f"Found {'; '.join(found[:4])}." if found else "The note holds what the transcript says on this."
             return Finding("met", reason, content.home, features)
         if content.clash:
-            return Finding("not_met", f"Recorded wrongly: {content.clash[1]}.", content.clash[0], features)
+            return Finding("not_met", f"{WRONGLY}: {content.clash[1]}.", content.clash[0], features)
         return Finding("not_met", self._what_is_missing(content), content.home, features)
 
     def _what_is_missing(self, content: Content) -> str:
