@@ -103,6 +103,7 @@ def test_a_contradiction_comes_with_the_charts_words(chart, old, new, quoted):
         ("Ultrasound", "A colonoscopy was done. Ultrasound"),
         ("5. Hold ramipril", "5. Hold ramipril\n6. Warfarin 3 mg daily"),
         ("Keflex (hives)", "Keflex (hives), vancomycin"),
+        ("Ultrasound showed no DVT", "Ultrasound of the right leg showed a sinus"),
     ],
 )
 def test_an_invention_is_found_although_the_summary_is_filed_in_the_chart(chart, old, new):

@@ -175,7 +175,8 @@ def cda(*sections):
 
 def section(code, title, *entries, text=""):
     body = "".join(f"<entry>{entry}</entry>" for entry in entries)
-    return f'<component><section><code code="{code}"/><title>{title}</title><text>{text}</text>{body}</section></component>'
+    head = f'<code code="{code}"/><title>{title}</title><text>{text}</text>'
+    return f"<component><section>{head}{body}</section></component>"
 
 
 def drug(name, dose='value="1"', status="active", more=""):
@@ -227,6 +228,12 @@ def test_a_document_is_read_from_its_entries_and_from_what_only_its_narrative_sa
     }  # fmt: skip
     assert found.medications[0].evidence[0].place == "record, To take, entry 1"
     assert field(found, "mrn") == ["5531902"] and "123456789" not in str(found)
+
+
+def test_an_old_plan_in_the_course_sends_no_drug_home(draft):
+    course = "<paragraph>Plan: rest.</paragraph><paragraph>Enoxaparin 40 mg daily.</paragraph>"
+    found = draft(cda(section("8648-8", "Course", text=course), section("11535-2", "Diagnosis", text="Gout")))
+    assert found.medications == ()
 
 
 @pytest.mark.parametrize(

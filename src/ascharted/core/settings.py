@@ -79,7 +79,9 @@ def load(path: Path) -> Settings:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {str(error).replace('$.', '')}. See docs/settings.md.") from error
+        raise InputError(
+            f"{path}: {str(error).replace('$.', '').replace('enum ', '')}. See docs/settings.md."
+        ) from error
     if settings.tables is None:
         return settings
     tables = (path.parent / Path(settings.tables).expanduser()).absolute()

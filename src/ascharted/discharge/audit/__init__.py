@@ -16,6 +16,7 @@ from ascharted.discharge.render.document import build, patient_line
 from ascharted.discharge.render.docx import COPY
 from ascharted.discharge.render.lines import CHECK_READING, GROUPS
 from ascharted.discharge.render.text import heading, line_text
+from ascharted.observe.headings import kind_named
 from ascharted.observe.passage import Passage
 
 MARKERS = re.compile("|".join(map(re.escape, (MISSING, PENDING, CHECK_READING))))
@@ -31,16 +32,12 @@ COURTESY = re.compile(
 
 def audit(summary: Case, outcome: Outcome, passages: Sequence[Passage]) -> Audit:
     """`summary` has had its facts extracted. `outcome` and `passages` are the chart's."""
-    draft = outcome.draft
+    draft, failed = outcome.draft, any(step.status == "failed" for step in outcome.steps)
     return Audit(
         patient=patient_line(draft),
         sentences=tuple(_sentences(summary, outcome, Chart(outcome, passages))),
         omissions=tuple(omissions(summary, outcome)),
-        unread=tuple(
-            flag
-            for flag in draft.flags
-            if flag.kind == "unreadable" or (flag.kind, flag.severity, flag.evidence) == ("missing", "critical", ())
-        ),
+        unread=tuple(it for it in draft.flags if it.rule == "unread file" or (failed and it.kind == "missing")),
     )
 
 
@@ -83,4 +80,5 @@ def _derived_lines(summary: Source, outcome: Outcome) -> Iterator[tuple[Span, tu
 def _says_something(passage: Passage) -> bool:
     text = MARKERS.sub("", passage.text).strip()
     courtesy = COURTESY.match(text) and passage.context.section != "follow_up" and len(text.split()) < 8
-    return bool(words(text)) and not courtesy and not text.endswith(":")
+    title = passage.context.section == "identity" and kind_named(text, 1) == "discharge"
+    return bool(words(text)) and not courtesy and not title and not text.endswith(":")

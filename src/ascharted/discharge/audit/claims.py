@@ -7,6 +7,7 @@ from ascharted.clinical.cues import meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.facts import Allergy, AnyFact, AwaitedTest, Detail, Diagnosis, Dosing, ListRule, Order
 from ascharted.clinical.quantities import find_quantities
+from ascharted.core.statement import Statement
 from ascharted.discharge import fields
 from ascharted.discharge.audit.model import Finding
 from ascharted.discharge.audit.omissions import same_condition, same_drug, same_test
@@ -21,6 +22,7 @@ from ascharted.gate.wording import read
 from ascharted.observe.passage import Passage
 
 UNCHANGED = re.compile(r"(?i)\bunchanged\b|\bno changes?\b|\bas before\b|\bsame dose\b")
+HOME_LIST = re.compile(r"(?i)(?:home|usual|regular) med")
 EXACT_FIELDS = ("name", "mrn", "date_of_birth", "age", "sex", "admission_date", "discharge_date")
 
 
@@ -81,6 +83,8 @@ class Claims:
 
     def to_take(self, order: Order, said: str) -> Finding | None:
         name, listed, final = order.drug.name, self.listed(order), self.charted(order, self.taken_home)
+        if not final and listed and listed[0].change == "unaccounted" and HOME_LIST.match(said):
+            return self.before_admission(order)
         if not final and listed:
             fate = "absent from the discharge orders" if listed[0].change == "unaccounted" else listed[0].change
             return Finding("contradicted", (f"{name} is given as current, but is {fate}.",), listed[0].evidence)
@@ -181,7 +185,7 @@ class Claims:
     def detail(self, claimed: Detail) -> Finding | None:
         values = next(field.values for name, field in self.draft.fields.items() if name == claimed.field)
         others = [it for it in self.facts if isinstance(it, Detail) and it.field == claimed.field == "mrn"]
-        for value in (*values, *others):
+        for value in (*values, *(Statement(text=it.text, evidence=it.evidence) for it in others)):
             if _same_detail(claimed.field, claimed.text, value.text):
                 return Finding("supported", evidence=value.evidence)
         if not values:

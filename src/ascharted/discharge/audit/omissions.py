@@ -124,7 +124,7 @@ def _tells_of_result(flag: Statement, outcome: Outcome, summary: Case) -> bool:
 
 
 def _covered(text: str, among: Sequence[str]) -> bool:
-    """Half of the services, tests and procedures that a text names are there, or failing any, half of its words."""
+    """Half of the services, tests and procedures that a text names are there, or else half of its words."""
     theirs = [word for other in among for word in read(other).words]
     content = read(text).content
     named: dict[str, list[Word]] = {}
@@ -133,4 +133,5 @@ def _covered(text: str, among: Sequence[str]) -> bool:
             named.setdefault(max((it for it in word.senses if ":" in it), default=word.text), []).append(word)
     groups = list(named.values()) or [[word] for word in content]
     found = sum(all(any(other.supports(word) for other in theirs) for word in group) for group in groups)
-    return 2 * found >= len(groups)
+    alike = (sum(any(it.supports(word) for it in read(other).words) for word in content) for other in among)
+    return 2 * found >= len(groups) or max(alike, default=0) >= max(3, len(content) / 2)

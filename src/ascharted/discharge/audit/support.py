@@ -26,14 +26,16 @@ TRIED, JOINED = 10, 4  # passages tried alone, and together
 SAME_SUBJECT, NEARLY = 0.6, 0.7
 LIGHT = 0.2  # what a word such as "no" or "was" adds to a passage's score
 ENDS: dict[FieldName, str] = {"admission_date": " on admission", "discharge_date": " on the day of discharge"}
-DENIED = re.compile(r"denies '([^']+)'")
+DENIED = re.compile(r"(claim|evidence) denies '([^']+)'")
+# An unknown noun may be a finding. These endings mark the words that only tell how: "complicated", "incidental".
+TELLING = re.compile(r"[A-Za-z][a-z]+(?:ed|ly|ing|al)")
 LONGEST = 1000  # characters of a sentence
 
 
 class Excerpt(NamedTuple):
     text: str
     evidence: tuple[Span, ...]
-    framed: bool = False  # has its heading and its note's date, which may support a claim but not contradict one
+    framed: bool = False  # holds more than the chart's sentence, so it may support a claim but not contradict one
 
 
 class Chart:
@@ -83,9 +85,6 @@ class Chart:
             if verdict.passed:
                 return Finding("supported", evidence=self.evidence(choice))
             asked.append((choice, verdict))
-        for choice, verdict in asked:
-            if loose := _only_wording(verdict, wording.content, len(wording.values)):
-                return Finding("supported", (f"Words with no source: {loose}.",), self.evidence(choice))
         subject = [held for word, held in zip(wording.content, words, strict=True) if held and not _is_side(word)]
         shares = self.scores(subject)
         enough = max(SAME_SUBJECT * sum(map(self.weight, subject)), max(shares.values(), default=0) * NEARLY)
@@ -103,6 +102,9 @@ class Chart:
         ]
         if denials and not borne_out:
             return Finding("contradicted", denials[0][1].reasons[:1], self.evidence(denials[0][0]))
+        for choice, verdict in asked:
+            if loose := _only_wording(verdict, wording.content, len(wording.values)):
+                return Finding("supported", (f"Words with no source: {loose}.",), self.evidence(choice))
         choice, verdict = min(asked, key=lambda pair: (pair[1].verdict == "rejected", len("".join(pair[1].reasons))))
         return Finding("not_found", verdict.reasons[:2], self.evidence(choice[:1]))
 
@@ -139,7 +141,7 @@ def _excerpts(outcome: Outcome, passages: Sequence[Passage]) -> Iterator[Excerpt
     for passage in passages:
         if not passage.struck:
             text = _plain(passage.text, passage)
-            yield Excerpt(text, (passage.span,))
+            yield Excerpt(text, (passage.span,), framed=passage.context.section == "identity")
             if passage.context.day or passage.heading:
                 label = f"{passage.heading.quote}: " if passage.heading else ""
                 yield Excerpt(f"{label}{text.rstrip('.')}{_when(passage.context, ends)}", (passage.span,), framed=True)
@@ -181,14 +183,17 @@ def _trends(result: KeyResult) -> Iterator[str]:
 
 
 def _contradicts(verdict: Verdict, content: Sequence[Word]) -> bool:
-    """A denial that falls on a word which names nothing is a matter of phrasing."""
-    denied = DENIED.search(verdict.reasons[0])
-    return verdict.verdict == "rejected" and (not denied or any(it.kind and it.text == denied[1] for it in content))
+    """A denial that falls on a side or a describing word is a matter of phrasing."""
+    if verdict.verdict != "rejected" or not (denied := DENIED.search(verdict.reasons[0])):
+        return verdict.verdict == "rejected"
+    if denied[1] == "claim":
+        return any(word.kind and word.text == denied[2] for word in content)
+    return not any(map(_is_side, read(denied[2]).words))
 
 
 def _value_keys(value: object) -> list[object]:
     if isinstance(value, Quantity):
-        return [value.value, value.value * value.unit.size]
+        return [value.value * value.unit.size, *([value.value] if value.unit.measures != "time" else [])]
     return [frozenset((value.day, value.month))] if isinstance(value, Written) else [value]
 
 
@@ -219,5 +224,7 @@ def _only_wording(verdict: Verdict, content: Sequence[Word], values: int) -> str
         return None
     loose = [word for word in content if word.text in listed[1].split(", ")]
     weights = {vocabulary().weights.get(sense) for word in loose for sense in word.senses}
-    plain = all(not word.kind and (word.text.islower() or (word.start == 0 and word.text.istitle())) for word in loose)
+    plain = all(
+        not word.kind and TELLING.fullmatch(word.text) and (word.text.islower() or not word.start) for word in loose
+    )
     return listed[1] if plain and not weights & {"side", "claim"} and 2 * len(loose) <= len(content) + values else None

@@ -18,6 +18,7 @@ from ascharted.discharge.render.document import draft_values
 from ascharted.discharge.render.lines import directions, medication_line
 from ascharted.discharge.render.model import Document, Line, Section, clean
 from ascharted.discharge.render.text import line_text
+from ascharted.reading.records.sheet import REMARKS
 
 Json = dict[str, Any]
 
@@ -35,6 +36,7 @@ SECTION_CODES = {
     "actions": "18776-5",
     "advice": "8653-8",
 }
+ABOUT_THE_CHART = ("escalations", "flags", "settled", "unplaced", "unchecked_drugs", "set_aside", "pages", "amendment")
 STATUSES: dict[Change, str] = {"held": "on-hold", "stopped": "stopped", "unaccounted": "unknown"}
 SEVERITIES = {"critical": "high", "warning": "moderate", "info": "low"}
 NO_ALLERGY = re.compile(r"(?:(?:drug )?allerg\w+\W+)?(?:no|nil|none|not|denies|unknown|nk[dfm]?a)\b", re.IGNORECASE)
@@ -117,9 +119,10 @@ class Bundle:
             + f"<ul>{''.join(f'<li>{escape(line_text(line))}</li>' for line in lines)}</ul>"
             for group, lines in section.groups()
         )
-        code = SECTION_CODES.get(section.key)
+        code = concept(LOINC, SECTION_CODES[section.key]) if section.key in SECTION_CODES else None
+        code = {"text": REMARKS} if section.key in ABOUT_THE_CHART else code
         entries = [entry for line in section.lines if (entry := self.entry(section.key, line))]
-        return present(title=section.title, code=code and concept(LOINC, code), text=narrative(html), entry=entries)
+        return present(title=section.title, code=code, text=narrative(html), entry=entries)
 
     def entry(self, key: str, line: Line) -> Json | None:
         if (statement := line.statement) is None:

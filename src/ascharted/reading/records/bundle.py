@@ -110,7 +110,7 @@ def directions(sheet: Sheet, name: str, dosages: list[Json]) -> tuple[str, str]:
     said, sequence = "", None
     for dosage in sorted(dosages, key=lambda it: it.get("sequence", 0)):
         text = tidy(dosage.get("text") or dosage.get("patientInstruction")).replace(f"dose {MISSING}", "").strip(", ")
-        rate = next(iter(dosage.get("doseAndRate", ())), {})
+        rate: Json = next(iter(dosage.get("doseAndRate", ())), {})
         span = rate.get("doseRange", {})
         amounts = [
             it for it in (rate.get("doseQuantity") or dosage.get("dose"), span.get("low"), span.get("high")) if it

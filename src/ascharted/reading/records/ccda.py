@@ -239,11 +239,11 @@ class _Document:
     def procedure(self, act: Element, where: str) -> str:
         name, when = self.name(act.find("code")) or self.said(act.find("text")), day(_start(act))
         done = act.get("moodCode") == "EVN" and not _negated(act) and not _is(act, *VOID, "aborted", "new", "held")
-        if done and name and not NO_NAME.match(name) and not headings.NOTHING.fullmatch(name):
-            if self.is_own or not self.stay.precedes(when):
-                past = not self.stay.holds(when) and self.stay.follows(when)
-                text = f"{name} ({when})" if when else name
-                self.sheet.item(headings.PAST_PROCEDURES if past else headings.PROCEDURES, text, where)
+        named = name and not NO_NAME.match(name) and not headings.NOTHING.fullmatch(name)
+        if done and named and (self.is_own or not self.stay.precedes(when)):
+            past = not self.stay.holds(when) and self.stay.follows(when)
+            text = f"{name} ({when})" if when else name
+            self.sheet.item(headings.PAST_PROCEDURES if past else headings.PROCEDURES, text, where)
         return name
 
     def medicines(

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -30,6 +31,7 @@ NEVER_HAPPENED = (
 )
 AWAITED = ("registered", "partial", "preliminary")
 NOT_RESULTS = {"vital-signs", "survey", "social-history", "activity", "therapy", "exam"}
+BEFORE = re.compile(r"Before: (.*?)(?:\. [A-Z]|$)")
 BODY_WEIGHT = "29463-7"
 
 
@@ -96,11 +98,11 @@ class _Record:
 
     def header(self, patient: Json, title: str) -> Sheet:
         names = [it for it in patient.get("name", ()) if it.get("use") not in ("old", "maiden")]
-        name = min(names, key=lambda it: it.get("use") != "official", default={})
+        name: Json = min(names, key=lambda it: it.get("use") != "official", default={})
         numbers = [it for it in patient.get("identifier", ()) if "MR" in codes(it.get("type")) or not it.get("type")]
-        number = min(numbers, key=lambda it: not it.get("type"), default={})
+        number: Json = min(numbers, key=lambda it: not it.get("type"), default={})
         spelt = " ".join([*name.get("given", ()), name.get("family", "")]).strip() or name.get("text", "")
-        sex = patient.get("gender") if patient.get("gender") in ("female", "male") else ""
+        sex = patient["gender"] if patient.get("gender") in ("female", "male") else ""
         mrn = "" if "us-ssn" in number.get("system", "") else number.get("value", "")
         sheet = Sheet(title, spelt, mrn, patient.get("birthDate", ""), sex, self.stay, label(patient))
         sheet.banner[1] = sheet.banner[1]._replace(entry=label(self.encounter))
@@ -188,9 +190,15 @@ class _Record:
             self.sheet.doubt("a medication has a code and no name", label(order))
             return
         name, said = directions(self.sheet, name, dosages)
-        remark = next((it["text"] for it in order.get("note", ()) if len(it.get("text", "").split()) in (1, 2)), "")
+        notes = [tidy(it.get("text")) for it in order.get("note", ())]
+        remark = next((it for it in notes if len(it.split()) in (1, 2)), "")
+        before = next(
+            (found[1] for it in notes if (found := BEFORE.match(it))), said if "unchanged" in remark else None
+        )
         begun = day(start) or (self.stay.start if order.get("encounter") and in_stay else None)
-        medicine = Medicine(name, said, state, begun, day(bounds[-1].get("end"), last=True), label(order), remark)
+        medicine = Medicine(
+            name, said, state, begun, day(bounds[-1].get("end"), last=True), label(order), remark, before
+        )
         medicines.add(self.sheet, heading, medicine)
 
     def procedure(self, procedure: Json) -> None:
@@ -210,7 +218,7 @@ class _Record:
             return
         for part in (observation, *observation.get("component", ())):
             name, value = concept(part.get("code")), value_of(part)
-            usual = next(iter(part.get("referenceRange", ())), {})
+            usual: Json = next(iter(part.get("referenceRange", ())), {})
             bounds = usual.get("text") or quantity(usual)
             mark = min(codes(part.get("interpretation")), default="")
             if value and observation.get("status") == "preliminary" and "valueQuantity" not in part:
@@ -282,8 +290,8 @@ class _Record:
 
     def narrative(self, section: Json) -> None:
         heading, entries = _heading(section), [self.bundle.resolve(it) for it in section.get("entry", ())]
-        if any(it.get("resourceType") == "DetectedIssue" for it in entries):
-            return  # warnings about the chart are no part of it
+        if concept(section.get("code")) == headings.REMARKS:
+            return
         div = section.get("text", {}).get("div")
         found: list[Block] = list(blocks(parse(div.encode()))) if div else []
         names = [concept(it.get("code") or it.get("medicationCodeableConcept")) for it in entries]

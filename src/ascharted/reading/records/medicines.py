@@ -29,6 +29,7 @@ STRENGTH = re.compile(
     r"(?i)(?<![\w.,/-])(?P<figure>[\d.,]{1,12}(?:[/-][\d.,]{1,12}){0,3}) ?"
     r"(?P<unit>(?:mg|mcg|gm?|gram|meq|mmol|units?|unt|iu|%)(?:/[\d. ]{0,8}[a-z]{1,10})?)(?![a-z])"
 )
+BARE_STRENGTH = re.compile(r" of (\d[\d.]*/[\d.]*\d)(?![\d.]| ?(?:mg|mcg|g)\b)")  # "2 tablets of 30/500"
 COLUMNS = ("Drug", "Strength", "Directions", "Status")
 PACK = re.compile(r"^(?:\{?[\d.]+ (?:HR|ML|DAY|ACTUAT) |NDA\d+ )+")  # as RxNorm opens a name: "24 HR Metformin"
 RECENT = datetime.timedelta(days=90)
@@ -43,6 +44,7 @@ class Medicine(NamedTuple):
     end: Day
     entry: str
     remark: str = ""
+    before: str | None = None  # how it was taken before admission, where the entry itself says
 
 
 def every(times: str, period: str, unit: str) -> str:
@@ -93,7 +95,13 @@ def coded_dose(sheet: Sheet, product: str, value: str, unit: str) -> tuple[str, 
 def add(sheet: Sheet, heading: str | None, medicine: Medicine) -> None:
     """`heading` is the list that the record puts it on. Failing one, or under CURRENT, its dates and state decide."""
     name, strength = split_strength(medicine.name)
-    for listed in _lists(sheet, heading, medicine):
+    if not strength and (bare := BARE_STRENGTH.search(medicine.directions)):
+        strength, medicine = bare[1], medicine._replace(directions=medicine.directions.replace(bare[0], ""))
+    lists = _lists(sheet, heading, medicine)
+    if medicine.before is not None:
+        add(sheet, HOME, Medicine(medicine.name, medicine.before, "active", None, None, medicine.entry))
+        lists = [listed for listed in lists if listed != HOME]
+    for listed in lists:
         dosing = ("", "") if listed in LEFT_OFF.values() else (strength, medicine.directions)
         cells = (name, *dosing, medicine.remark if listed == DISCHARGE else "")
         sheet.row(listed, list(zip(COLUMNS, cells, strict=True)), medicine.entry, void=medicine.state == "void")

@@ -12,7 +12,7 @@ from ascharted.clinical.lexicon import words
 from ascharted.core.errors import InputError
 from ascharted.core.source import CELL
 from ascharted.core.statement import MISSING
-from ascharted.reading.records.sheet import FOLLOW_UP, NOTHING, PLAN, Line, Sheet, tidy
+from ascharted.reading.records.sheet import COURSE, FOLLOW_UP, NOTHING, PLAN, Line, Sheet, tidy
 
 Element = etree._Element
 Key = tuple[str, ...]
@@ -25,6 +25,8 @@ NAMES_NOTHING = frozenset({"acute", "chronic", "oral", "left", "right", "insulin
 CAPTION = re.compile(r"(?i)(?:\w+ ){0,3}(?:problems|medications|allergies|reactions|results|diagnos[ei]s|procedures):?")
 CODES = re.compile(r"(?i)\b(?:code|system|snomed|loinc|rxnorm|icd|cpt|udi)\b")
 NO_TASK = re.compile(r"(?i)^(?:problem|assessment)s?$")
+# In the story of the stay these labels tell of an old plan, and must not open a section of orders.
+PLANNED = re.compile(r"(?i)\b(plan|treatment|assessment|impression):")
 WRAPPED = re.compile(r"(?<=[^\n]{70}[a-z,]) *\n *(?=[^\W\d])")
 
 
@@ -48,7 +50,7 @@ def parse(markup: bytes) -> Element:
         root = etree.fromstring(markup.lstrip(b" \t\r\n"), parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"corrupt: the XML is malformed or nested too deeply, at line {error.lineno}") from error
-    if root.getroottree().docinfo.doctype:  # type: ignore[attr-defined]
+    if root.getroottree().docinfo.doctype:  # type: ignore[union-attr]
         raise InputError("unsupported: XML with a DOCTYPE, whose entities are never resolved. Export it again.")
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -134,7 +136,7 @@ def add_rest(sheet: Sheet, heading: str, found: Sequence[Block], coded: Iterable
         told = any(said.issuperset(key) for word in said for key in keys.get(word, ()))
         if told or (keys and (block.title or CAPTION.fullmatch(block.text))) or not said:
             continue
-        if NOTHING.fullmatch(block.text.replace("|", "")) or NOTHING.fullmatch(first) or first.startswith(MISSING):
+        if NOTHING.fullmatch(block.text.replace("|", "")) or NOTHING.fullmatch(first) or MISSING in first:
             continue
         if len(block.header) == len(block.cells) and heading not in (PLAN, FOLLOW_UP):
             sheet.row(
@@ -143,5 +145,8 @@ def add_rest(sheet: Sheet, heading: str, found: Sequence[Block], coded: Iterable
         elif cells := [
             cell for title, cell in zip_longest(block.header, block.cells) if cell and not NO_TASK.search(title or "")
         ]:
+            text = CELL.join(cells)
             bullet = "- " if block.element.tag in ("item", "li") and not re.match(r"\W", first) else ""
-            sheet.sections[heading].append(Line(bullet + CELL.join(cells), entry))
+            sheet.sections[heading].append(
+                Line(bullet + (PLANNED.sub(r"\1,", text) if heading == COURSE else text), entry)
+            )

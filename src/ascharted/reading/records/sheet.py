@@ -18,14 +18,15 @@ PRINCIPAL, FINAL, DIAGNOSES, SECONDARY = (
 ON_ARRIVAL, PROBLEMS, HISTORY = "Admission diagnosis", "Other problems", "Past medical history"
 ALLERGIES, RESULTS, PENDING = "Allergies", "Results", "Pending results"
 PROCEDURES, PAST_PROCEDURES, FOLLOW_UP = "Procedures", "Past surgical history", "Follow-up"
-HOME, WARD, DISCHARGE = "Home medications", "Inpatient medications", "Discharge medications"
-CURRENT = "Medications"
+HOME, WARD, DISCHARGE = "Medications before admission", "Inpatient medications", "Discharge medications"
+CURRENT, COURSE = "Medications", "Hospital course"
+REMARKS = "Remarks on the chart"  # the code of a section in our own export that is about the chart, and no part of it
 VITALS, PLAN, DISPOSITION = "Vital signs", "Discharge plan", "Disposition"
 HEADINGS = {  # by the LOINC code of a section
     "11535-2": FINAL, "78375-3": FINAL, "46241-6": ON_ARRIVAL, "42347-5": ON_ARRIVAL, "11450-4": PROBLEMS,
     "11348-0": HISTORY, "48765-2": ALLERGIES, "30954-2": RESULTS, "11493-4": RESULTS, "47519-4": PROCEDURES,
     "10183-2": DISCHARGE, "75311-1": DISCHARGE, "42346-7": HOME, "29549-3": WARD, "10160-0": CURRENT,
-    "8648-8": "Hospital course", "10164-2": "History of present illness", "10157-6": "Family history",
+    "8648-8": COURSE, "10164-2": "History of present illness", "10157-6": "Family history",
     "29762-2": "Social history", "8716-3": VITALS, "10184-0": "Physical examination", "10187-3": "Review of systems",
     "29299-5": "Reason for admission", "46239-0": "Chief complaint", "10154-3": "Chief complaint",
     "18776-5": PLAN, "8653-8": "Discharge instructions", "69730-0": "Discharge instructions",
@@ -34,13 +35,16 @@ HEADINGS = {  # by the LOINC code of a section
 RESULT_COLUMNS = ("Test", "Result", "Flag", "Reference range", "Collected")
 NOTHING = re.compile(
     r"\W*(?:no (?:\w+ ){0,4}(?:information|data|recorded)(?: (?:is |are )?(?:available|in the system|recorded))?"
-    r"|(?:\w+ ){0,5}(?:information (?:is )?|excluded/)not available|(?:\w+ ){1,4}(?:is|are) unavailable|no results available|no known (?:\w+ ){0,2}(?:course|instructions|problems))\W*",
+    r"|(?:\w+ ){0,5}(?:information (?:is )?|excluded/)not available"
+    r"|(?:\w+ ){1,4}(?:is|are) unavailable|no results available"
+    r"|no known (?:\w+ ){0,2}(?:course|instructions|problems))\W*",
     re.IGNORECASE,
 )
 KNOWN = re.compile(r"(?i)diagnos|medications|results|procedures|history|follow|plan|disposition")
 SEMANTIC_TAG = re.compile(r" \((?:disorder|finding|procedure|situation|substance|product|regime/therapy|event)\)")
 LOINC_NAME = re.compile(
-    r"(?P<test>[^\[]{1,100}?)(?: ?\[[^\]]{1,40}\] (?:in|of) | (?:in|of) (?=[A-Z]))(?P<specimen>[\w ,-]{1,40}?)(?: by .*)?"
+    r"(?P<test>[^\[]{1,100}?)"
+    r"(?: ?\[[^\]]{1,40}\] (?:in|of) | (?:in|of) (?=[A-Z]))(?P<specimen>[\w ,-]{1,40}?)(?: by .*)?"
 )
 
 
