@@ -2,7 +2,7 @@
 
 python benchmarks/notes.py
 
-Each case joins four of the labelled visits, so transcripts run to about 1,300 words. Every sentence gets a word of its
+Each case joins four of the labelled visits, so transcripts run to about 1,650 words. Every sentence gets a word of its
 own, so that no cache can reuse work between cases.
 """
 
@@ -63,7 +63,9 @@ def timed(name: str, folder: Path, *arguments: str) -> None:
     subprocess.run(
         [sys.executable, "-m", "ascharted", "notes", *arguments], cwd=folder, check=True, capture_output=True
     )
-    print(f"{name:24} {time.perf_counter() - started:6.2f} s  ({processor() - used:.2f} s of processor time)")
+    print(
+        f"{name:24} {time.perf_counter() - started:6.2f} s  ({processor() - used:.2f} s of processor time)", flush=True
+    )
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import Hit, tokens, words
 from ascharted.clinical.quantities import Quantity, find_quantities, unit
 from ascharted.clinical.terms import find_terms
+from ascharted.notes.amounts import spoken_amounts
 from ascharted.notes.vocabulary import (
     glosses,
     lexicon,
@@ -51,7 +52,6 @@ DOSED = re.compile(
     r"(?i)(?:g|ml|units?|tabs?|tablets?|puffs?|po|[a-z] \d+(?:\.\d+)?) ?$"
 )  # before OD, which is then once daily
 DOUBT = re.compile(r"(?i)n't|\bnon")
-HUNDREDS = re.compile(r"(?i)one|two|three|four|five|six|seven|eight|nine|nineteen|twenty")
 
 
 class Idea(Struct, frozen=True, gc=False):
@@ -322,7 +322,7 @@ def _shared_weights(ideas: list[Idea]) -> Iterator[Idea]:
 
 def _numbers(text: str) -> list[Idea]:
     found: list[Idea] = []
-    for start, end, quantity in _spoken_amounts(text):
+    for start, end, quantity in spoken_amounts(text):
         if text.startswith("w/", end - 1) or (text[end - 1] == "s" and text[end - 2].isdigit()):  # "with"; "the 20s"
             quantity, end = Quantity(quantity.value), end - 1
         values = {abs(quantity.value), quantity.high or abs(quantity.value)}
@@ -348,37 +348,6 @@ def _numbers(text: str) -> list[Idea]:
         vague = quantity.ordinal or (quantity.value == 1 and (not quantity.unit.name or text[start] in "aA"))
         idle = text[start].isalpha() and (vague or text[start:end].endswith("half"))
         found.append(Idea(start, end, "number", LIGHT if idle else CLINICAL, frozenset(keys), quantity=quantity))
-    return found
-
-
-def _spoken_amounts(text: str) -> list[Hit[Quantity]]:
-    """Joins what speech splits: "one forty", "twenty eighteen", "twelve . five", "point five", "a year and a half"."""
-    found: list[Hit[Quantity]] = []
-    for hit in find_quantities(text):
-        last, amount = found[-1] if found else None, hit.value
-        gap = text[last.end : hit.start] if last else ""
-        if not text[hit.start].isalpha() or amount.ordinal:
-            found.append(hit)
-        elif last and gap == " and " and amount.value == 0.5 and last.value.unit.name:
-            found[-1] = Hit(last.start, hit.end, last.value._replace(value=last.value.value + 0.5))
-        elif last and text[last.start].isalpha() and not last.value.unit.name and gap == " . " and amount.value < 10:
-            found[-1] = Hit(last.start, hit.end, amount._replace(value=last.value.value + amount.value / 10))
-        elif (
-            last
-            and gap == " "
-            and HUNDREDS.fullmatch(text, last.start, last.end)
-            and 10 <= amount.value < 100
-            and "-m" not in text[hit.start : hit.end]
-        ):
-            found[-1] = Hit(last.start, hit.end, amount._replace(value=last.value.value * 100 + amount.value))
-        elif (
-            text[max(0, hit.start - 6) : hit.start] == "point "
-            and amount.value < 10
-            and not re.search(r"(?i)(?:this|that|some|one) point $", text[max(0, hit.start - 12) : hit.start])
-        ):
-            found.append(Hit(hit.start - 6, hit.end, amount._replace(value=amount.value / 10)))
-        else:
-            found.append(hit)
     return found
 
 

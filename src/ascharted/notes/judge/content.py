@@ -210,20 +210,16 @@ def _locate(text: str, ideas: Sequence[Idea], note: Reading, company: Sequence[I
     """Words earn full credit where they stand together, and less when scattered through the note."""
     found = [_agreeing(idea, note) for idea in ideas]
     topical = dict(note.ranked(company))
+    far = [
+        max(places.values(), default=0) * (0.55 if it.kind not in ("number", "frequency") else 0.3)
+        for it, places in zip(ideas, found, strict=True)
+    ]
     best = Fact(text, tuple(ideas), (0.0,) * len(ideas), None)
     for home, _ in sorted(note.ranked(ideas)[:ANCHORS], key=lambda pair: -topical.get(pair[0], 0)):
-        credits = []
-        for idea, places in zip(ideas, found, strict=True):
-            far = 0.3 if idea.kind in ("number", "frequency") else 0.55
-            credits.append(
-                max(
-                    (
-                        min(1, strength / 0.85) * (1 if at == home else 0.85 if abs(at - home) == 1 else far)
-                        for at, strength in places.items()
-                    ),
-                    default=0,
-                )
-            )
+        credits = [
+            max(places.get(home, 0), 0.85 * places.get(home - 1, 0), 0.85 * places.get(home + 1, 0), scattered)
+            for places, scattered in zip(found, far, strict=True)
+        ]
         fact = Fact(text, tuple(ideas), tuple(credits), home)
         best = fact if fact.held > best.held else best
     return best
@@ -234,7 +230,8 @@ def _agreeing(idea: Idea, note: Reading) -> dict[int, float]:
     found: dict[int, float] = {}
     for place, strength in note.find(idea).items():
         opposed = note[place].sign * idea.sign < 0
-        found[place[0]] = max(found.get(place[0], 0), strength * (1 if not opposed else 0.2 if idea.clinical else 0.6))
+        credit = min(1, strength * (1 if not opposed else 0.2 if idea.clinical else 0.6) / 0.85)
+        found[place[0]] = max(found.get(place[0], 0), credit)
     return found
 
 
