@@ -62,16 +62,17 @@ def discharge(
     intake = Intake(
         files, options.max_steps, progress, Path(out) / ".pages", options.workers, admission=options.admission
     )
-    return [_save(outcome, Path(out), files, options.clinician) for outcome in outcomes(intake, options, model)]
+    return [_save(outcome, Path(out), files, options) for outcome in outcomes(intake, options, model)]
 
 
-def _save(outcome: Outcome, out: Path, files: Mapping[str, Path], clinician: str | None) -> Summary:
+def _save(outcome: Outcome, out: Path, files: Mapping[str, Path], options: Options) -> Summary:
     style = None
-    if clinician:
+    if options.clinician:
         from ascharted.api.learn import styled
 
-        outcome, style = styled(outcome, clinician)
-    path = folder.save(outcome, out, files, style)
+        outcome, style = styled(outcome, options.clinician)
+    asked = folder.Asked(options.date_order, options.admission, options.fda, options.clinician)
+    path = folder.save(outcome, out, files, style, asked)
     return Summary(outcome.draft, path, folder.notice(path))
 
 

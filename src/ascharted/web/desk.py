@@ -14,7 +14,7 @@ from ascharted.api.discharge import Options, discharge
 from ascharted.api.review.editing import Editor
 from ascharted.api.review.scoring import Scoring
 from ascharted.api.review.uploads import Upload
-from ascharted.core.errors import AschartedError
+from ascharted.core.errors import AschartedError, InputError
 from ascharted.core.files import sha256
 
 
@@ -86,6 +86,8 @@ class Desk:
             try:
                 summaries = discharge(upload.folder, self.root, options, job.progress)
             except Exception as error:  # one bad chart must not stop those that wait
+                if isinstance(error, InputError):  # nothing was drafted from the files
+                    upload.discard()
                 job.state, job.said = "failed", explain(error).replace(f"{upload.folder}/", "")
                 continue
             kept = " An earlier signed or edited draft was kept." * any(it.notice for it in summaries)

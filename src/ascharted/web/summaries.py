@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ascharted.api import export, signing
 from ascharted.api.review import pages, refiling
-from ascharted.core.errors import InputError
+from ascharted.core.errors import AschartedError
 from ascharted.discharge.edits.model import Edit, Text
 from ascharted.web.exchange import Clinician, Seen, TheDesk, body, reply
 
@@ -99,7 +99,7 @@ def late(id: str, upload: str, desk: TheDesk, by: Clinician, seen: Seen) -> Resp
     files = desk.take_upload(upload)
     try:
         refiling.add_documents(desk.run(id), files.folder, by, seen)
-    except InputError:
+    except AschartedError:
         files.discard()
         raise
     return show(id, desk, by)

@@ -1,7 +1,9 @@
 """The drafts under a folder, the most urgent first."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -50,10 +52,16 @@ def find_runs(root: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
 
 
 def worklist(root: Path) -> list[Entry]:
-    return sorted((entry(run, root) for run in find_runs(root)), key=lambda it: it.urgency)
+    return sorted((_entry(run, root, _stamps(run)) for run in find_runs(root)), key=lambda it: it.urgency)
 
 
-def entry(run: Path, root: Path) -> Entry:
+def _stamps(run: Path) -> frozenset[tuple[str, int, int]]:
+    with os.scandir(run) as files:
+        return frozenset((file.name, file.inode(), file.stat().st_mtime_ns) for file in files if file.name[0] != ".")
+
+
+@lru_cache(maxsize=20_000)
+def _entry(run: Path, root: Path, stamps: object) -> Entry:
     kind: Literal["summary", "report"] = "report" if is_scout(run) else "summary"
     place = run.relative_to(root).as_posix()
     try:

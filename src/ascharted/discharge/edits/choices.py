@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 def choices(flag: Flag, draft: Draft, facts: Sequence[AnyFact], author: str) -> list[Choice]:
     if flag.kind == "omitted_medication":
         return _omitted(flag, draft, author)
-    if flag.kind != "conflict":
+    if flag.kind != "conflict" or flag.severity == "info":
         return []
     cited = [fact for fact in believed(facts, draft) if set(fact.evidence) & set(flag.evidence)]
     found = _values(flag, draft, author) or _doses(flag, draft, cited, author) or _measures(draft, cited, facts, author)

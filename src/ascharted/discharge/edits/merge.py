@@ -17,6 +17,9 @@ from ascharted.discharge.recheck import recheck
 from ascharted.discharge.settle import is_for
 
 CLASH = "edit against a later document"
+GRAVE = ("medications", "allergies")
+
+Lines = Sequence[Statement]
 
 
 def merge(original: Draft, edited: Draft, facts: Sequence[AnyFact], rerun: Outcome) -> Draft:
@@ -26,13 +29,13 @@ def merge(original: Draft, edited: Draft, facts: Sequence[AnyFact], rerun: Outco
     for part in (*LABELS, *EDITABLE):
         was, mine, now = (statements(draft, part) for draft in (original, edited, new))
         if mine != was:
-            lines = _lines(was, mine, now, ledger)
-            fresh = [line for line in now if _key(line) not in {*map(_key, was), *map(_key, mine)}]
+            fresh = _fresh(was, mine, now, again=part in GRAVE)
+            lines, found = _lines(was, mine, now, fresh, ledger), list[Flag]()
             if part in LABELS:
-                clashes += _field_clash(LABELS[part], lines) if fresh else []
+                found = _field_clash(LABELS[part], lines) if fresh else []
             elif part == "medications":
                 lines, found = _drug_clashes(lines, fresh)
-                clashes += found
+            clashes += found or _orphans(part, was, mine, now)
             merged = with_statements(merged, part, lines)
     earlier = [it for it in edited.flags if it.rule == CLASH and _stands(it, ledger)]
     by_hand = [it for it in edited.set_aside if it not in original.set_aside and _stands(it, ledger)]
@@ -45,13 +48,11 @@ def merge(original: Draft, edited: Draft, facts: Sequence[AnyFact], rerun: Outco
     )
     merged = recheck(merged, new, rerun.facts)
     touched = _subjects(facts, rerun.facts)
-    cited = {it.id: {span.place for span in it.evidence} for it in edited.flags}
+    cited = {it.id: _places(it) for it in edited.flags}
     kept = {
         it.id: edited.acknowledged[it.id]
         for it in merged.flags
-        if it.id in edited.acknowledged
-        and not _names(it) & touched
-        and {span.place for span in it.evidence} <= cited.get(it.id, set())
+        if it.id in edited.acknowledged and not _names(it) & touched and _places(it) <= cited.get(it.id, set())
     }
     return replace(merged, acknowledged=merged.acknowledged | kept)
 
@@ -65,9 +66,28 @@ def _stands(statement: Statement, ledger: Ledger) -> bool:
     return all(ledger.page_of(span) for span in statement.evidence)
 
 
-def _lines(
-    was: Sequence[Statement], mine: Sequence[Statement], now: Sequence[Statement], ledger: Ledger
-) -> list[Statement]:
+def _fresh(was: Lines, mine: Lines, now: Lines, *, again: bool) -> list[Statement]:
+    """What the chart newly says. With `again`, a line that was taken out counts once a further page says it."""
+    cited = {_key(line): _places(line) for line in was}
+    unseen = (line for line in now if _key(line) not in cited or (again and _places(line) - cited[_key(line)]))
+    return [line for line in unseen if _key(line) not in set(map(_key, mine))]
+
+
+def _places(statement: Statement) -> set[str]:
+    return {span.place for span in statement.evidence}
+
+
+def _orphans(part: str, was: Lines, mine: Lines, now: Lines) -> list[Flag]:
+    """A rewording may rest on a line that has gone, as when its page was another patient's."""
+    standing = {*map(_key, mine), *map(_key, now)}
+    typed = "; ".join(f"“{line.text}”" for line in mine if line.basis == "clinician")
+    if not typed or all(_key(line) in standing for line in was):
+        return []
+    text = f"A line that was edited is no longer drawn from the chart. Check that this still holds: {typed}."
+    return [flag("missing", "critical" if part in GRAVE else "warning", text, rule=CLASH)]
+
+
+def _lines(was: Lines, mine: Lines, now: Lines, fresh: Lines, ledger: Ledger) -> list[Statement]:
     """The clinician's lines in their order, less what the chart no longer says, and each new line in its place."""
     old, current = {_key(line): line for line in was}, {_key(line): line for line in now}
     lines = []
@@ -81,20 +101,20 @@ def _lines(
         keys = list(map(_key, lines))
         if _key(line) in keys:
             at = keys.index(_key(line)) + 1
-        elif _key(line) not in old:
+        elif line in fresh:
             lines.insert(at, line)
             at += 1
     return lines
 
 
-def _field_clash(label: str, values: Sequence[Statement]) -> list[Flag]:
+def _field_clash(label: str, values: Lines) -> list[Flag]:
     if len(values) < 2:
         return []
     text = f"The chart now differs from the {label} that was settled: {' against '.join(it.text for it in values)}."
     return [flag("conflict", "critical", text, *(span for it in values for span in it.evidence), rule=CLASH)]
 
 
-def _drug_clashes(lines: Sequence[Statement], fresh: Sequence[Statement]) -> tuple[list[Statement], list[Flag]]:
+def _drug_clashes(lines: Lines, fresh: Lines) -> tuple[list[Statement], list[Flag]]:
     """A drug is never listed twice: the clinician's order stays, and the chart's newer one is a critical flag."""
     kept, flags = list(lines), []
     typed = [it for it in lines if isinstance(it, Medication) and it.basis == "clinician" and it.name]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ascharted.clinical.dates import find_dates
+from ascharted.clinical.labs import find_tests
 from ascharted.core.statement import Flag
 from ascharted.discharge.draft import Medication
 from ascharted.discharge.render.model import Document, Line, Section
@@ -71,6 +72,8 @@ def dated(line: Line, group: str) -> Line:
 def is_due(before: str) -> bool:
     """Whether the words before a date make it a deadline, and not the day on which something was sent or started."""
     words = re.findall(r"[a-z]+", before[-40:].casefold())
+    if before.endswith("(") and any(hit.end >= len(before) - 2 for hit in find_tests(before)):
+        return False
     if words[-1:] in (["in"], ["from"], ["since"], ["of"], ["after"]):
         return False
     past = ("sent", "taken", "drawn", "collected", "done", "started", "dated", "inserted", "placed", "obtained", "was")

@@ -32,6 +32,9 @@ export function button(label, onclick, { key, look = "", ...attributes } = {}) {
   return h(`button.${look}`, { type: "button", onclick, "data-key": key, "aria-keyshortcuts": key, ...attributes }, label, hint);
 }
 
+// The second click of a double click would land on whatever has moved up into the same place.
+export const once = (act) => (event) => event.detail > 1 || act();
+
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1).replaceAll("_", " ");

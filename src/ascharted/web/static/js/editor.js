@@ -1,6 +1,6 @@
 // Editing in place. Enter or leaving the editor saves, and Esc cancels.
 
-import { button, fill, form, h } from "./dom.js";
+import { button, fill, form, h, toast } from "./dom.js";
 
 const STATUSES = {
   new: "New",
@@ -93,9 +93,15 @@ export class Editor {
     if (this.closed || !(this.dirty || force)) return this.saving ?? (this.close(), Promise.resolve(true));
     this.saving ??= this.save(this.edit(), () => this.close())
       .then(() => true)
-      .catch((error) => (fill(this.problem, error.message), false))
+      .catch((error) => this.#refused(error))
       .finally(() => (this.saving = null));
     return this.saving;
+  }
+
+  #refused({ message }) {
+    fill(this.problem, message);
+    if (!this.element.isConnected) toast(`Your last edit was not saved. ${message}`, true);
+    return false;
   }
 
   close() {

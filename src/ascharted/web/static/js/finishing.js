@@ -51,7 +51,6 @@ export async function sign(desk) {
 export async function openNext() {
   const { entries } = await get("worklist");
   const next = entries.find((entry) => entry.kind === "summary" && !entry.signed && !entry.problem);
-  if (!next) toast("Every summary is signed.");
   go(next ? `summary/${next.id}` : "");
 }
 

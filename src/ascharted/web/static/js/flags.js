@@ -1,21 +1,21 @@
 // The flags, which come before all else.
 
-import { button, capital, count, h } from "./dom.js";
+import { button, capital, count, h, once } from "./dom.js";
 import { reasonEditor } from "./editor.js";
 import { item, items, select, selected } from "./keys.js";
 
 export const isOpen = (flag) => !flag.reason && flag.severity !== "info";
 
-export function nextFlag() {
+function next(selector) {
   const all = items();
-  const open = all.filter((element) => element.matches(".flag.open"));
+  const open = all.filter((element) => element.matches(selector));
   select(open.find((element) => all.indexOf(element) > all.indexOf(selected())) ?? open[0]);
 }
 
 function card(flag, desk) {
   const name = `flag/${flag.id}`;
   const choice = (option, at) =>
-    button([option.text, option.cites[0] && h("small", {}, option.cites[0].place)], () => desk.edit({ do: "choose", flag: flag.id, choice: at }), { key: String(at + 1) });
+    button([option.text, option.cites[0] && h("small", {}, option.cites[0].place)], once(() => desk.edit({ do: "choose", flag: flag.id, choice: at })), { key: String(at + 1) });
   const acknowledge = () => desk.open(name, reasonEditor(flag), { beneath: true });
   const reopen = () => desk.edit({ do: "acknowledge", flag: flag.id, reason: "" });
   const tools = flag.reason
@@ -29,7 +29,7 @@ function card(flag, desk) {
       ".heading",
       {},
       h("b", {}, { critical: "Critical", warning: "Warning", info: "Note" }[flag.severity]),
-      capital(flag.kind),
+      capital(flag.kind.replace("critical_", "")),
       !flag.reason && desk.view.revision.opened.includes(flag.id) && h("span.badge.info", {}, "Since the chart changed"),
       !desk.view.signed && h(".always", {}, tools),
     ),
@@ -44,6 +44,7 @@ export function flags(desk) {
   const settled = all.filter((flag) => flag.reason || signed);
   const raised = all.filter((flag) => !settled.includes(flag));
   const open = raised.filter(isOpen).length;
+  const gaps = desk.view.sections.flatMap((it) => it.rows).filter((row) => row.part && (!row.id || row.unconfirmed || row.part === "unplaced")).length;
   const list = (chosen) => h("ul", {}, chosen.map((flag) => card(flag, desk)));
   return h(
     "section.flags",
@@ -53,7 +54,9 @@ export function flags(desk) {
       {},
       h("h2", {}, "Flags"),
       open ? h("span.muted", {}, `${open} open`) : h("span.badge.good", {}, "None open"),
-      open > 0 && button("Next flag", nextFlag, { key: "f", look: "quiet" }),
+      h("span.spacer"),
+      gaps > 0 && button(`${gaps} to fill in or check`, () => next(":has(.asked)"), { key: "m", look: "quiet" }),
+      open > 0 && button("Next flag", () => next(".flag.open"), { key: "f", look: "quiet" }),
     ),
     list(raised),
     settled.length > 0 && desk.fold("settled", signed ? `${count(all.length, "flag")} at signing` : `${settled.length} settled`, list(settled)),

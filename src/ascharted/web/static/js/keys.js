@@ -3,7 +3,7 @@
 import { button, dialog, h } from "./dom.js";
 
 const HELP = {
-  Moving: [["j ↓", "Next line"], ["k ↑", "Previous line"], ["f", "Next open flag"], ["q", "Next quote"], ["z", "Zoom the page"], ["o p d", "Source, pages, changes"], ["w", "Worklist"], ["n", "Next draft, once signed"]],
+  Moving: [["j ↓", "Next line"], ["k ↑", "Previous line"], ["f", "Next open flag"], ["m", "Next gap to fill in or check"], ["q", "Next quote"], ["z", "Zoom the page"], ["o p d", "Source, pages, changes"], ["w", "Worklist"], ["n", "Next draft, once signed"]],
   Editing: [["e", "Edit, or place"], ["a", "Add a line"], ["x", "Remove, or dismiss"], ["< >", "Move up, down"], ["v", "Confirm a scanned reading"], ["Enter Esc", "Save, cancel"], ["u", "Undo"], ["r", "Redo"]],
   "Flags and finishing": [["1 2", "Choose a value"], ["e", "Acknowledge a flag"], ["l", "Add a late document"], ["c", "Copy the section"], ["g", "Download, copy or print"], ["s", "Sign"], ["y n", "Scoring: met, not met"], ["t", "Light or dark"]],
 };
@@ -66,7 +66,7 @@ document.addEventListener("keydown", (event) => {
   if (key === "Enter" && event.target.matches(".item")) key = "e";
   if (key.startsWith("Arrow") && event.target.closest("aside")) return;
   if (key in STEPS) step(STEPS[key]);
-  else if (target(key)) target(key).click();
+  else if (target(key) && !event.repeat) target(key).click();
   else return;
   event.preventDefault();
 });

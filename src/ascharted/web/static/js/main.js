@@ -17,6 +17,7 @@ async function route() {
   const [name, id] = location.hash.slice(1).split("/");
   const page = h(".view");
   fill(document.getElementById("app"), page);
+  fill(document.getElementById("toast"));
   document.documentElement.style.removeProperty("--running-head");
   try {
     await identify();

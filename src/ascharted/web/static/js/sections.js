@@ -1,12 +1,19 @@
 // The sections of the summary.
 
-import { button, h, toast } from "./dom.js";
+import { button, h, once, svg, toast } from "./dom.js";
 import { lineEditor, medicineEditor, placeEditor } from "./editor.js";
 import { item } from "./keys.js";
 import { trend } from "./trend.js";
 
 const MARKER = /(\[(?:MISSING|PENDING) — [A-Z ]+\]|\[CHECK AGAINST THE SCAN\])/;
 const ORDERED = ["hospital_course", "secondary_diagnoses", "procedures", "results", "follow_up", "advice", "notes"];
+const ICONS = {
+  "<": "M8 13V3M4 7l4-4 4 4",
+  ">": "M8 3v10M4 9l4 4 4-4",
+  e: "M3 13l.7-3L11 2.7 13.3 5 6 12.3z",
+  x: "M4 4l8 8M12 4l-8 8",
+};
+const icon = (d) => svg("svg", { viewBox: "0 0 16 16", width: 15, height: 15, "aria-hidden": true }, svg("path", { d }));
 
 export async function copy(text, what) {
   await navigator.clipboard.writeText(text);
@@ -26,17 +33,27 @@ function editorFor(row, desk) {
 function tools(row, name, desk) {
   if (!row.part) return null;
   const { part, id } = row;
-  const unplaced = part === "unplaced";
-  const shift = (label, key, by) =>
-    button(by < 0 ? "↑" : "↓", () => desk.edit({ do: "shift", part, id, by }), { key, look: "icon", "aria-label": label, title: `${label} (${key})` });
-  return h(
-    ".tools",
-    {},
-    row.unconfirmed && button("Matches the scan", () => desk.edit({ do: "confirm", part, id }), { key: "v" }),
-    button(unplaced ? "Place" : id ? "Edit" : "Fill in", () => desk.open(name, editorFor(row, desk)), { key: "e" }),
-    id && ORDERED.includes(part) && [shift("Move up", "<", -1), shift("Move down", ">", 1)],
-    id && button(unplaced ? "Dismiss" : "Remove", () => desk.edit({ do: "remove", part, id }), { key: "x" }),
-  );
+  const edit = () => desk.open(name, editorFor(row, desk));
+  const remove = once(async () => {
+    await desk.edit({ do: "remove", part, id });
+    toast(`Taken out: “${row.editable}”. Press u to undo.`);
+  });
+  const asked = (...buttons) => h("span.asked", {}, buttons);
+  if (!id) return asked(button("Fill in", edit, { key: "e" }));
+  if (part === "unplaced") return asked(button("Place", edit, { key: "e" }), button("Dismiss", remove, { key: "x" }));
+  const tool = (label, key, act) =>
+    button(icon(ICONS[key]), act, { key, look: "quiet.icon", "aria-label": label, title: `${label} (${key})` });
+  const shift = (by) => () => desk.edit({ do: "shift", part, id, by });
+  return [
+    row.unconfirmed && asked(button("It matches", () => desk.edit({ do: "confirm", part, id }), { key: "v" })),
+    h(
+      ".tools",
+      {},
+      ORDERED.includes(part) && [tool("Move up", "<", shift(-1)), tool("Move down", ">", shift(1))],
+      tool("Edit", "e", edit),
+      tool("Remove", "x", remove),
+    ),
+  ];
 }
 
 function line(selector, row, section, desk, cells) {
@@ -49,10 +66,10 @@ function line(selector, row, section, desk, cells) {
 
 function list(section, desk) {
   const entry = (row) =>
-    line("li", row, section, desk, (buttons) => [
+    line(ORDERED.includes(row.part) ? "li.ordered" : "li", row, section, desk, (buttons) => [
       row.label && h("span.label", {}, row.label),
       h("span.text", {}, words(row), row.note && h("small", {}, marked(row.note))),
-      trend(row.trend),
+      section.key === "results" && h("span.plot", {}, trend(row.trend)),
       buttons,
     ]);
   return [...Map.groupBy(section.rows, (row) => row.group)].map(([group, rows]) => [group && h("h3", {}, group), h("ul", {}, rows.map(entry))]);

@@ -106,7 +106,7 @@ export class Source {
       cites.length > 1 && button(`Quote ${at + 1} of ${cites.length}`, () => this.show(cites, (at + 1) % cites.length), { key: "q", look: "quiet" }),
       button("Zoom", zoom, { key: "z", look: "quiet" }),
     ];
-    fill(this.head, h(".places", {}, h(".chips", {}, places.map(chip)), tools), h("blockquote", {}, cite.quote), cite.reference && h("small", {}, `Rule: ${cite.reference}`));
+    fill(this.head, h(".places", {}, h(".chips", {}, places.map(chip)), tools), h("blockquote", {}, cite.quote), cite.reference && h("small", {}, `Reference for this rule: ${cite.reference}`));
     fill(this.body, h("p.empty", {}, "Opening the page…"));
     const content = await this.draw(cite, cites);
     if (turn === this.#turn) reveal(fill(this.body, content));

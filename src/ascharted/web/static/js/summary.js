@@ -60,7 +60,7 @@ class Desk {
     await this.change("edit", edit, onsaved);
     const raised = this.view.flags.find((flag) => !known.has(flag.id));
     if (raised && !this.#editing) select(named(`flag/${raised.id}`));
-    if (raised) toast(`New flag: ${raised.text}`, raised.severity === "critical");
+    if (raised) toast(`That edit raised a ${raised.severity === "critical" ? "critical " : ""}flag.`);
   }
 
   async refile(path, value) {

@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 
-const [WIDTH, HEIGHT, PAD] = [84, 22, 3];
+const [WIDTH, HEIGHT, PAD] = [84, 20, 4];
 
 function scale(values, from, to) {
   const [low, high] = [Math.min(...values), Math.max(...values)];

@@ -11,7 +11,7 @@ const busy = (job) => job.state === "waiting" || job.state === "working";
 const finished = (jobs) => jobs.filter((job) => !busy(job)).length;
 
 function row(place, ...cells) {
-  const open = h("td.open", {}, button("Open", () => {}, { key: "e", look: "quiet", tabindex: -1 }));
+  const open = h("td.open", {}, button("Open", () => {}, { key: "e", look: "quiet.icon", tabindex: -1 }));
   const element = item("tr", place, null, cells, open);
   element.addEventListener("click", () => go(place));
   return element;
