@@ -93,7 +93,7 @@ def test_only_the_latest_result_counts():
     bad, good = result("creatinine", 290, "umol/L", day=2), result("egfr", 70, "mL/min", day=1)
     assert alarms("metformin", age_years=70, results=(bad, good)) == "critical dose"
     assert alarms("metformin", age_years=70, results=(bad, result("creatinine", 0.9, "mg/dL", day=3))) == ""
-    assert alarms("ramipril; amiloride", results=(result("potassium", 5.9, "mmol/L"),)) == "critical dose"
+    assert alarms("ramipril; eplerenone", results=(result("potassium", 5.9, "mmol/L"),)) == "critical dose"
 
 
 @pytest.mark.parametrize(("assertion", "expected"), [("present", "critical interaction"), ("relative", "")])

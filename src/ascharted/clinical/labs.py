@@ -20,6 +20,7 @@ Kind = Literal["measured", "culture", "test", "pathology", "imaging", "panel"]
 KINDS: dict[str, Kind] = {kind: kind for kind in ("culture", "test", "pathology", "imaging", "panel")}
 
 INCIDENTAL = "incidental finding"  # the `test` of a result that a scan found or advised in passing
+STATE = "clinical state"  # the `test` of a phrase from cues/states.csv, which only the drug checks read
 
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹µμ×", "0123456789uux")
 PER_VOLUME = re.compile(r"(?i) ?(?:%|/ ?(?:[dmuµμ]?l|kg|g|mcl|cu?mm|mm3|mmol)\b)")

@@ -9,11 +9,13 @@ from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import AnyFact, Diagnosis, FollowUp, Order, Procedure, Result
-from ascharted.clinical.labs import INCIDENTAL, find_tests, limits_in, number_in, takes_unit
+from ascharted.clinical.labs import INCIDENTAL, STATE, find_tests, known_test, limits_in, number_in, takes_unit
 from ascharted.clinical.lexicon import Lexicon, words
 from ascharted.clinical.tables import table
-from ascharted.core.statement import Flag, flag
-from ascharted.discharge.series import Reading, Series, last_day, series_of
+from ascharted.core.source import Span
+from ascharted.core.statement import Flag, Severity, flag
+from ascharted.core.tables import Row
+from ascharted.discharge.series import Reading, Series, last_day, rules, series_of
 
 SAME_TIME = datetime.timedelta(minutes=60)
 MOST_RECOVERED = 2
@@ -33,6 +35,7 @@ def result_flags(facts: Sequence[AnyFact]) -> list[Flag]:
     return [
         *(it for it in found if it not in quiet),
         *_blood_cultures(results, facts),
+        *_unnoticed(results, facts),
         *_resistance(results, facts),
         *_malignancy(results, facts),
         *_culture_against_imaging(results),
@@ -41,7 +44,7 @@ def result_flags(facts: Sequence[AnyFact]) -> list[Flag]:
 
 
 def worded(facts: Sequence[AnyFact]) -> list[Result]:
-    return [fact for fact in facts if isinstance(fact, Result) and fact.value is None]
+    return [fact for fact in facts if isinstance(fact, Result) and fact.value is None and fact.test != STATE]
 
 
 def is_positive(result: Result) -> bool:
@@ -113,7 +116,7 @@ def _dangerous(series: Series, facts: Sequence[AnyFact]) -> Iterator[Flag]:
     said = f"{name} {last.charted}{last.when}"
     was = f" It was {before[-1].charted}{before[-1].when} before." if before else ""
     evidence = (*last.evidence, *(before[-1].evidence if before else ()))
-    expected = _expected(series, facts)
+    expected = _expected(series.rule, facts)
     if last.critical:
         end = last_day(facts)
         presenting = (end - last.day).days >= 2 if end and last.day else last.result.context.kind != "discharge"
@@ -140,15 +143,22 @@ def _dangerous(series: Series, facts: Sequence[AnyFact]) -> Iterator[Flag]:
         if not expected and not last.spoiled and not _improved(before, last):
             text = f"{said} is markedly abnormal, and no later value is charted.{was}"
             yield flag("critical_result", "warning", text, *evidence, rule="last_result_abnormal")
+    elif not expected and last.day and (unplaced := [it for it in critical if _has_no_time(it)]):
+        text = f"{name} {unplaced[-1].charted} is a critical value with no date, so it may be the latest."
+        yield flag("critical_result", "warning", text, *unplaced[-1].evidence, *last.evidence, rule="critical_undated")
     elif critical and not expected:
         first = critical[0]
         text = f"{name} was critical at {first.charted}{first.when}. The last value is {last.charted}{last.when}."
         yield flag("critical_result", "info", text, *critical[0].evidence, *last.evidence, rule="critical_recovered")
 
 
-def _expected(series: Series, facts: Sequence[AnyFact]) -> bool:
+def _has_no_time(reading: Reading) -> bool:
+    return all(result.context.kind == "laboratory" and not result.context.day for result in reading.mentions)
+
+
+def _expected(rule: Row, facts: Sequence[AnyFact]) -> bool:
     """Does a diagnosis of this patient account for the value?"""
-    causes = Lexicon((phrase, True) for phrase in series.rule.items_of("expected_with"))
+    causes = Lexicon((phrase, True) for phrase in rule.items_of("expected_with"))
     named = (
         fact for fact in facts if isinstance(fact, Diagnosis | Procedure) and fact.assertion in ("present", "past")
     )
@@ -215,6 +225,18 @@ def _blood_cultures(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iter
     )
 
 
+def _unnoticed(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
+    """A positive test for something grave, with no diagnosis to match."""
+    positive = {result.test: result for result in results if result.assertion == "present" and is_positive(result)}
+    for test, result in positive.items():
+        graded = (known := known_test(test)) and known.kind != "measured" and test in rules()
+        if graded and not _expected(rules()[test], facts):
+            noted = any(_in_a_note(other) for other in results if other.test == test and is_positive(other))
+            text = f"A positive result that no diagnosis mentions: {_clip(result.text)}."
+            severity: Severity = "warning" if noted else "critical"
+            yield flag("critical_result", severity, text, *result.evidence, rule="positive_result")
+
+
 def _resistance(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
     orders = [fact for fact in facts if isinstance(fact, Order) and fact.stage == "discharge"]
     dropped = {order.drug.ingredients for order in orders if order.act in ("stop", "hold", "cancel")}
@@ -277,17 +299,15 @@ def _culture_against_imaging(results: Sequence[Result]) -> Iterator[Flag]:
 
 
 def _incidental(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
-    plans = [
-        _topics(fact.text)
-        for fact in facts
-        if isinstance(fact, FollowUp) and fact.context.kind != "imaging" and fact.context.section != "imaging"
-    ]
+    reported = {result.evidence for result in results if result.test == INCIDENTAL}
+    plans = [_topics(fact.text) for fact in facts if isinstance(fact, FollowUp) and _is_arranged(fact, reported)]
+    plans += [findings(fact.text) for fact in facts if _is_the_illness(fact)]
     groups: list[list[Result]] = []  # a finding, and the advice that follows it
     for result in (result for result in results if result.test == INCIDENTAL):
-        findings = _topics(result.text, scans=False)
+        named = findings(result.text)
         for group in groups:
-            shared = findings & _topics(group[0].text, scans=False)
-            if shared or (not findings and group[-1].context.note == result.context.note):
+            shared = named & findings(group[0].text)
+            if shared or (not named and group[-1].context.note == result.context.note):
                 group.append(result)
                 break
         else:
@@ -307,6 +327,21 @@ def _incidental(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator
             )
 
 
+def _is_arranged(plan: FollowUp, reported: set[tuple[Span, ...]]) -> bool:
+    """A radiologist's advice arranges nothing, wherever the report is pasted."""
+    context = plan.context
+    advice = plan.evidence in reported and context.kind != "discharge"
+    return (
+        not advice and context.kind not in ("imaging", "laboratory") and context.section not in ("imaging", "results")
+    )
+
+
+def _is_the_illness(fact: AnyFact) -> bool:
+    """What the stay was for, or what was operated on, is not incidental."""
+    principal = isinstance(fact, Diagnosis) and fact.role == "principal"
+    return principal or (isinstance(fact, Procedure) and fact.assertion == "present")
+
+
 def _done_since(result: Result, advice: Result, topics: set[str]) -> bool:
     """Advice for a further scan is met by that scan, unless it was to wait."""
     waits = re.search(r"(?i)\b(?:weeks?|months?|years?|interval|outpatient|nodule)", advice.text)
@@ -314,11 +349,14 @@ def _done_since(result: Result, advice: Result, topics: set[str]) -> bool:
     return later and not waits and result.test in topics
 
 
-def _topics(text: str, scans: bool = True) -> set[str]:
+def findings(text: str) -> set[str]:
+    """The kinds of finding that a sentence names: nodule, cyst, aneurysm."""
+    hits = (hit for hit in cues("imaging").find(text) if hit.value in ("finding", "nodule"))
+    named = (words(text[hit.start : hit.end])[-1] for hit in hits)
+    return {"aneurysm" if name in ("aaa", "aneurysmal") else name.rstrip("s") for name in named}
+
+
+def _topics(text: str) -> set[str]:
     """The findings and the kinds of scan that a sentence names."""
-    hits = cues("imaging").find(text)
-    found = {text[hit.start : hit.end].lower().rstrip("s") for hit in hits if hit.value in ("finding", "nodule")}
-    if scans:
-        found |= {"x-ray" for hit in hits if hit.value == "radiograph"}
-        found |= {hit.value.name.removeprefix("chest ") for hit in find_tests(text) if hit.value.kind == "imaging"}
-    return found
+    scans = {hit.value.name.removeprefix("chest ") for hit in find_tests(text) if hit.value.kind == "imaging"}
+    return findings(text) | scans | ({"x-ray"} if "radiograph" in meanings("imaging", text) else set())

@@ -1,24 +1,30 @@
 """The results that a family doctor needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ascharted.clinical.cues import meanings
 from ascharted.clinical.facts import AnyFact, Result
 from ascharted.clinical.labs import INCIDENTAL, known_test
 from ascharted.discharge.draft import KeyResult, Point
-from ascharted.discharge.result_flags import is_positive, result_flags, worded
+from ascharted.discharge.result_flags import findings, is_positive, result_flags, worded
 from ascharted.discharge.series import Reading, Series, rules, series_of
 
 __all__ = ["key_results", "result_flags", "result_line"]
 
-MOST_MEASURED, MOST_LABORATORY, MOST_IMAGING = 11, 4, 4
+MOST_MEASURED, MOST_LABORATORY, MOST_IMAGING, MOST_INCIDENTAL = 16, 7, 5, 3
+WORDED = ("culture", "pathology", "test")
 
 
 def key_results(facts: Sequence[AnyFact]) -> list[KeyResult]:
-    ranked = sorted((series for series in series_of(facts).values() if _rank(series)), key=_place)
-    needed = sum(_rank(series) == 2 for series in ranked)
-    kept = sorted(ranked, key=lambda series: -_rank(series))[: max(MOST_MEASURED, needed)]
-    return [*(_measured_line(series) for series in ranked if series in kept), *map(_worded_line, _decisive(facts))]
+    measured = series_of(facts)
+    ranks = {name: rank for name, series in measured.items() if (rank := _rank(series, measured))}
+    needed = sum(rank == 3 for rank in ranks.values())
+    kept = sorted(sorted(ranks, key=_place), key=lambda name: -ranks[name])[: max(MOST_MEASURED, needed)]
+    decisive = _decisive(facts)
+    return [
+        *(_measured_line(measured[name]) for name in sorted(kept, key=_place)),
+        *map(_worded_line, [*decisive, *_incidental(facts, decisive)]),
+    ]
 
 
 def result_line(facts: Sequence[AnyFact], test: str) -> KeyResult | None:
@@ -29,20 +35,26 @@ def result_line(facts: Sequence[AnyFact], test: str) -> KeyResult | None:
     return _worded_line(max(results, key=_authority)) if results else None
 
 
-def _rank(series: Series) -> int:
-    """2 must be shown, 1 is shown if there is room, 0 is left out."""
-    show = series.rule.get("show") or "abnormal"
+def _rank(series: Series, measured: Container[str]) -> int:
+    """3 must be shown, 2 and then 1 are shown if there is room, 0 is left out."""
+    show = series.rule.get("show") or ("abnormal" if series.test.panels else "charted")
+    if series.rule.get("stands_for") and series.rule["stands_for"] not in measured:
+        show = "abnormal"
     if show == "never":
         return 0
     if show == "always" or any(reading.critical for reading in series.readings):
+        return 3
+    if show == "critical":
+        return 0
+    if series.test.name.endswith(" level") or any(reading.abnormal for reading in series.readings):
         return 2
-    special = series.test.name.endswith(" level") or show == "charted"
-    return int(special or (show == "abnormal" and any(reading.abnormal for reading in series.readings)))
+    remarked = any(result.context.kind == "discharge" for reading in series.readings for result in reading.mentions)
+    return (2 if series.rule else 1) if show == "charted" else int(remarked)
 
 
-def _place(series: Series) -> int:
+def _place(name: str) -> int:
     names = list(rules())
-    return names.index(series.test.name) if series.test.name in names else len(names)
+    return names.index(name) if name in names else len(names)
 
 
 def _measured_line(series: Series) -> KeyResult:
@@ -94,7 +106,7 @@ def _authority(result: Result) -> tuple[bool, bool, bool, int]:
 
 
 def _decisive(facts: Sequence[AnyFact]) -> list[Result]:
-    """Cultures, pathology, other tests that were positive, and the chief scans."""
+    """Cultures, pathology, other tests, the positive ones first, and the chief scans."""
     best: dict[tuple[str, frozenset[str] | None], Result] = {}
     results = [result for result in worded(facts) if result.test != INCIDENTAL]
     for result in sorted(results, key=_authority, reverse=True):
@@ -108,17 +120,34 @@ def _decisive(facts: Sequence[AnyFact]) -> list[Result]:
             same = [other for other in best.values() if other.test == result.test]
             if not same or (reported and all(_study(other) != _study(result) for other in same)):
                 best[result.test, _study(result)] = result
-        elif is_positive(result) or (test and test.kind in ("culture", "pathology") and result.assertion == "present"):
+        elif is_positive(result) or (test and test.kind in WORDED and result.assertion == "present"):
             best.setdefault((result.test, None), result)
     kept = {result.test for result in best.values()}
     vague = {"culture"} if any(name.endswith(" culture") for name in kept) else set()
     vague |= {"swab"} if any(name.endswith(" swab") for name in kept) else set()
     laboratory = [result for (name, study), result in best.items() if study is None and name not in vague]
+    laboratory.sort(key=lambda result: (not is_positive(result), _is_screening(result)))
     imaging = [result for (_, study), result in best.items() if study is not None]
     imaging.sort(key=lambda result: result.test in ("ecg", "x-ray", "chest x-ray"))
     return laboratory[:MOST_LABORATORY] + sorted(imaging[:MOST_IMAGING], key=lambda result: result.context.moment)
 
 
+def _is_screening(result: Result) -> bool:
+    test = known_test(result.test)
+    return test is None or test.kind == "test"
+
+
 def _study(result: Result) -> frozenset[str]:
     title = result.text.partition(":")[0].lower()
     return frozenset(word for word in title.split() if "part" in meanings("imaging", word))
+
+
+def _incidental(facts: Sequence[AnyFact], shown: Sequence[Result]) -> list[Result]:
+    """Each kind of finding once, unless the line for its scan has it."""
+    said = set().union(*(findings(result.text) for result in shown))
+    found = []
+    for result in worded(facts):
+        if result.test == INCIDENTAL and (new := findings(result.text) - said):
+            said |= new
+            found.append(result)
+    return found[:MOST_INCIDENTAL]

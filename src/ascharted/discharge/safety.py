@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ascharted.clinical import hazards
-from ascharted.clinical.facts import Allergy, AnyFact, Detail, Diagnosis, Order, Result
+from ascharted.clinical.facts import Allergy, AnyFact, Detail, Diagnosis, Order, Procedure, Result
 from ascharted.core.statement import Flag
 from ascharted.discharge.fields import age_in_years, fill
 
@@ -17,6 +17,8 @@ def patient(facts: Sequence[AnyFact]) -> hazards.Patient:
         age_years=age_in_years(fields),
         sex=fields["sex"].values[0].text if "sex" in fields else None,
         weights=tuple(fact for fact in facts if isinstance(fact, Detail) and fact.field == "weight"),
+        procedures=tuple(fact for fact in facts if isinstance(fact, Procedure)),
+        orders=tuple(fact for fact in facts if isinstance(fact, Order)),
     )
 
 

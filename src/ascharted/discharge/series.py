@@ -53,7 +53,7 @@ class Reading(NamedTuple):
     @property
     def charted(self) -> str:
         unit = self.result.unit or ""
-        return f"{self.number}{'' if unit == '%' else ' '}{unit}".strip()
+        return f"{self.number}{'' if unit in ('%', '+') else ' '}{unit}".strip()
 
     @property
     def critical(self) -> bool:

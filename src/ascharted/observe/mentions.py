@@ -26,6 +26,7 @@ REPORTED = re.compile(r"(?i)(?:final|report|authori[sz]|result|verif|prelim|expe
 SPECIMEN_LABEL = re.compile(r"(?i)(?:specimen|sample|source)(?: (?:type|source|site|description))? ?[:|] *")
 NAMES_A_TEST = re.compile(r"(?i)[ -](?:specific )?(?:ig[egm]|serology|antibod\w+|antigen|precipitins|pcr|screen)\b")
 CAME_BACK = re.compile(r"(?i)back|returned|resulted|no longer")
+CONDITION = re.compile(r"(?i)\b(?:if|unless|in case)\b")  # "will write if positive" is no result
 MOST_LINES = 30  # of one report
 
 
@@ -101,7 +102,7 @@ def _mentions(passages: tuple[Passage, ...]) -> list[Mention]:
         if last and _goes_on(last[0], passage):
             said = [
                 cue
-                for cue in _said(passage, _status(passage.text))
+                for cue in _said(passage, _status(CONDITION.split(passage.text)[0]))
                 if cue[0] not in ("none", "past", "chase", "planned")
             ]
             for mention in last:
@@ -158,7 +159,7 @@ def _goes_on(mention: Mention, passage: Passage) -> bool:
         return False
     if hits and any(it.test.kind == "culture" and it.test.name != "culture" for it in _mentioned(passage)):
         return False
-    if not hits and mention.said and _names(passage.text):
+    if not hits and (mention.said or first.context.section == "pending") and _names(passage.text):
         return False
     status = _status(passage.text)
     opens = bool(status) and _only_filler(passage.text[: status[0].start])
@@ -181,6 +182,7 @@ def _status(text: str) -> list[Hit[str]]:
     found = [hit for hit in cues("result_status").find(text) if hit.value != "ignore"]
     found = [hit for hit in found if hit.value != "organism" or not NAMES_A_TEST.match(text, hit.end)]
     signs = re.finditer(r"(?<!\w)([-−+])ve\b", text)
+    found += [Hit(*grade.span(), "positive") for grade in re.finditer(r"(?<![\w+])\+{2,4}", text)]
     return sorted(found + [Hit(*sign.span(), "positive" if sign[1] == "+" else "negative") for sign in signs])
 
 
@@ -301,9 +303,11 @@ def _groups(passage: Passage) -> list[list[Mention]]:
 
 def _is_part(whole: Mention, mention: Mention) -> bool:
     """A culture's sensitivities, or the organism that a swab found, are not tests of their own."""
+    text = whole.passage.text
+    if text[mention.start - 1 : mention.end + 1].lower() in ("(sputum)", "(urine)"):  # its specimen
+        return True
     if whole.test.kind == "culture":
         return mention.test.name in ("sensitivities", "gram stain", "culture") and "repeat" not in mention.name.lower()
-    text = whole.passage.text
     if whole.test.kind == mention.test.kind == "pathology":
         return whole.test == mention.test and not _status(text[whole.end : mention.start][:200])
     return whole.test.name.endswith("swab") and not find_tests(text[mention.start : mention.end])

@@ -17,6 +17,7 @@ from ascharted.observe.passage import Passage
 
 MOST_WORDS = 40
 LONGEST = 400  # characters that are read after the name of a scan
+SIZE = re.compile(r"\d ?[cm]m\b")
 LABEL = re.compile(r"(?i)^\W*(?:\d[.)] |(?:impression|conclusions?|in summary|result|findings|report)\b\W*)")
 
 
@@ -216,4 +217,7 @@ def _needs_follow_up(passage: Passage, in_report: bool) -> bool:
         return False
     if in_report or context.section == "imaging":
         return bool(said & {"advice", "nodule"} or {"incidental", "finding"} <= said)
-    return "incidental" in said and bool(said & {"finding", "nodule"}) and "incidental" in text.lower()
+    sized = bool(SIZE.search(text))
+    if "nodule" in said:
+        return sized or bool(said & {"incidental", "advice"})
+    return "finding" in said and ("incidental" in said or (sized and "advice" in said))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ascharted.clinical.cues import meanings
 from ascharted.clinical.dates import find_dates, time_at
 from ascharted.clinical.facts import Context, Result
-from ascharted.clinical.labs import Test, find_tests
+from ascharted.clinical.labs import Test, find_tests, takes_unit
 from ascharted.clinical.lexicon import words
 from ascharted.core.source import Span
 from ascharted.observe.headings import column_named
@@ -121,7 +121,9 @@ def _tests_down(row: Passage, columns: Sequence[tuple[Span, Span | None]], lead_
         drug = test.name.endswith(" level") and not find_tests(columns[at][0].quote)
         units = (_unit_in(cell.quote) for cell, _ in columns[at:end])
         unit = next(filter(None, units), "")
-        if (drug or row.context.section.endswith("medications")) and not (unit and reported):
+        if (drug or row.context.section.endswith("medications")) and not (
+            unit and (reported or takes_unit(test, unit))
+        ):
             continue
         values: list[Result] = []
         for index, (cell, head) in enumerate(own):

@@ -6,19 +6,44 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from ascharted.clinical.assertion import assertion
+from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.facts import Fact, Result
+from ascharted.clinical.labs import STATE
 from ascharted.clinical.lexicon import words
 from ascharted.core.source import Span
 from ascharted.observe.passage import Passage
 from ascharted.observe.reports import worded_results
 from ascharted.observe.result_tables import in_row, is_header
-from ascharted.observe.values import again, in_prose
+from ascharted.observe.values import again, in_prose, undated
 
 NOT_RESULTS = ("family", "past_history", "past_surgery", "advice")
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
-    return [*_with_echoes_dated(list(_measured(passages))), *worded_results(passages)]
+    if not passages:
+        return []
+    return [
+        *_in_telling_order(list(_with_echoes_dated(list(_measured(passages))))),
+        *worded_results(passages),
+        *_states(passages),
+    ]
+
+
+def _states(passages: Sequence[Passage]) -> Iterator[Result]:
+    """What bears on prescribing and is seldom a diagnosis: breastfeeding, a metal valve, no past use of opioids."""
+    seen = set()
+    for passage in passages:
+        section, text = passage.context.section, passage.text
+        for start, end, state in () if passage.struck or section in ("family", "advice") else cues("states").find(text):
+            said = assertion(text, start, end)
+            said = "past" if said == "present" and section in ("past_history", "past_surgery") else said
+            if said in ("present", "past") and state != "ignore" and (state, said) not in seen:
+                seen.add((state, said))
+                evidence = (passage.span,)
+                yield Result(
+                    text=text[start:end], evidence=evidence, context=passage.context, assertion=said, test=STATE
+                )
 
 
 def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
@@ -26,6 +51,7 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
     days: list[datetime.date] = []
     label, source = "", ""
     last: tuple[int, Result] | None = None  # the latest value, and its line
+    opening = passages[0]  # the first sentence of the line
     for passage in passages:
         text = passage.text
         if passage.span.source != source:
@@ -42,8 +68,10 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
             found = in_row(passage, passage.columns or own, lead_in)
         elif passage.context.section != "identity":
             header = ()
+        if passage.line != opening.line:
+            opening = passage
         if not found and any(map(str.isdigit, text)):
-            found = list(in_prose(passage, lead_in, days))
+            found = list(in_prose(_dated_by(opening, passage), lead_in, days))
         if not found:
             dates = [date.value for date in passage.calendar.find(text)]
             days = dates if len(dates) > 1 and "   " in text else []
@@ -53,6 +81,14 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
         if last and last[0] == passage.line and "|" not in text:
             found += (result for result in again(passage, last[1]) if all(result.value != it.value for it in found))
         yield from found
+
+
+def _dated_by(opening: Passage, passage: Passage) -> Passage:
+    """A date near the start of an undated line holds for all of it: "ECG 15/01/26 Sinus rhythm. QTc 470"."""
+    dates = [] if passage.context.day or opening is passage else opening.calendar.find(opening.text[:40])
+    if not dates or passage.context.kind == "discharge":
+        return passage
+    return replace(passage, context=replace(passage.context, day=dates[0].value))
 
 
 def _with_echoes_dated(results: Sequence[Result]) -> Iterator[Result]:
@@ -69,6 +105,16 @@ def _with_echoes_dated(results: Sequence[Result]) -> Iterator[Result]:
             specimen = pick(before, key=lambda context: context.moment)
             result = replace(result, context=replace(result.context, day=specimen.day, time=specimen.time))
         yield result
+
+
+def _in_telling_order(results: Sequence[Result]) -> Iterator[Result]:
+    """In a letter, a value with no date is not the last if the letter goes on to give a dated one."""
+    last = {(result.test, result.context.note): result for result in results}
+    for result in results:
+        context, final = result.context, last[result.test, result.context.note]
+        told = context.kind == "discharge" and not context.day and "|" not in result.evidence[0].quote
+        newest = "now" in meanings("values", result.evidence[0].quote) or final.evidence == result.evidence
+        yield replace(result, context=undated(context)) if told and final.context.day and not newest else result
 
 
 def _is_reported(result: Result) -> bool:

@@ -22,7 +22,7 @@ UNIT = re.compile(
       | [x×]\ ?10(?:9|12|3)/[uµμ]?l
       | ml/min(?:/1\.73\ ?m\^?[2²]?)? | (?:mg|gm?)\ ?% | % | mm\ ?hg | kpa | fl | pg(?!/) | ms(?:ec)? | sec(?:ond)?s?
       | (?:(?:cells|la(?:kh|c)s?|thou|mill(?:ion)?s?|k)\ ?)?(?:/\ ?|per\ )(?:cu\.?\ ?mm|cmm|mm[3³]|[uµμ]l|mcl|nl|[hl]pf)
-      | la(?:kh|c)s?
+      | la(?:kh|c)s? | sq\.?\ ?cm | cm\^?[2²] | cm\ ?h2o | l/min
       | (?:[mµμunpk]|mc|micro)?(?:mol|gm?|eq|iu|u|osm|units?|l|m)\ ?/\ ?(?:[dm]?l|kg|mol|mmol|g|hr?|1st\ hr)
     )(?![a-z])""",
     re.IGNORECASE | re.VERBOSE,
@@ -52,6 +52,8 @@ AGAIN = re.compile(
     r"|rising|fell|falling|(?:came|come|coming) (?:up|down)) to)"
     r"(?:[ :]+(?:level|value|was|is|of|at|it|sample))*[ :]+(?=\d)"
 )
+# A comma that does not end the subject: "level, on 3 May, was".
+INTERJECTION = re.compile(r", (?:on|at|taken|checked|measured|done|drawn|which|was|is|quant\w*|total|serum|free)\b")
 REACH = 200  # characters after a test's name
 
 
@@ -87,6 +89,8 @@ def value_at(text: str, at: int, test: Test) -> Value | None:
             mark, end = mark_of(found) or mark, found.end()
     if not unit and text[end : end + 1] in ("k", "K") and test.unit == "10^9/L":
         end += 1
+    elif not (unit or test.conversions) and re.fullmatch(r"[1-4]\+", text[at : end + 1]):  # a dipstick's grade
+        unit, end = "+", end + 1
     return Value(at, end, charted, number, unit, mark)
 
 
@@ -97,7 +101,7 @@ def mark_of(match: re.Match[str] | None) -> Mark:
 
 
 def result_of(name: str, test: Test, value: Value, context: Context, *evidence: Span) -> Result:
-    unit = value.unit if value.unit.startswith("%") else f" {value.unit}"
+    unit = value.unit if value.unit in ("%", "+") else f" {value.unit}"
     return Result(
         text=f"{name} {value.charted}{unit}".strip(),
         evidence=evidence,
@@ -314,7 +318,7 @@ class _Scan:
             if self.values or self.gap.count("?") == 3:
                 return None
             word = "?"
-        elif word in (",", ";") and not self.values:
+        elif word in (",", ";") and not self.values and not INTERJECTION.match(self.text, at):
             return None
         self.open = self.open and word not in (",", ";", "and", "but", "reference", *ARROWS)
         self.gap.append(word)

@@ -1,11 +1,11 @@
-"""Hazards in a list of drugs to take: interactions, allergies, duplicates, doses, results and conditions."""
+"""Hazards in a list of drugs to take: interactions, allergies, duplicates, doses, results, conditions, courses."""
 
 from collections.abc import Sequence
 
 from ascharted.clinical.facts import Order
-from ascharted.clinical.hazards import allergies, conditions, doses, duplicates, interactions, results
+from ascharted.clinical.hazards import allergies, conditions, courses, doses, duplicates, interactions, opioids, results
 from ascharted.clinical.hazards.patient import Patient
-from ascharted.clinical.hazards.taken import Taken
+from ascharted.clinical.hazards.taken import ENDED, Taken
 from ascharted.core.statement import SEVERITIES, Flag
 
 __all__ = ["Patient", "check", "unchecked"]
@@ -13,7 +13,7 @@ __all__ = ["Patient", "check", "unchecked"]
 
 def check(orders: Sequence[Order], patient: Patient) -> list[Flag]:
     """One flag a hazard, the gravest first. Stopped, held and cancelled orders are passed over."""
-    drugs = [Taken.of(order) for order in orders if order.act not in ("stop", "hold", "cancel")]
+    drugs = [Taken.of(order) for order in orders if order.act not in ENDED]
     systemic = [item for item in drugs if not item.local]
     flags = [
         *allergies.check(drugs, patient),
@@ -21,7 +21,9 @@ def check(orders: Sequence[Order], patient: Patient) -> list[Flag]:
         *duplicates.check(systemic),
         *doses.check(systemic, patient),
         *results.check(systemic, patient),
-        *conditions.check(systemic, patient),
+        *conditions.check([item for item in drugs if not item.local or "beta blocker" in item.terms], patient),
+        *courses.check(systemic, patient),
+        *opioids.check(systemic, patient),
     ]
     return sorted({item.text: item for item in flags}.values(), key=lambda item: SEVERITIES.index(item.severity))
 

@@ -10,7 +10,9 @@ from ascharted.clinical.facts import Allergy
 from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.rules import NO_SOURCE, reference, rules, severity, terms
 from ascharted.clinical.hazards.taken import Taken, listed, quotes
+from ascharted.clinical.lexicon import Lexicon
 from ascharted.core.statement import SEVERITIES, Flag, Severity, flag
+from ascharted.core.tables import Row
 
 # A reaction to a combination is not put down to these.
 BYSTANDERS = frozenset({"paracetamol", "caffeine"})
@@ -57,6 +59,9 @@ def _links(item: Taken, allergy: Allergy, allergens: frozenset[str]) -> Iterator
     same_name = allergy.substance and allergy.substance.name.lower() == item.order.drug.name.lower()
     if same_name or allergens.intersection(item.ingredients):
         yield Link("warning" if mild else "critical", "It is the same drug")
+    for allergen_words, products, link in _excipients():
+        if allergen_words.find(allergy.text) and products.find(f"{item.label}; {item.order.text}"):
+            yield link
     for allergen, relative, link in _rules():
         if allergens & allergen and item.terms & relative:
             shift = 1 if mild else -1 if "severe" in reaction else 0
@@ -74,3 +79,16 @@ def _rules() -> list[tuple[frozenset[str], frozenset[str], Link]]:
         else:
             found += [(frozenset([kind]), frozenset([kind]), link) for kind in sorted(allergens)]
     return found
+
+
+@cache
+def _excipients() -> list[tuple[Lexicon[bool], Lexicon[bool], Link]]:
+    """Foods and other substances, by the words of the allergy and of the order."""
+
+    def named(row: Row, column: str) -> Lexicon[bool]:
+        return Lexicon((item, True) for item in row.items_of(column))
+
+    return [
+        (named(row, "allergy"), named(row, "product"), Link(severity(row), row["why"].rstrip("."), reference(row)))
+        for row in rules("excipients", "allergy", "product", "severity", "why")
+    ]

@@ -1,76 +1,80 @@
-"""Drugs that a diagnosis or the patient's age rules out."""
+"""Drugs that a diagnosis, or the patient's age or weight, rules out."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ascharted.clinical.facts import Diagnosis
-from ascharted.clinical.hazards.patient import Patient
-from ascharted.clinical.hazards.rules import number, reference, rules, severity, terms
-from ascharted.clinical.hazards.taken import Taken, listed, quotes
+from ascharted.clinical.hazards.patient import Patient, first_of
+from ascharted.clinical.hazards.rules import number, phrases, reference, rules, severity, terms
+from ascharted.clinical.hazards.taken import Taken, figure, listed, quotes
 from ascharted.clinical.lexicon import Lexicon
-from ascharted.clinical.terms import find_terms
-from ascharted.core.statement import Flag, Severity, flag
+from ascharted.core.source import Span
+from ascharted.core.statement import SEVERITIES, Flag, Severity, flag
 
 
 class Rule(NamedTuple):
     drugs: frozenset[str]
-    conditions: Lexicon[bool]  # false for wording that lifts the rule
-    unless_taking: frozenset[str]  # with these drugs, an interaction rule reports the same hazard
+    conditions: Lexicon[bool]
+    unless_taking: frozenset[str]  # these protect, or an interaction rule reports the same hazard
+    over_mg: float | None
     under_age: float | None
+    from_age: float | None
+    under_kg: float | None
+    could_conceive: bool
     severity: Severity
     advice: str
     reference: str
 
 
 def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
-    diagnoses = [item for item in patient.diagnoses if _applies(item, patient)]
+    """A drug is flagged once for each condition, under its gravest rule."""
+    conditions, seen = patient.conditions(), set[tuple[Taken, str]]()
     for rule in _rules():
-        found = [item for item in drugs if item.terms & rule.drugs]
+        found = [item for item in drugs if item.terms & rule.drugs and item.exceeds(rule.over_mg)]
         if not found or any(item.terms & rule.unless_taking for item in drugs):
             continue
-        if rule.under_age and patient.age_years is not None and patient.age_years < rule.under_age:
-            text = f"{listed(found)} in a child under {rule.under_age:g}: {rule.advice}."
-            yield flag("dose", rule.severity, text, *quotes(found), reference=rule.reference)
-        elif diagnosis := _diagnosis(rule, diagnoses):
-            text = f"{listed(found)} with {' '.join(diagnosis.text.split()[:10])}: {rule.advice}."
-            yield flag(
-                "interaction", rule.severity, text, *quotes(found), *diagnosis.evidence, reference=rule.reference
-            )
+        if build := _build(rule, patient):
+            kind, (why, evidence) = "dose", build
+        elif condition := first_of(conditions, rule.conditions):
+            kind, why, evidence = "interaction", f"with {condition.label}", condition.fact.evidence
+        else:
+            continue
+        if found := [item for item in found if (item, why) not in seen]:
+            seen.update((item, why) for item in found)
+            text = f"{listed(found)} {why}: {rule.advice}."
+            yield flag(kind, rule.severity, text, *quotes(found), *evidence, reference=rule.reference)
 
 
-def _applies(diagnosis: Diagnosis, patient: Patient) -> bool:
-    """A past illness still counts. A past pregnancy does not, nor the mother's in a child's chart."""
-    if "pregnan" not in f"{diagnosis.concept} {diagnosis.text}".lower():
-        return diagnosis.assertion in ("present", "past")
+def _build(rule: Rule, patient: Patient) -> tuple[str, tuple[Span, ...]] | None:
+    """The age or weight that the rule is about, if it is this patient's."""
     age = patient.age_years
-    return diagnosis.assertion == "present" and patient.sex != "male" and (age is None or 11 <= age <= 55)
-
-
-def _diagnosis(rule: Rule, diagnoses: list[Diagnosis]) -> Diagnosis | None:
-    hits = [(hit.value, item) for item in diagnoses for hit in rule.conditions.find(_wording(item))]
-    return hits[0][1] if hits and all(applies for applies, _ in hits) else None
-
-
-def _wording(diagnosis: Diagnosis) -> str:
-    """With the wider conditions that it is a kind of: an NSTEMI is a myocardial infarction."""
-    broader = (name for hit in find_terms(diagnosis.concept) for name in sorted(hit.value.broader))
-    return "; ".join((diagnosis.concept, diagnosis.text, *broader))
+    if rule.under_age and age is not None and age < rule.under_age:
+        return f"in a child under {rule.under_age:g}", ()
+    if rule.from_age and age is not None and age >= rule.from_age:
+        return f"at age {int(age)}", ()
+    if rule.could_conceive and patient.sex == "female" and age is not None and 12 <= age <= 50:
+        return "in a patient who could become pregnant", ()
+    if rule.under_kg and (weight := patient.lowest_weight()) and weight[0] < rule.under_kg:
+        return f"at a weight of {figure(weight[0])} kg", weight[1].evidence
+    return None
 
 
 @cache
 def _rules() -> list[Rule]:
-    return [
+    found = [
         Rule(
             terms(row, "drug"),
-            Lexicon(
-                (phrase, column == "condition") for column in ("condition", "unless") for phrase in row.items_of(column)
-            ),
+            phrases(row),
             terms(row, "unless_taking", optional=True),
+            number(row, "over_mg_a_day"),
             number(row, "under_age"),
+            number(row, "from_age"),
+            number(row, "under_kg"),
+            row.get("could_conceive", "").lower() == "yes",
             severity(row),
             row["advice"].rstrip("."),
             reference(row),
         )
         for row in rules("conditions", "drug", "condition", "severity", "advice")
     ]
+    return sorted(found, key=lambda rule: SEVERITIES.index(rule.severity))

@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import permutations
+from math import inf
 from typing import NamedTuple
 
 from ascharted.clinical.cues import meanings
 from ascharted.clinical.drugs import is_high_risk
+from ascharted.clinical.facts import Order
+from ascharted.clinical.hazards.courses import days
 from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.rules import NO_SOURCE, groups, number, reference, rules, terms
 from ascharted.clinical.hazards.taken import Taken, figure, quotes
+from ascharted.core.source import Span
 from ascharted.core.statement import Flag, flag
 
 ADULT_KG = 40
 LIGHT_ADULT_KG = 50  # under this, an adult's paracetamol goes by weight
 ROUNDING = 1.2  # a child's dose is rounded to what can be measured
 SLIP = 10  # this many times under the least dose suggests the wrong unit
+LOADING_DAYS = 15  # of vitamin D
 AMOUNT = re.compile(r"(?<![\d.])\d[\d.]{0,7}(?= ?(?:m?c?g|units?)\b)", re.IGNORECASE)
 COLUMNS = ("least", "most", "most_a_day", "per_kg", "per_kg_a_day", "weekly_from")
 
@@ -36,6 +41,7 @@ class Fault(NamedTuple):
     text: str
     grave: bool
     by_weight: bool = False
+    evidence: tuple[Span, ...] = ()
 
 
 def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
@@ -44,24 +50,51 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
     child = kg is not None or (patient.age_years is not None and patient.age_years < 16)
     for item in drugs:
         light = weight[0] if weight and weight[0] < LIGHT_ADULT_KG and item.ingredients == ("paracetamol",) else None
-        if fault := _fault(item, kg or light, child):
-            dosing = item.order.dosing
-            written = " ".join(" ".join(filter(None, (item.label, dosing.dose, dosing.timing))).split()[:20])
-            evidence = [*quotes([item]), *(weight[1].evidence if weight and fault.by_weight else ())]
+        light = weight[0] if weight and item.terms & groups()["dosed by weight"] else light
+        earlier = [order for order in patient.orders if _is_earlier(order, item.order)]
+        if fault := _fault(item, kg or light, child) or _changed(item, earlier):
+            evidence = [*quotes([item]), *(weight[1].evidence if weight and fault.by_weight else ()), *fault.evidence]
             limit = _limits().get(item.ingredients[0])
             yield flag(
                 "dose",
                 "critical" if fault.grave or is_high_risk(item.order.drug) else "warning",
-                f"{written}: {fault.text}. Confirm the dose with the prescriber.",
+                f"{item.written}: {fault.text}. Confirm the dose with the prescriber.",
                 *evidence,
                 reference=limit.reference if limit else NO_SOURCE,
             )
 
 
+def _is_earlier(order: Order, final: Order) -> bool:
+    same = bool(order.drug.ingredients) and order.drug.ingredients == final.drug.ingredients
+    return same and order.stage != "discharge" and order.act != "cancel" and order.dosing.unit == final.dosing.unit
+
+
+def _changed(item: Taken, earlier: Sequence[Order]) -> Fault | None:
+    """A slip in copying: a weekly dose made daily, or a dose many times any that the chart gave before."""
+    dosing = item.order.dosing
+    dosed = [order for order in earlier if len(order.dosing.amounts) == len(dosing.amounts) == 1]
+    if not dosed or dosing.taper or _is_injected(item) != any(_is_injected(Taken.of(order)) for order in dosed):
+        return None
+    largest = max(dosed, key=lambda order: order.dosing.amounts)
+    was = " ".join(" ".join(filter(None, (largest.dosing.dose, largest.dosing.timing))).split()[:10])
+    weekly = all((order.dosing.most_per_day or 1) < 0.4 and not order.dosing.taper for order in dosed)
+    if weekly and (dosing.per_day or 0) >= 1 and dosing.amounts >= largest.dosing.amounts:
+        return Fault(f"the chart has this weekly or less often ({was})", True, evidence=largest.evidence)
+    if 0 < largest.dosing.amounts[0] * SLIP <= dosing.amounts[0] and not item.terms & groups()["varies tenfold"]:
+        return Fault(f"ten or more times the largest dose charted before ({was})", True, evidence=largest.evidence)
+    return None
+
+
+def _is_injected(item: Taken) -> bool:
+    return "injected" in meanings("routes_of_harm", item.order.dosing.route or item.order.text)
+
+
 def _fault(item: Taken, kg: float | None, child: bool) -> Fault | None:
     """A combination's strengths are written in any order, so it passes if any order is within limits."""
     amounts: tuple[float | None, ...] = item.order.dosing.amounts
-    if len(amounts) != len(item.ingredients) or len(amounts) > 4:
+    if len(amounts) == 1 and len(item.ingredients) == 2:  # the amount of either
+        amounts = (*amounts, None)
+    elif len(amounts) != len(item.ingredients) or len(amounts) > 4:
         amounts = (None,) * len(item.ingredients)
     faults = []
     for arrangement in dict.fromkeys(permutations(amounts[:4])):
@@ -78,22 +111,22 @@ def _against(item: Taken, ingredient: str, amount: float | None, kg: float | Non
     times = dosing.most_per_day or 0
     weekly = limit.weekly_from is not None and (dose or 0) >= limit.weekly_from
     if times >= 0.4 and (weekly or "weekly" in meanings("routes_of_harm", item.order.drug.name)):
-        if ingredient in ("cholecalciferol", "ergocalciferol") and dosing.duration:  # a loading course
+        if ingredient.endswith("calciferol") and (days(dosing.duration) or inf) <= LOADING_DAYS:
             return None
         return Fault("this is taken weekly or less often, but is written more often, which can be toxic", True)
     if not dose:
         return None
     daily, unit = dose * (1 if dosing.taper else max(times, 1)), limit.unit
     if kg and limit.per_kg and dose / kg > limit.per_kg * ROUNDING:
-        text = f"{figure(dose / kg)} mg/kg a dose at {figure(kg)} kg, above the usual {figure(limit.per_kg)} mg/kg"
+        text = (
+            f"{figure(dose / kg)} {unit}/kg a dose at {figure(kg)} kg, above the usual {figure(limit.per_kg)} {unit}/kg"
+        )
         return Fault(text, dose / kg >= 1.5 * limit.per_kg, by_weight=True)
     if kg and limit.per_kg_a_day and daily / kg > limit.per_kg_a_day * ROUNDING:
-        text = (
-            f"{figure(daily / kg)} mg/kg a day at {figure(kg)} kg, above the usual {figure(limit.per_kg_a_day)} mg/kg"
-        )
+        usual = f"above the usual {figure(limit.per_kg_a_day)} {unit}/kg"
+        text = f"{figure(daily / kg)} {unit}/kg a day at {figure(kg)} kg, {usual}"
         return Fault(text, daily / kg >= 1.5 * limit.per_kg_a_day, by_weight=True)
-    injected = "injected" in meanings("routes_of_harm", dosing.route or item.order.text)
-    if injected and item.terms & groups()["larger by injection"]:
+    if _is_injected(item) and item.terms & groups()["larger by injection"]:
         return None
     if limit.most and dose > limit.most:
         return Fault(f"above the usual largest dose of {_amount(limit.most, unit)}", dose >= 2 * limit.most)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from ascharted.clinical.drugs import classes_of, is_high_risk
 from ascharted.clinical.hazards.rules import NO_SOURCE, groups, reference, rules, severity, terms
@@ -11,6 +12,15 @@ from ascharted.core.statement import Flag, Severity, flag
 MOST_PARACETAMOL = 4000
 
 
+class Rule(NamedTuple):
+    kinds: frozenset[str]
+    name: str
+    regular_only: bool  # one of them may be taken as needed
+    severity: Severity
+    harm: str
+    reference: str
+
+
 def check(drugs: Sequence[Taken]) -> Iterator[Flag]:
     reported: list[list[Taken]] = []
     for ingredient in dict.fromkeys(part for item in drugs for part in item.ingredients):
@@ -18,13 +28,14 @@ def check(drugs: Sequence[Taken]) -> Iterator[Flag]:
         if len(holders) > 1 and holders not in reported and not _intended(ingredient, holders):
             reported.append(holders)
             yield _same_ingredient(ingredient, holders)
-    for kinds, level, name, harm, source in _rules():
-        members = [item for item in drugs if item.terms & kinds]
+    for rule in _rules():
+        members = [item for item in drugs if item.terms & rule.kinds]
+        members = [item for item in members if not (rule.regular_only and item.order.dosing.as_needed)]
         different = len({item.terms for item in members}) > 1
         if different and not any(all(item in known for item in members) for known in reported):
             reported.append(members)
-            text = f"{listed(members)} duplicate each other ({name}): {harm}. Confirm which one is meant."
-            yield flag("duplicate_therapy", level, text, *quotes(members), reference=source)
+            text = f"{listed(members)} duplicate each other ({rule.name}): {rule.harm}. Confirm which one is meant."
+            yield flag("duplicate_therapy", rule.severity, text, *quotes(members), reference=rule.reference)
 
 
 def _intended(ingredient: str, holders: list[Taken]) -> bool:
@@ -59,8 +70,15 @@ def _same_ingredient(ingredient: str, holders: list[Taken]) -> Flag:
 
 
 @cache
-def _rules() -> list[tuple[frozenset[str], Severity, str, str, str]]:
+def _rules() -> list[Rule]:
     return [
-        (terms(row, "class"), severity(row), row["class"].replace(";", ", "), row["harm"].rstrip("."), reference(row))
+        Rule(
+            terms(row, "class"),
+            row["class"].replace(";", ", "),
+            row.get("regular_only", "").lower() == "yes",
+            severity(row),
+            row["harm"].rstrip("."),
+            reference(row),
+        )
         for row in rules("duplicates", "class", "severity", "harm")
     ]

@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ascharted.clinical.cues import cues
 from ascharted.clinical.facts import Result
 from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.rules import NO_SOURCE, number, reference, rules, severity, terms
 from ascharted.clinical.hazards.taken import Taken, figure, listed, quotes
-from ascharted.clinical.labs import known_test, standard_value
+from ascharted.clinical.labs import STATE, known_test, standard_value
 from ascharted.core.errors import InputError
 from ascharted.core.statement import SEVERITIES, Flag, Severity, flag
 
 KIDNEY = "egfr"
 KIDNEY_TESTS = ("egfr", "creatinine clearance", "creatinine")
+STAGED_EGFR = {"kidney failure": 10, "severe kidney disease": 25}  # where no value is charted
 UMOL_PER_MG_DL = 88.4
 
 
@@ -45,15 +47,16 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
         found = [
             item
             for item in drugs
-            if item.terms & rule.drugs and (rule.test, item) not in seen and _exceeds(item, rule.over_mg)
+            if item.terms & rule.drugs and (rule.test, item) not in seen and item.exceeds(rule.over_mg)
         ]
         if found:
             seen.update((rule.test, item) for item in found)
             evidence = [*quotes(found), *(span for result in reading.results for span in result.evidence)]
-            text = f"{listed(found)} with latest {reading.words}: {rule.advice}."
+            latest = "latest " if reading.results[0].test != STATE else ""
+            text = f"{listed(found)} with {latest}{reading.words}: {rule.advice}."
             yield flag("dose", rule.severity, text, *evidence, reference=rule.reference)
     for item in drugs:
-        if "apixaban" in item.terms and (KIDNEY, item) not in seen and _exceeds(item, 5):
+        if "apixaban" in item.terms and (KIDNEY, item) not in seen and item.exceeds(5):
             yield from _apixaban(item, readings.get("creatinine"), patient)
 
 
@@ -73,10 +76,6 @@ def _apixaban(item: Taken, creatinine: Reading | None, patient: Patient) -> Iter
         yield flag("dose", "warning", text, *evidence, reference=NO_SOURCE)
 
 
-def _exceeds(item: Taken, limit: float | None) -> bool:
-    return limit is None or (item.daily_milligrams() or item.milligrams() or 0) > limit
-
-
 def _readings(patient: Patient) -> dict[str, Reading]:
     latest = {}
     for result in sorted(patient.results, key=lambda result: result.context.moment):
@@ -85,6 +84,9 @@ def _readings(patient: Patient) -> dict[str, Reading]:
             latest[result.test] = Reading(value, f"{name} {result.value:g} {result.unit or ''}".strip(), (result,))
     if kidney := _kidney([latest[test] for test in KIDNEY_TESTS if test in latest], patient):
         latest[KIDNEY] = kidney
+    for result in (result for result in patient.results if result.test == STATE):
+        if value := STAGED_EGFR.get(cues("states").get(result.text) or ""):
+            latest.setdefault(KIDNEY, Reading(value, result.text, (result,)))
     return latest
 
 

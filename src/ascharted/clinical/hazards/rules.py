@@ -4,6 +4,7 @@ import math
 from functools import cache
 
 from ascharted.clinical.drugs import drug, known_terms
+from ascharted.clinical.lexicon import Lexicon
 from ascharted.clinical.tables import table
 from ascharted.core.errors import InputError
 from ascharted.core.statement import SEVERITIES, Severity
@@ -31,6 +32,11 @@ def terms(row: Row, column: str, optional: bool = False) -> frozenset[str]:
     if not (optional or row.items_of(column)):
         raise InputError(f"{row.where}: '{column}' is empty.")
     return frozenset(term for item in row.items_of(column) for term in _meaning(item, row, groups()))
+
+
+def phrases(row: Row) -> Lexicon[bool]:
+    """True for the row's conditions, and false for wording that lifts the rule."""
+    return Lexicon((item, column == "condition") for column in ("condition", "unless") for item in row.items_of(column))
 
 
 def severity(row: Row) -> Severity:

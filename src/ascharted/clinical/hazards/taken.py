@@ -8,6 +8,7 @@ from ascharted.clinical.drugs import classes_of, known_ingredients
 from ascharted.clinical.facts import Order
 from ascharted.core.source import Span
 
+ENDED = ("stop", "hold", "cancel")
 # These reach the blood through skin or mucosa.
 ABSORBED = frozenset({"opioid", "nitrate", "estrogen", "clonidine", "selegiline", "miconazole"})
 
@@ -39,6 +40,11 @@ class Taken(NamedTuple):
         hidden = any(item not in name.lower() for item in self.ingredients)
         return f"{name} ({'/'.join(self.ingredients)})" if hidden else name
 
+    @property
+    def written(self) -> str:
+        dosing = self.order.dosing
+        return " ".join(" ".join(filter(None, (self.label, dosing.dose, dosing.timing))).split()[:20])
+
     def milligrams(self, ingredient: str | None = None) -> float | None:
         """One dose. In a combination only paracetamol can be told apart, as its amount is the largest."""
         dosing = self.order.dosing
@@ -49,6 +55,10 @@ class Taken(NamedTuple):
     def daily_milligrams(self, ingredient: str | None = None) -> float | None:
         dose, times = self.milligrams(ingredient), self.order.dosing.most_per_day
         return dose * times if dose and times else None
+
+    def exceeds(self, limit: float | None) -> bool:
+        """There is no limit, or the daily dose is known to be over it."""
+        return limit is None or (self.daily_milligrams() or self.milligrams() or 0) > limit
 
     def within(self, limit: float | None) -> bool:
         """The daily dose is known to be at most this many milligrams."""
