@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ascharted.api import notes, scout
+from ascharted.api import learn, notes, scout
 from ascharted.api.discharge import discharge
 from ascharted.core.progress import Progress, silent
 
@@ -19,4 +19,6 @@ def demo(out: Path = Path("outputs"), progress: Progress = silent) -> dict[str, 
     shown["Device gap analysis"] = out / "scout" / "gap_analysis.draft.html"
     notes.demo(out / "notes")
     shown["Visit notes"] = out / "notes"
+    learn.demo(out / "learning")
+    shown["Learning from a simulated reviewer"] = out / "learning" / "report.txt"
     return shown

@@ -206,7 +206,22 @@ def _identify(pieces: Sequence[Piece]) -> list[Person]:
             kinds = {"name": "name", "mrn": "record number", "other_id": "number", "date_of_birth": "date of birth"}
             shown = dict.fromkeys(kinds[mark.what] for mark in person.marks if mark.what in kinds)
             piece.reason = f"It bears the patient's {' and '.join(shown)}."
-    return people or [Person()]
+    return _without_phantoms(people, pieces) or [Person()]
+
+
+def _without_phantoms(people: list[Person], pieces: Sequence[Piece]) -> list[Person]:
+    """A department's name can pass for a person's. It is none if each of its pages also names a real patient."""
+    for person in sorted(people, key=lambda person: len(person.marks)):
+        own = [piece for piece in pieces if piece.owner is person]
+        labelled = any(mark.what == "name" and mark.weight >= 3 for mark in person.marks)
+        hosts = [other for other in people if other is not person and not (person.records and other.records)]
+        hosts = [other for other in hosts if all(_names(other, piece.page.text) for piece in own)]
+        if len(hosts) == 1 and not labelled and not (person.births and hosts[0].births - person.births):
+            people.remove(person)
+            for piece in own:
+                piece.person.marks = [mark for mark in piece.person.marks if mark.what != "name"]
+                piece.owner, piece.reason = hosts[0], "Its text names the patient."
+    return people
 
 
 def _names(person: Person, text: str) -> bool:

@@ -139,7 +139,7 @@ class _Sentence:
         rest = text[mention.end : found[at + 1].start if at + 1 < len(found) else None]
         dosed = any(amount.start < 24 for amount in find_amounts(rest))
         if last in ("replaces", "replaced_by"):
-            return self.listed and not dosed
+            return self.listed and not dosed and last == "replaced_by"
         gap = SMALL.removed_from(text[floor : mention.start]).rstrip(" .")
         joined = gap.endswith(tuple(",;/")) or JOINS.closes(gap)
         bracketed = text.count("(", 0, mention.start) > text.count(")", 0, mention.start)

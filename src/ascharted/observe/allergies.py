@@ -132,7 +132,7 @@ def _excused(text: str, substance: Hit[Drug], said: Sequence[Hit[str]]) -> bool:
             return True
     if re.match(r"(?i)[ :-]+(?:0|nil|none)\b(?![./]\d)", text[substance.end :]):
         return True
-    state = assertion(text, substance.start, substance.end)
+    state = assertion(re.sub(r"\([^()]*\)", lambda aside: " " * len(aside[0]), text), substance.start, substance.end)
     excepted = WARNS.within(text) or any(cue.value == "none" and cue.end <= substance.start for cue in said)
     return state == "relative" or (state == "absent" and not excepted) or ABOUT_ANOTHER.within(text[: substance.start])
 
@@ -144,7 +144,7 @@ def _in_prose(passage: Passage) -> Iterator[Allergy]:
         return
     if unknown := UNKNOWN.search(text):
         yield _allergy(passage, passage.span.part(*unknown.span()), "unknown")
-    substances = [hit for hit in _substances(text) if not _excused(text, hit, said)]
+    substances = _allergens(text, said) or [hit for hit in _substances(text) if not _excused(text, hit, said)]
     cue: Hit[str] | None = None
     for before, substance in zip([None, *substances], substances, strict=False):
         in_list = cue and before and NEXT_IN_LIST.fullmatch(text[before.end : substance.start])

@@ -110,6 +110,7 @@ def _name_length(text: str, start: int, end: int) -> int:
     dosing = [hit.start for hit in located(find_amounts(rest), find_timing(rest))]
     between = re.sub(r"\([^()]*\)", "", rest[: min(dosing, default=0)])
     ordered = dosing and len(re.findall(r"[^\W\d_]{2,}", between)) <= 2 and ":" not in between[1:]
+    ordered = ordered or (FORM_AFTER.opens(rest) and run[0].isupper())
     return length if length >= 3 and ordered and not run.split()[0].lower().endswith(("ing", "ed")) else 0
 
 

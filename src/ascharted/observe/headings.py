@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, cast
 
-from ascharted.clinical.cues import cues
+from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.dosing import find_amounts
 from ascharted.clinical.drugs import find_drugs
@@ -14,6 +14,8 @@ from ascharted.clinical.facts import NoteKind, Section
 from ascharted.clinical.lexicon import tokens
 
 Heading = Section | Literal["report", "act", "other"]
+
+AMBIGUOUS = Phrases("layout", "ambiguous label")
 
 ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 NUMBER = re.compile(r"^\W*(?:[A-H]|[IVX]+|\d\d?)[.)] ")
@@ -72,6 +74,10 @@ def _composed(label: str, spare_words: int) -> Heading | None:
     if unexplained and re.search(
         r"(?i)\b(?:medicine|therapy|treatment)\b", label
     ):  # "General Medicine" is a department
+        return None
+    if len(hits) > 1:  # "ALL" and "P" are headings only alone
+        hits = [hit for hit in hits if not AMBIGUOUS.is_all(label[hit.start : hit.end]) or hit.value.startswith("+")]
+    if unexplained and "except" in label.lower():
         return None
     parts = [hit.value for hit in hits if hit.value != "filler"]
     whole = [part for part in parts if part not in QUALIFIED and not part.startswith("+")]

@@ -30,7 +30,7 @@ BARE_NUMBER = re.compile(
     r"(?<![\w/.:-])(?:[A-Z]{1,4}-?\d{4,10}[A-Z]?|\d{6,10}|(?<=[A-Z]{2} )\d{3,6}-\d{3,6})(?![\w/.:-])"
 )
 AFTER_LABEL = re.compile(
-    r"(?: ?/ ?(?:age|sex|gender))*\.?(?: (?:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+\s*)*",
+    r"(?: ?/ ?(?:age|sex|gender))*[.)]?(?: (?:no|number)\b\.?)?(?: ?\([\w ]{1,10}\))?[ .]*(?:[:#|=–-]+\s*)*",
     re.IGNORECASE,
 )
 LABELLED_AGE = re.compile(

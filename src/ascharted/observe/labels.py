@@ -6,12 +6,11 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ascharted.clinical.cues import Phrases, cues
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.sentences import sentences
 from ascharted.core.source import Span
-from ascharted.observe.headings import Heading, section_named
+from ascharted.observe.headings import AMBIGUOUS, Heading, section_named
 
-AMBIGUOUS = Phrases("layout", "ambiguous label")
 DANGLING = Phrases("layout", "dangling")
 VERB_LABEL = Phrases("layout", "verb label")
 
@@ -126,6 +125,7 @@ def _unmarked_label(text: str) -> Label | None:
         length = len(label.split())
         if named in UNMARKED:
             sure = (length > 1 or named in ("allergies", "past_history", "diagnoses")) and not DANGLING.closes(label)
+            sure = sure and "+act" not in meanings("sections", label)  # "RESUME HOME MEDS EXCEPT..."
         else:
             plain = length < 3 and not (label.isupper() or rest[1:2].isdigit() or VERB_LABEL.opens(label))
             sure = named in ("follow_up", "advice") and plain and (label.endswith(" to") or not DANGLING.closes(label))

@@ -17,6 +17,7 @@ NAME = re.compile(rf"{TITLE}?{_LINK}{_PART}(?:(?:, ?| ){_LINK}{_PART}){{0,5}}")
 TITLED = re.compile(TITLE)
 FIELD_START = re.compile(r"^| {2,}|[|•·] ?| [-–—/] ")
 FIELD_END = re.compile(r" {2,}| ?[|(\[•·;]| [-–—/] ")
+NUMBER_FOLLOWS = re.compile(r"[ ,|(]+(?:[\w.#]{1,8}[ :]+){0,2}[A-Z-]*\d{3}")
 WITHIN_FIELD = re.compile(rf"(?<=\d),? (?=[A-Z])| (?=[A-Z'’-]{{3,}}, ?[A-Z]|{TITLE}[A-Z])")
 # As labels print names: with a title, as "Surname, Given", or with the surname alone in capitals.
 AS_ON_A_LABEL = re.compile(rf"{TITLE}|[^ ]+(?: [A-Z]+)?, ?[A-Z]|.*\b[A-Z]{{3}}.*[a-z]|.*[a-z].*\b[A-Z]{{3}}")
@@ -69,6 +70,7 @@ def unlabelled_names(line: Span) -> tuple[list[Span], list[Span]]:
     labels = [name for name in names if AS_ON_A_LABEL.match(name.quote)]
     plain = [name for name in names if name not in labels and not _names_a_place(name.quote)]
     labels = [name for name in labels if not any(name.quote in other.quote and other != name for other in labels)]
+    plain.sort(key=lambda name: not NUMBER_FOLLOWS.match(text.partition(name.quote)[2]))
     return sorted(labels, key=lambda name: not TITLED.match(name.quote)), plain
 
 

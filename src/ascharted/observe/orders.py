@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.dosing import dosing_extent, find_amounts, parse_dosing
 from ascharted.clinical.dosing.frequency import find_timing
-from ascharted.clinical.facts import Act, Dosing, Fact, Order
+from ascharted.clinical.facts import Act, Dosing, Fact, ListRule, Order
 from ascharted.clinical.lexicon import blanked
 from ascharted.core.source import Span
 from ascharted.observe import reasons
 from ascharted.observe.acts import DOSE_BEFORE_NAME, FOR_NOW, LEAD_IN, VERBS, Clause, clauses
 from ascharted.observe.drug_mentions import Mention, mentions
-from ascharted.observe.leaving import leaving_notes
+from ascharted.observe.leaving import leaves, leaving_notes, stated_dates
 from ascharted.observe.list_rules import carries_on, list_rule
 from ascharted.observe.order_rows import is_drug_row, row_orders
 from ascharted.observe.passage import Passage
@@ -35,10 +35,32 @@ MOST_LINES = 8  # that can finish one order
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     found: list[Fact] = []
+    notes: list[list[Passage]] = []
     leaving = leaving_notes(passages)
     for number, group in groupby(passages, lambda passage: passage.context.note):
         note = [passage for passage in group if passage.context.section not in NO_ORDERS]
+        notes.append(note)
         found += _Note(note, places(note, number in leaving)).facts()
+    if not any(isinstance(fact, Order | ListRule) and fact.stage == "discharge" for fact in found):
+        found = _with_last_list(notes, found)
+    return found
+
+
+def _with_last_list(notes: Sequence[Sequence[Passage]], found: list[Fact]) -> list[Fact]:
+    """With no discharge orders anywhere, an untitled list of drugs dated the day of leaving is the prescription."""
+    days = {
+        fact.text
+        for note in notes
+        for passage in note
+        for fact in stated_dates(passage)
+        if fact.field == "discharge_date"
+    }
+    days |= {str(passage.context.day) for note in notes for passage in note if passage.context.day and leaves(passage)}
+    for note in notes:
+        if note and note[0].context.kind == "other" and str(note[0].context.day) in days:
+            again = list(_Note(note, places(note, at_leaving=True)).facts())
+            if sum(isinstance(fact, Order) and fact.listed and fact.stage == "discharge" for fact in again) > 1:
+                return [fact for fact in found if fact.context.note != note[0].context.note] + again
     return found
 
 

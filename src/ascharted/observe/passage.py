@@ -23,6 +23,7 @@ class Passage(Struct, frozen=True):
     columns: tuple[Span, ...] = ()  # for a table row, the cells of its header row
     item: bool = False  # has a bullet or a number, or stands on a short line of its own
     struck: bool = False  # ruled through: only an observer of cancelled orders reads it
+    opens_line: bool = False
 
     @property
     def text(self) -> str:

@@ -9,7 +9,7 @@ from ascharted.clinical.dosing import find_amounts, find_frequencies
 from ascharted.clinical.facts import Context, Stage
 from ascharted.clinical.lexicon import Hit, words
 from ascharted.observe.acts import SMALL, Clause
-from ascharted.observe.drug_mentions import mentions
+from ascharted.observe.drug_mentions import FORM_AFTER, mentions
 from ascharted.observe.headings import section_named
 from ascharted.observe.passage import Passage
 
@@ -189,7 +189,8 @@ def _in_a_bare_list(note: Sequence[Passage], at: int) -> bool:
 def _stands_as_order(passage: Passage) -> bool:
     """A line of its own that opens with a drug and its dosing."""
     text = passage.text
-    if not (passage.item or "|" in text) or not (find_amounts(text) or find_frequencies(text)):
+    brief = passage.item or "|" in text or (passage.opens_line and find_frequencies(text))
+    if not brief or not (find_amounts(text) or find_frequencies(text)):
         return False
-    found = mentions(text)
+    found = mentions(text, listed=passage.opens_line and bool(FORM_AFTER.within(text[:40])))
     return bool(found) and len(text[: found[0].start].split()) <= 2 and not PAST_TENSE.within(text[: found[0].end + 12])

@@ -108,8 +108,9 @@ class _Reader:
             if line.top or self.note.kind != "laboratory":
                 heads_note = line.top and not (self.begun or line.running)
                 self.note.stated += entries.stated_dates(line, self.calendar, heads_note)
-            if line.running and not any(part.section == "allergies" for part in labelled_parts(span)):
+            if line.running:
                 self.emit(span, section="identity")
+                self.read_fields()
             elif "|" not in span.quote or not self.read_row():
                 self.read_text(self.after_date(span))
 
@@ -138,7 +139,16 @@ class _Reader:
         of_drugs = self.kind in ("discharge", "pharmacy", "administration") and title.section in DRUG_LISTS
         names_section = of_drugs or self.kind in ("laboratory", "imaging")
         self.enter(self.resolve(title.section) if title.section and names_section else "", line.span)
+        self.read_fields()
         return True
+
+    def read_fields(self) -> None:
+        """A title or a running header may carry a field, such as "Allergies: latex", which starts no section."""
+        for part in labelled_parts(self.line.span):
+            if part.section in ("allergies", "condition", "disposition") and part.body.quote:
+                heading, self.heading = self.heading, part.label
+                self.emit(part.body, section=self.resolve(part.section))
+                self.heading = heading
 
     def read_heading(self) -> bool:
         line, text = self.line, self.line.span.quote.strip(" |")
@@ -313,6 +323,7 @@ class _Reader:
         day, time = self.line_when[:2] if self.line_when else (None, None)
         context = Context(section=section or self.section, day=day, time=time, ocr=line.ocr)
         item = line.bullet or (len(line.span.quote.split()) <= 14 and span.quote == line.span.quote)
-        heading = None if section else self.heading
-        passage = Passage(span, context, self.calendar, self.line_number, heading, columns, item, line.struck)
+        heading = None if section == "identity" else self.heading
+        opens = span.start == line.span.start
+        passage = Passage(span, context, self.calendar, self.line_number, heading, columns, item, line.struck, opens)
         self.found.append((self.note, passage))

@@ -18,7 +18,7 @@ EVERY = re.compile(
     re.IGNORECASE,
 )
 TIMES = re.compile(
-    rf"(?<![\w.])(?:up to )?{_COUNT} ?(?:times?|x) ?(?:a |per |each |every |in a |/ ?)?(d|w)(?:aily|ay|eekly|eek|k)?\b",
+    rf"(?<![\w.])(?:up to )?{_COUNT} ?(?:times?|x|days(?= (?:a|per) w)) ?(?:a |per |each |every |in a |/ ?)?(d|w)(?:aily|ay|eekly|eek|k)?\b",
     re.IGNORECASE,
 )
 _SLOT = r"(\d{1,3}(?:\.\d)?|½|1/2|¼|[xXoO])"
