@@ -124,7 +124,7 @@ def _excused(text: str, substance: Hit[Drug], said: Sequence[Hit[str]]) -> bool:
     for cue in said:
         leads = cue.start < substance.start
         between = text[cue.end : substance.start] if leads else text[substance.end : cue.start]
-        near = len(between.split()) <= 5 and not re.search(r"[;(]|\bbut\b" if leads else r"[;,(]|\bbut\b", between)
+        near = len(between.split()) <= 5 and not re.search(r"[;()]|\bbut\b" if leads else r"[;,(]|\bbut\b", between)
         its_own = leads or not _substances(text[cue.end : cue.end + 24])
         if cue.value == "tolerated" and near and its_own and not REFUSES.closes(text[: cue.start]):
             return True
