@@ -75,6 +75,7 @@ class _Reader:
         self.heading: Span | None = None
         self.outer: tuple[Section, Span | None] | None = None  # where to return when an inline label's scope ends
         self.columns: tuple[Span, ...] = ()
+        self.in_record = False  # is this a section of a structured record?
         self.filled = False  # has the section had any text yet?
         self.begun = False  # has the note?
         self.page_begun: int | None = 0  # the last page that has
@@ -95,8 +96,14 @@ class _Reader:
     def read(self, line: Line) -> None:
         self.line, self.line_number, self.line_when = line, next(self.numbers), None
         span = line.span
+        if line.emphasised:
+            self.in_record = span.entry is not None and section_named(span.quote) is not None
         if line.struck:
             self.emit(span, columns=self.columns)
+        elif self.in_record and self.section == "course" and not line.emphasised:
+            # A record says where its section ends, so an old "Plan:" in the story opens no list of orders.
+            for start, end in sentences(span.quote):
+                self.emit(span.part(start, end))
         elif self.read_title() or self.read_heading():
             pass
         elif addendum := ADDENDUM.match(span.quote):

@@ -83,7 +83,7 @@ class Chart:
         for choice in choices:
             verdict = compare(claim, " ;\n".join(self.excerpts[number].text for number in choice))
             if verdict.passed:
-                return Finding("supported", evidence=self.evidence(choice))
+                return self.passed(wording.content, choice)
             asked.append((choice, verdict))
         subject = [held for word, held in zip(wording.content, words, strict=True) if held and not _is_side(word)]
         shares = self.scores(subject)
@@ -107,6 +107,15 @@ class Chart:
                 return Finding("supported", (f"Words with no source: {loose}.",), self.evidence(choice))
         choice, verdict = min(asked, key=lambda pair: (pair[1].verdict == "rejected", len("".join(pair[1].reasons))))
         return Finding("not_found", verdict.reasons[:2], self.evidence(choice[:1]))
+
+    def passed(self, content: Sequence[Word], choice: Sequence[int]) -> Finding:
+        """The gate lets a paraphrase have a word of its own. One that is nowhere in the chart may be a finding."""
+        new = [
+            word for word in content if not self.holders(word.senses) and not word.senses & vocabulary().weights.keys()
+        ]
+        if strange := [word.text for word in new if word.text.islower() and not TELLING.fullmatch(word.text)]:
+            return Finding("not_found", (f"The chart nowhere says: {', '.join(strange)}.",), self.evidence(choice))
+        return Finding("supported", evidence=self.evidence(choice))
 
     def holders(self, keys: Iterable[object]) -> set[int]:
         return set().union(*(self.index.get(key, ()) for key in keys))

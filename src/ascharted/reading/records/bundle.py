@@ -121,7 +121,9 @@ def directions(sheet: Sheet, name: str, dosages: list[Json]) -> tuple[str, str]:
             name, dose = medicines.coded_dose(
                 sheet, name, value, amounts[-1].get("unit") or amounts[-1].get("code", "")
             )
-        route = "" if medicines.has_route(text) else concept(dosage.get("route")).removesuffix(" route")
+        route = concept(dosage.get("route")).removesuffix(" route")
+        text = text.removesuffix(f", {route}")  # after a taper it would be read as part of the last step
+        route = "" if medicines.has_route(text) else route
         reason = concept(dosage.get("asNeededCodeableConcept"))
         needed = (dosage.get("asNeededBoolean") or reason) and not medicines.says_as_needed(text)
         timing = "" if find_frequencies(text) else _timing(dosage.get("timing", {}))

@@ -12,7 +12,7 @@ from ascharted.clinical.lexicon import words
 from ascharted.core.errors import InputError
 from ascharted.core.source import CELL
 from ascharted.core.statement import MISSING
-from ascharted.reading.records.sheet import COURSE, FOLLOW_UP, NOTHING, PLAN, Line, Sheet, tidy
+from ascharted.reading.records.sheet import FOLLOW_UP, NOTHING, PLAN, Line, Sheet, tidy
 
 Element = etree._Element
 Key = tuple[str, ...]
@@ -22,11 +22,11 @@ TITLES = frozenset({"caption", "h1", "h2", "h3", "h4", "h5", "h6"})
 DELETED = frozenset({"del", "s", "strike"})
 # Words of a coded name that do not tell one entry from another.
 NAMES_NOTHING = frozenset({"acute", "chronic", "oral", "left", "right", "insulin", "sodium", "vitamin", "total"})
-CAPTION = re.compile(r"(?i)(?:\w+ ){0,3}(?:problems|medications|allergies|reactions|results|diagnos[ei]s|procedures):?")
+CAPTION = re.compile(
+    r"(?i)(?!no\b|nil\b)(?:\w+ ){0,3}(?:problems|medications|allergies|reactions|results|diagnos[ei]s|procedures):?"
+)
 CODES = re.compile(r"(?i)\b(?:code|system|snomed|loinc|rxnorm|icd|cpt|udi)\b")
 NO_TASK = re.compile(r"(?i)^(?:problem|assessment)s?$")
-# In the story of the stay these labels tell of an old plan, and must not open a section of orders.
-PLANNED = re.compile(r"(?i)\b(plan|treatment|assessment|impression):")
 WRAPPED = re.compile(r"(?<=[^\n]{70}[a-z,]) *\n *(?=[^\W\d])")
 
 
@@ -145,8 +145,5 @@ def add_rest(sheet: Sheet, heading: str, found: Sequence[Block], coded: Iterable
         elif cells := [
             cell for title, cell in zip_longest(block.header, block.cells) if cell and not NO_TASK.search(title or "")
         ]:
-            text = CELL.join(cells)
             bullet = "- " if block.element.tag in ("item", "li") and not re.match(r"\W", first) else ""
-            sheet.sections[heading].append(
-                Line(bullet + (PLANNED.sub(r"\1,", text) if heading == COURSE else text), entry)
-            )
+            sheet.sections[heading].append(Line(bullet + CELL.join(cells), entry))

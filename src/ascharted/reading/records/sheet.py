@@ -19,14 +19,14 @@ ON_ARRIVAL, PROBLEMS, HISTORY = "Admission diagnosis", "Other problems", "Past m
 ALLERGIES, RESULTS, PENDING = "Allergies", "Results", "Pending results"
 PROCEDURES, PAST_PROCEDURES, FOLLOW_UP = "Procedures", "Past surgical history", "Follow-up"
 HOME, WARD, DISCHARGE = "Medications before admission", "Inpatient medications", "Discharge medications"
-CURRENT, COURSE = "Medications", "Hospital course"
+CURRENT = "Medications"
 REMARKS = "Remarks on the chart"  # the code of a section in our own export that is about the chart, and no part of it
 VITALS, PLAN, DISPOSITION = "Vital signs", "Discharge plan", "Disposition"
 HEADINGS = {  # by the LOINC code of a section
     "11535-2": FINAL, "78375-3": FINAL, "46241-6": ON_ARRIVAL, "42347-5": ON_ARRIVAL, "11450-4": PROBLEMS,
     "11348-0": HISTORY, "48765-2": ALLERGIES, "30954-2": RESULTS, "11493-4": RESULTS, "47519-4": PROCEDURES,
     "10183-2": DISCHARGE, "75311-1": DISCHARGE, "42346-7": HOME, "29549-3": WARD, "10160-0": CURRENT,
-    "8648-8": COURSE, "10164-2": "History of present illness", "10157-6": "Family history",
+    "8648-8": "Hospital course", "10164-2": "History of present illness", "10157-6": "Family history",
     "29762-2": "Social history", "8716-3": VITALS, "10184-0": "Physical examination", "10187-3": "Review of systems",
     "29299-5": "Reason for admission", "46239-0": "Chief complaint", "10154-3": "Chief complaint",
     "18776-5": PLAN, "8653-8": "Discharge instructions", "69730-0": "Discharge instructions",
