@@ -1,29 +1,41 @@
 """Prints the table in docs/learning.md: each reviewer, on several sets of generated patients.
 
-    python evaluation/learning/curves.py [SEED...]
+python evaluation/learning/curves.py [SEED...]
 """
 
 import sys
-import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from ascharted.api.learn import simulate
+from ascharted.learning.memory import Memory
+from ascharted.learning.simulation.reviewer import from_file, review
+from ascharted.learning.simulation.run import measure, stays, teach
+
+REVIEWS, HELD_OUT = 10, 30
+
+
+def before_and_after(reviewer, reviewed, held_out):
+    memory = Memory(clinician="Simulated reviewer")
+    reviewed, held_out = (
+        [stay._replace(wanted=reviewer(stay.plain, stay.patient)) for stay in group] for group in (reviewed, held_out)
+    )
+    before = measure(memory, held_out, 0)
+    for stay in reviewed:
+        teach(memory, stay)
+    return before, measure(memory, held_out, REVIEWS)
+
 
 seeds = [int(seed) for seed in sys.argv[1:]] or [1, 2, 3]
-print("| reviewer | distance before | after 10 reviews | fall (lowest) | reward | fact recall | critical flags |")
-print("|---|---|---|---|---|---|---|")
-for reviewer in (None, *sorted(Path(__file__).with_name("reviewers").glob("*.py"))):
-    with tempfile.TemporaryDirectory() as out:
-        runs = [simulate(Path(out), reviewer, reviews=10, held_out=20, seed=seed) for seed in seeds]
-    before, after = [run.curve[0] for run in runs], [run.headline for run in runs]
-    falls = [run.fall(run.headline) for run in runs]
-    cells = (
-        reviewer.stem if reviewer else "built-in",
-        *(f"{fmean(point.distance for point in points):.3f}" for points in (before, after)),
-        f"{fmean(falls):.1%} ({min(falls):.1%})",
-        " to ".join(f"{fmean(point.reward for point in points):.2f}" for points in (before, after)),
-        " to ".join(f"{fmean(point.fact_recall for point in points):.1%}" for points in (before, after)),
-        f"{min(point.critical_flags for point in after):.0%}",
+wards = [(list(stays(review, it, "reviewed", REVIEWS)), list(stays(review, it, "held out", HELD_OUT))) for it in seeds]
+files = sorted(Path(__file__).with_name("reviewers").glob("*.py"))
+print("| reviewer | distance | mean fall (lowest) | reward | fact recall | critical flags shown |")
+print("|---|---|---|---|---|---|")
+for name, reviewer in {"built-in": review, **{file.stem: from_file(file) for file in files}}.items():
+    runs = [before_and_after(reviewer, *ward) for ward in wards]
+    falls = [1 - after.distance / before.distance for before, after in runs]
+    distance, reward, recall = (
+        " to ".join(format(fmean(getattr(run[at], figure) for run in runs), form) for at in (0, 1))
+        for figure, form in (("distance", ".3f"), ("reward", ".2f"), ("fact_recall", ".1%"))
     )
-    print(f"| {' | '.join(cells)} |", flush=True)
+    flags = min(after.critical_flags for _, after in runs)
+    print(f"| {name} | {distance} | {fmean(falls):.1%} ({min(falls):.1%}) | {reward} | {recall} | {flags:.0%} |")

@@ -5,8 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from ascharted.api import learn, signing
+from ascharted.core.statement import Statement
+from ascharted.discharge import folder
 from ascharted.learning import preferences, reward
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "learning"
@@ -22,7 +25,7 @@ def drafted(cli, stay, name, *options):
 
 def sign(draft, by):
     signing.approve(draft, by, {flag.id: "Seen" for flag in signing.propose(draft, by).critical})
-    return learn.from_signed(draft, by)
+    return [lesson.support for lesson in learn.lessons(by)]
 
 
 def teach(cli, before, after, clinician="Dr Wen", encoding="utf-8"):
@@ -34,13 +37,13 @@ def teach(cli, before, after, clinician="Dr Wen", encoding="utf-8"):
 def test_signing_an_edit_shapes_the_next_draft_and_its_signed_copy(cli, ward):
     first = drafted(cli, ward[0], "first")
     first.write_text(first.read_text().replace(" PO ", " by mouth ") + "Reviewed by: __________\n")
-    assert len(sign(first, "Dr Wen").new) == 2
+    assert sign(first, "Dr Wen") == [1, 1]
     second = drafted(cli, ward[1], "second", "--clinician", "dr. wen")
     assert " PO " not in second.read_text()
     assert "Reviewed by: ____" in second.read_text()
     assert '"by mouth" for "PO"' in second.with_name("trace.txt").read_text()
     assert '"by mouth" for "PO"' in learn.lessons_for_prompt("Dr Wen")
-    assert len(sign(second, "Dr Wen").kept) == 2
+    assert sign(second, "Dr Wen") == [2, 2]
     assert "Reviewed by: Dr Wen" in second.with_name("summary.txt").read_text()
     assert not signing.verify(second).problems
 
@@ -50,6 +53,19 @@ def test_signing_an_edit_shapes_the_next_draft_and_its_signed_copy(cli, ward):
     assert "patient text" in err
     assert any("by mouth" in it["chosen"][0]["content"] and " PO " in it["rejected"][0]["content"] for it in pairs)
     assert cli("learn", "export", "out")[0] == 2
+
+
+def test_an_edit_saved_without_the_text_file_is_learned_too(cli, ward):
+    run = drafted(cli, ward[0], "chart").parent
+    now = folder.current(run)
+    typed = tuple(
+        Statement(text=it.text.replace("GP", "family doctor"), evidence=(), basis="clinician", author="Dr Wen")
+        for it in now.draft.follow_up
+    )
+    settled = {flag.id: "Known" for flag in now.draft.flags}
+    folder.update(run, replace(now.draft, follow_up=typed, acknowledged=settled), now.hash)
+    sign(run, "Dr Wen")
+    assert [str(lesson.rule).lower() for lesson in learn.lessons("Dr Wen")] == ['write "family doctor" for "gp"']
 
 
 def test_a_colleague_who_signs_does_not_inherit_the_style(cli, ward):

@@ -116,7 +116,9 @@ def test_no_memory(ward, rules, patient):
 
 @given(
     st.dates(datetime.date(1920, 1, 1), datetime.date(2060, 1, 1)),
-    st.sampled_from(["DD-Mon-YYYY", "Dth Month YYYY", "Month D, YYYY", "DD/MM/YYYY", "M/D/YYYY", "YYYY.MM.DD", "DDMONYYYY"]),
+    st.sampled_from(
+        ["DD-Mon-YYYY", "Dth Month YYYY", "Month D, YYYY", "DD/MM/YYYY", "M/D/YYYY", "YYYY.MM.DD", "DDMONYYYY"]
+    ),
 )
 def test_a_date_format_is_found_again_from_what_it_writes(day, format):
     written = dates.write(day, format)

@@ -8,10 +8,12 @@ from ascharted.discharge.render.document import build, outline
 from ascharted.discharge.render.look import Look
 from ascharted.discharge.render.readback import read_back
 from ascharted.discharge.render.text import to_text
-from ascharted.learning.reward import distance
+from ascharted.learning.additions import Sentence
+from ascharted.learning.memory import Lesson, Tally
 from ascharted.learning.review import learn
+from ascharted.learning.reward import distance
 from ascharted.learning.simulation.reviewer import from_file, review
-from ascharted.learning.style import styled
+from ascharted.learning.style import ranked, styled
 from tests.charts import chart, run
 
 REVIEWERS = sorted((Path(__file__).parents[2] / "evaluation" / "learning" / "reviewers").glob("*.py"))
@@ -172,6 +174,12 @@ def test_marks_round_a_line_are_learned_without_the_line(ward, doctor):
     taught = doctor().edits(swap(r"(ALLERGIES\n=+\n- )(.+)", r"\1*** \2 ***"), *ward[:6])
     assert re.search(r"ALLERGIES\n=+\n- \*\*\* .+ \*\*\*\n", taught.sees(ward[7]))
     assert not re.search("[a-z]{4}", "".join(lesson.rule.old + lesson.rule.new for lesson in taught.memory.lessons))
+
+
+def test_lessons_are_ranked_by_meaning_as_well_as_by_words():
+    (outcome,) = run(chart("Diagnosis: Gout\nDischarge medications:\nApixaban 5 mg twice daily"))
+    about = [Lesson(Sentence(f"Ask about {drug}."), {"advice": Tally(weight=1)}) for drug in ("senna", "edoxaban")]
+    assert ranked(about, outline(outcome.draft)) == about[::-1]
 
 
 def test_only_the_best_lessons_are_followed_and_the_trace_names_them(ward, doctor):

@@ -135,7 +135,8 @@ def include_of(text: str, listed: Sequence[str], first: bool) -> Include | None:
     values = (hit.value for hit in find_quantities(text) if hit.value.unit.measures != "time")
     if wording is None and (test in listed or find_drugs(text) or not find_tests(text[:30]) or not any(values)):
         return None
-    return Include(test, wording or "", test in listed, first)
+    stamped = any(phrases(cue).find(wording or "") for cue in ("first value", "last value"))
+    return Include(test, wording or "", test in listed or stamped, first)
 
 
 def sentence_of(text: str, case: Case, first: bool) -> Sentence:

@@ -65,7 +65,10 @@ def is_misleading(rule: Dates, document: Document, case: Case) -> bool:
     if re.search("Mon|MON|{|^Y", rule.format):
         return False
     return any(
-        written.swappable and written.year and written.day != written.month and not case.day(written, section.key in PAST)
+        written.swappable
+        and written.year
+        and written.day != written.month
+        and not case.day(written, section.key in PAST)
         for section in document.sections
         for line in section.lines
         for _, _, written in find_dates(line_text(line))

@@ -96,7 +96,9 @@ class Lesson(Struct, omit_defaults=True):
     def narrow(self, case: Case) -> None:
         """Keeps the conditions that this case meets too. What only two patients share stays hidden."""
         self.misses = {
-            name if name == ALWAYS or self.support >= ENOUGH or self._speaks_of(name) else hidden(name): self.misses[key]
+            name if name == ALWAYS or self.support >= ENOUGH or self._speaks_of(name) else hidden(name): self.misses[
+                key
+            ]
             for name in sorted(case.features)
             for key in (name, hidden(name))
             if key in self.misses

@@ -155,9 +155,7 @@ def propose(old: str, new: str) -> Iterator[Phrase]:
 
 def _is_particular(token: Token) -> bool:
     """Small whole numbers belong to wording such as "2 times a day" and "6/52"."""
-    return token.kind in ("<date>", "<marker>") or (
-        token.kind == "<number>" and token.text not in SMALL_NUMBERS
-    )
+    return token.kind in ("<date>", "<marker>") or (token.kind == "<number>" and token.text not in SMALL_NUMBERS)
 
 
 def _stretches(before: Sequence[Token], after: Sequence[Token]) -> Iterator[tuple[int, int, int, int]]:

@@ -46,7 +46,9 @@ def learn(memory: Memory, draft: str, edited: str, charted: Collection[str] = ()
     review = _Review(memory, before, after, charted)
     if not any(edit.pairs for edit in review.edits):
         raise InputError("The two texts have no line in common. Give a draft, and an edited copy of that draft.")
-    identities = [{case.fields.get(name, "").casefold() for name in ("name", "mrn")} for case in (review.case, case_of(after))]
+    identities = [
+        {case.fields.get(name, "").casefold() for name in ("name", "mrn")} for case in (review.case, case_of(after))
+    ]
     if all(map(all, identities)) and identities[0].isdisjoint(identities[1]):
         raise InputError("The two texts are about different patients. Give a draft, and an edited copy of that draft.")
     if (mark := fingerprint(f"{draft}\f{edited}")) in memory.recent:
@@ -169,9 +171,14 @@ class _Review:
                 if rule.test in listed and not rule.again and results:
                     gone = [results.old.lines[at] for at in results.removed]
                     self.count(lesson, section, all(layout.name_of(line, "results") != rule.test for line in gone))
+                elif rule.test in listed:
+                    lesson.rule = replace(rule, again=False)
                 elif rule.test in self.charted:
                     self.count(lesson, section, False)
-            elif isinstance(rule, Sentence) and rule.filled(self.case, section) not in (None, *present.get(section, ())):
+            elif isinstance(rule, Sentence) and rule.filled(self.case, section) not in (
+                None,
+                *present.get(section, ()),
+            ):
                 lesson.misses = {name: n + (name in marks) for name, n in lesson.misses.items()}
                 if set(lesson.when) <= marks:
                     self.count(lesson, section, False)
@@ -189,7 +196,10 @@ class _Review:
             sure = additions.is_bare(rule.text)
             lesson = self.lesson(rule, section, sure) if self.is_standard(rule, section) else None
         elif section not in additions.NO_RESULTS and (include := additions.include_of(text, listed, first)):
-            lesson = self.lesson(include, section)
+            held = (it for it in self.held(Include, section) if it.rule == replace(include, again=not include.again))
+            lesson = next(held, None) or self.lesson(include, section)
+            if lesson and include.test in listed:
+                lesson.rule = include
         else:
             rule = additions.sentence_of(text, self.case, first)
             fills_a_gap = any(edit.old.lines[place].text.startswith(MISSING) for place in edit.removed)

@@ -76,7 +76,9 @@ class _Tailor:
     def __init__(self, outcome: Outcome, lessons: Sequence[Lesson]) -> None:
         plain = outline(outcome.draft)
         self.case, self.used = case_of(plain), set[str]()
-        self.lessons = [it for it in lessons if not (isinstance(it.rule, Dates) and is_misleading(it.rule, plain, self.case))]
+        self.lessons = [
+            it for it in lessons if not (isinstance(it.rule, Dates) and is_misleading(it.rule, plain, self.case))
+        ]
         self.marks = self.case.marks
         self.elsewhere: list[tuple[str, bool, KeyResult]] = []  # results that are wanted in another section
         results = list(outcome.draft.results)
