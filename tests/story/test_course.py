@@ -46,3 +46,21 @@ def test_every_sentence_cites_its_source(chart):
 
 def test_no_events_give_no_course():
     assert course([]) == []
+
+
+def test_orders_are_told_as_a_plan_in_one_sentence(chart):
+    story = told(chart(**STAY | {"later": "Plan: Hold ramipril. Start amiodarone."}))
+    assert "5 Mar: The plan was to hold ramipril; start amiodarone." in story
+
+
+def test_a_bare_diagnosis_is_introduced(chart):
+    assert "The diagnosis was acute cholangitis." in told(chart(**STAY))
+
+
+def test_capitals_are_lowered_and_short_forms_kept(chart):
+    assert "Developed AKI after IV contrast." in told(chart(ward="DEVELOPED AKI AFTER IV CONTRAST."))
+
+
+def test_a_duration_does_not_date_the_story(chart):
+    story = told(chart(admission="Presenting complaint: 3/7 fever and cough.", ward="Started ceftriaxone."))
+    assert story.startswith("2 Mar: Presented with 3/7 fever and cough. 4 Mar:")

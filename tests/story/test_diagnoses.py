@@ -83,9 +83,9 @@ def test_final_diagnoses_that_differ_are_both_kept(chart, notes):
 @pytest.mark.parametrize(
     ("notes", "expected"),
     [
-        ({"admission": "PMH: HTN, T2DM on metformin, Fabry nephropathy"}, ["HTN", "T2DM", "Fabry nephropathy"]),
-        ({"admission": "PMH: gout; sarcoid; Moyamoya"}, ["Gout", "Sarcoid", "Moyamoya"]),
-        ({"admission": "PMH: HTN/DM/CKD"}, ["HTN", "DM", "CKD"]),
+        ({"admission": "PMH: HTN, T2DM on metformin, Fabry nephropathy"}, ["Hypertension (HTN)", "T2DM", "Fabry nephropathy"]),
+        ({"admission": "PMH: gout; sarcoid; Moyamoya"}, ["Gout", "Sarcoidosis", "Moyamoya"]),
+        ({"admission": "PMH: HTN/DM/CKD"}, ["Hypertension (HTN)", "DM", "Chronic kidney disease (CKD)"]),
         ({"admission": "PMH: asthma and hypothyroidism"}, ["Asthma", "Hypothyroidism"]),
         ({"admission": "PMH: RA, MS"}, ["RA", "MS"]),
         ({"admission": "PMH: Nil of note"}, []),
@@ -94,7 +94,7 @@ def test_final_diagnoses_that_differ_are_both_kept(chart, notes):
         ({"admission": "PMH: Diabetes - No, Hypertension - Yes, Asthma - No"}, ["Hypertension"]),
         ({"admission": "Past history\nDiabetes | No\nEpilepsy | Yes"}, ["Epilepsy"]),
         ({"admission": "Past history: ☐ Diabetes ☒ Asthma ☐ Stroke"}, ["Asthma"]),
-        ({"admission": "She is a known diabetic and hypertensive."}, ["Diabetic", "Hypertensive"]),
+        ({"admission": "She is a known diabetic and hypertensive."}, ["Diabetes", "Hypertension"]),
         ({"admission": "He has a history of epilepsy and a previous stroke."}, ["Epilepsy", "Previous stroke"]),
         ({"admission": "Her aunt has lupus. She denies diabetes.\nFamily history: breast cancer"}, []),
         ({"admission": "PMH: hypertension", "ward": "HTN is controlled. Known hypertensive."}, ["Hypertension"]),
@@ -112,6 +112,15 @@ def test_final_diagnoses_that_differ_are_both_kept(chart, notes):
         ({"admission": "Problem list:\n1. Gout\n2. Intermittent explosive disorder"}, ["Gout", "Intermittent explosive disorder"]),
         ({"ward": "Dementia cannot be judged yet. Myocarditis was a concern."}, []),
         ({"ward": "Imp: pneumothorax", "later": "Film shows no pneumothorax."}, ["Pneumothorax"]),
+        ({"ward": "Her son, who has autism, is staying with a neighbour."}, []),
+        ({"admission": "Lives with his wife (Alzheimer's). The donor had hypertension."}, []),
+        ({"admission": "Past history: Non diabetic. Wife is a known case of tuberculosis."}, []),
+        ({"admission": "G2P1 at term.", "ward": "Baby has neonatal jaundice."}, []),
+        ({"admission": "Term baby, born to a G2P1 mother.", "ward": "Baby has neonatal jaundice."}, ["Neonatal jaundice"]),
+        ({"admission": "Brought by her daughter, who says she has epilepsy."}, ["Epilepsy"]),
+        ({"admission": "PMH: gout. °CVA °DM"}, ["Gout"]),
+        ({"ward": "Hepatitis B immune. Tetanus toxoid given. Appendicitis was the worry."}, []),
+        ({"ward": "Sodium is low, likely SIADH."}, ["Likely SIADH"]),
         ({"ward": "CAP Omez 20 mg given. TB 1.4."}, []),
         ({"ed": "Impression: gastroenteritis"}, []),
         ({"imaging": "Clinical details: ?abscess, lymphoma\nImpression: Incidental 9 mm lung nodule. No pneumothorax."}, ["Incidental 9 mm lung nodule"]),
@@ -124,6 +133,20 @@ def test_secondary(chart, notes, expected):
     assert others(chart(**notes, discharge="Principal diagnosis: Acute cholecystitis")) == expected
 
 
+@pytest.mark.parametrize(
+    ("first", "later", "expected"),
+    [
+        ("Imp: ?ACS ?PE", "CTPA: bilateral PE.", "Bilateral PE"),
+        ("Imp: Sepsis", "Infective endocarditis. Repeat the echo.", "Infective endocarditis; Sepsis"),
+        ("Imp: UTI", "CT shows perforated appendicitis.", "Perforated appendicitis; UTI"),
+        ("Assessment: 1. Type 2 diabetes 2. Cellulitis", "Cellulitis is better.", "Cellulitis"),
+    ],
+)
+def test_a_first_guess_gives_way_to_what_was_found(chart, first, later, expected):
+    field, _ = principal(chart(admission=first, ward=later))
+    assert [value.text for value in field.values] == [expected]
+
+
 def test_a_synonym_of_the_principal_diagnosis_is_not_repeated(chart):
     facts = chart(ward="Imp: CAP. Chest infection is improving.", discharge="Diagnosis: Community-acquired pneumonia")
     assert others(facts) == []
@@ -131,7 +154,7 @@ def test_a_synonym_of_the_principal_diagnosis_is_not_repeated(chart):
 
 def test_complications_come_before_lasting_illnesses(chart):
     facts = chart(admission="PMH: gout", ward="Imp: AKI", discharge="Principal diagnosis: Cellulitis")
-    assert others(facts) == ["AKI", "Gout"]
+    assert others(facts) == ["Acute kidney injury (AKI)", "Gout"]
 
 
 def test_a_list_that_never_ends_is_read_to_its_end(chart):

@@ -96,8 +96,10 @@ def only_qualifies(text: str) -> bool:
 
 
 def _is_something_else(text: str, head: Hit[Term]) -> bool:
-    """A short form with another meaning: "CAP Omez 20 mg", "TB 1.2", "PE: chest clear", "(HCC)"."""
+    """A name with another meaning here: "CAP Omez 20 mg", "TB 1.2", "PE: chest clear", "(HCC)", "non diabetic"."""
     short = text[head.start : head.end]
+    if short.lower().endswith(("ic", "ive")) and text[max(0, head.start - 4) : head.start].lower() in ("non ", "non-"):
+        return True
     if len(short) > 3 or not short.isupper() or head.value.kind != "condition":
         return False
     before, after = text[max(0, head.start - 12) : head.start], text[head.end : head.end + 30]
@@ -158,7 +160,7 @@ class _Words:
                 start = grade.start()
             elif hit and hit.start >= limit and hit.value in (*LEADS, "site", "adjective"):
                 start = hit.start
-            elif CAUSED.match(text, start) and (cause := CAUSE.search(text, max(limit, start - 30), start)):
+            elif CAUSED.match(text, start) and (cause := CAUSE.search(text, max(0, start - 30), start)):
                 start = cause.start()
             else:
                 break

@@ -2,18 +2,18 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import meanings
-from ascharted.clinical.dates import find_dates
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import (
     Advice,
     Allergy,
     AnyFact,
+    AwaitedTest,
     Context,
     Departure,
     Diagnosis,
@@ -27,20 +27,17 @@ from ascharted.clinical.phrases import find_phrases
 from ascharted.clinical.terms import find_terms
 from ascharted.core.statement import Statement
 from ascharted.discharge.procedures import done
+from ascharted.discharge.telling import told
 from ascharted.discharge.topics import VITALS, Topics, drug_worth
-from ascharted.discharge.wording import short_date, stated, stay_day
+from ascharted.discharge.wording import lowered, stated, stay_day
 
 MOST_WORDS = 270
-WORTH_SAYING = 0.045  # importance for each word
+WORTH_SAYING = 0.036  # importance for each word
 LEAST_NEWS = 0.9
 MOST_CANDIDATES = 400
 NOTE_ORDER = {"emergency": 0, "admission": 1, "imaging": 3, "laboratory": 3, "discharge": 4, "addendum": 5}
-LABELS = {
-    "complaint": "Presented with", "provisional_diagnosis": "Working diagnosis", "diagnoses": "Diagnosis",
-    "principal_diagnosis": "Diagnosis", "procedures": "Procedure", "plan": "Plan", "ward_medications": "Treatment",
-}  # fmt: skip
+AGE_AND_SEX = re.compile(r"\d\d ?[MF]\b")
 DURATION = re.compile(r"\b(?:days?|weeks?|hours?|hrs|months?|since)\b|\d/(?:7|52)\b", re.IGNORECASE)
-HAS_A_VERB = re.compile(r"\b(?:was|were|is|has|had|given|done|[a-z]{4,}ed)\b", re.IGNORECASE)
 
 
 def course(facts: Sequence[AnyFact]) -> list[Statement]:
@@ -58,25 +55,45 @@ def course(facts: Sequence[AnyFact]) -> list[Statement]:
             for name in (name for name, worth in found.items() if worth > 1.5):
                 first_told.setdefault(name, day)
             topics[event] = {name: it * (1 if first_told.get(name, day) == day else 0.6) for name, it in found.items()}
-    fixed = [*opening, *closing]
-    if verdicts := [event for event in topics if weigher.names_the_principal(event)]:
-        verdict = max(verdicts, key=lambda it: sum(topics[it].values()) / (_length(it) + 15))
-        fixed += [verdict] if verdict not in fixed else []
-    elif events:  # the diagnosis stands only in a list
-        opening += [
-            Event(text=fact.text, evidence=fact.evidence, context=Context(section="diagnoses"), observer=fact.observer)
-            for fact in facts
-            if isinstance(fact, Diagnosis) and weigher.foremost[:1] == (stated(fact),)
-        ][:1]
+    verdict = _verdict(topics, weigher, facts)
+    fixed = list(dict.fromkeys([*opening, *closing, *filter(None, [verdict])]))
+    topics |= {event: weigher.of(event) for event in fixed if event not in topics}
     middle = _chosen(topics, fixed) | set(fixed) - {*opening, *closing}
-    return list(_told([*opening, *(event for event in events if event in middle), *closing]))
+    story = [*opening, *([verdict] if verdict and verdict not in events else [])]
+    story += [event for event in events if event in middle]
+    return list(told([*_with_headings(story), *closing], next(iter(opening), None), verdict))
+
+
+def _verdict(topics: dict[Event, dict[str, float]], weigher: Topics, facts: Sequence[AnyFact]) -> Event | None:
+    """The sentence that names the principal diagnosis, soon and in full. Failing one, its entry in a list."""
+    verdicts = [event for event in topics if weigher.names_the_principal(event)]
+    if verdicts:
+        return max(
+            verdicts, key=lambda it: sum(topics[it].values()) / (_length(it) + 15) / (1 + verdicts.index(it) / 3)
+        )
+    listed = (fact for fact in facts if isinstance(fact, Diagnosis) and weigher.foremost[:1] == (stated(fact),))
+    fact = next(listed, None) if topics else None
+    return fact and Event(text=fact.text, evidence=fact.evidence, context=Context(), observer=fact.observer)
+
+
+def _with_headings(story: Sequence[Event]) -> list[Event]:
+    """In a course told by problem, "#AKI." heads the sentence after it."""
+    joined: list[Event] = []
+    for event in story:
+        last = joined[-1] if joined else None
+        if last and last.evidence[-1].quote.startswith("#") and _length(last) < 5 and last.context == event.context:
+            text = f"{last.text.rstrip('.:')}: {lowered(event.text)}"
+            joined[-1] = replace(last, text=text, evidence=last.evidence + event.evidence)
+        else:
+            joined.append(event)
+    return joined
 
 
 def _is_told_elsewhere(fact: AnyFact) -> bool:
     at_home = isinstance(fact, Order) and fact.stage == "home" and fact.context.kind in ("admission", "emergency")
-    to_take = isinstance(fact, Order) and fact.stage == "discharge" and fact.listed
+    to_take = isinstance(fact, Order) and fact.stage == "discharge" and (fact.listed or bool(fact.dosing.timing))
     return (
-        isinstance(fact, FollowUp | Advice | Allergy)
+        isinstance(fact, FollowUp | Advice | Allergy | AwaitedTest)
         or to_take
         or (at_home and fact.context.section in ("", "history"))
     )
@@ -85,18 +102,23 @@ def _is_told_elsewhere(fact: AnyFact) -> bool:
 def _events(facts: Sequence[AnyFact]) -> list[Event]:
     """The chart's sentences, and the treatments, cultures and procedures that only its tables record."""
     events = [fact for fact in facts if isinstance(fact, Event)]
-    told = {span for event in events for span in event.evidence}
+    written = {span for event in events for span in event.evidence}
     tabled: list[tuple[AnyFact, Section]] = [(fact, "procedures") for fact in done(facts)]
     for fact in facts:
         if isinstance(fact, Order) and fact.stage == "ward" and fact.listed and fact.act in ("take", "start"):
-            prevents = re.search(r"(?i)proph|ppx|\bprn\b|sliding|enoxaparin [24]0|heparin 5,?000", fact.text)
+            prevents = re.search(r"(?i)proph|ppx|\bprn\b|sliding|enoxaparin\D{,20}[24]0|heparin 5,?000", fact.text)
             tabled += [(fact, "ward_medications")] if drug_worth(fact.drug) > 3 and not prevents else []
         elif isinstance(fact, Result) and "organism" in meanings("modifiers", fact.text):
             tabled.append((fact, "microbiology"))
     return events + [
-        Event(text=it.text, evidence=it.evidence, context=replace(it.context, section=section), observer=it.observer)
+        Event(
+            text=it.text.replace(" | ", " "),
+            evidence=it.evidence,
+            context=replace(it.context, section=section),
+            observer=it.observer,
+        )
         for it, section in tabled
-        if told.isdisjoint(it.evidence)
+        if written.isdisjoint(it.evidence)
     ]
 
 
@@ -106,9 +128,13 @@ def _in_order(facts: Sequence[AnyFact]) -> list[Event]:
     An undated note follows the note before it. Within a day, arrival comes first and discharge last.
     """
     admitted = stay_day(facts, "admission_date") or datetime.date.min
+    events = _events(facts)
+    first_notes = {it.context.note for it in events if it.context.section == "complaint" and it.context.kind == "other"}
     day, times = admitted, {}
-    for event in _events(facts):
+    for event in events:
         context = event.context
+        if context.note in first_notes:
+            context = replace(context, kind="admission")
         day = context.day or day
         undated = admitted if context.kind in ("emergency", "admission", "laboratory", "imaging") else day
         own = context.day or (datetime.date.max if context.kind == "discharge" else undated)
@@ -122,7 +148,6 @@ def _in_order(facts: Sequence[AnyFact]) -> list[Event]:
 
 def _arrival(events: Sequence[Event]) -> list[Event]:
     """The sentence that best says why the patient came."""
-
     firsts = {(event.context.note, event.context.section): event for event in reversed(events)}
 
     def fitness(event: Event) -> float:
@@ -130,16 +155,22 @@ def _arrival(events: Sequence[Event]) -> list[Event]:
         terms = [hit for hit in find_terms(text) if assertion(text, hit.start, hit.end) in ("present", "past")]
         symptoms = sum(hit.value.kind == "symptom" for hit in terms)
         arrives = "arrival" in meanings("story", text)
-        if not (symptoms or context.section == "complaint" or arrives):
+        arrives = arrives or bool(AGE_AND_SEX.match(text))
+        if not (symptoms or arrives or (context.section == "complaint" and (terms or len(text.split()) > 3))):
             return 0
         place = {"course": 4 * bool(arrives and terms), "complaint": 2, "history": 1.5}.get(context.section, 0)
         early = context.kind in ("emergency", "admission") or context.note == events[0].context.note
         length = len(text) / 200 + len(VITALS.findall(text))
         opens = 0.7 * (firsts[context.note, context.section] is event) + 0.7 * bool(DURATION.search(text))
-        return opens + min(symptoms, 3) + arrives * (2 if terms else 1.5) + place + 2 * early - length
+        later = context.kind == "nursing" or (context.kind == "progress" and context.day != events[0].context.day)
+        return opens + min(symptoms, 3) + arrives * (2 if terms else 1.5) + place + 2 * early - length - 3 * later
 
     best = max(events, key=fitness, default=None)
-    return [best] if best and fitness(best) >= 2.7 else []
+    if not best or fitness(best) < 2.7:
+        return []
+    after = [it for it in events[events.index(best) + 1 :][:2] if it.context.section == best.context.section]
+    why = [it for it in after if find_phrases(it.text)] if not find_phrases(best.text) else []
+    return [best, *why[:1]]  # it may say only who the patient is
 
 
 def _leaving(events: Sequence[Event], facts: Sequence[AnyFact]) -> list[Event]:
@@ -190,27 +221,3 @@ def _chosen(topics: dict[Event, dict[str, float]], fixed: Sequence[Event]) -> se
 def _length(event: Event) -> int:
     """With room for a date or a label before it."""
     return len(event.text.split()) + 1
-
-
-def _told(events: Sequence[Event]) -> Iterator[Statement]:
-    """Dates the first sentence of each day, and says what a fragment is where only its heading did."""
-    day, label = None, None
-    for event in events:
-        context, lead = event.context, ""
-        looks_back = context.kind == "discharge" and (context.section != "" or day is None)
-        if context.day and not looks_back and (day is None or context.day > day):
-            day, label = context.day, None
-            lead = "" if find_dates(event.text[:14]) else f"{short_date(day)}: "
-        own = _label(event) if context.section != "complaint" or event is events[0] else None
-        if own not in (None, label):
-            lead += f"{own}: "
-        label = own
-        stop = "" if event.text.endswith((".", "?", "!")) else "."
-        yield stated(event, f"{lead}{{}}{stop}", "place_in_chart" if lead else None)
-
-
-def _label(event: Event) -> str | None:
-    section, text = event.context.section, event.text
-    if "arrival" in meanings("story", text) or (section == "plan" and HAS_A_VERB.search(text)):
-        return None
-    return None if "diagnos" in section and not find_phrases(text) else LABELS.get(section)

@@ -1,13 +1,12 @@
 """Chooses the principal diagnosis and lists the others."""
 
 import datetime
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ascharted.clinical.cues import cues
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.facts import AnyFact, Diagnosis
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.phrases import find_phrases, is_active, side
@@ -23,7 +22,7 @@ from ascharted.discharge.illnesses import (
     related,
     share_a_word,
 )
-from ascharted.discharge.wording import stated
+from ascharted.discharge.wording import spelt_out, stated
 
 Weights = dict[Diagnosis, float]
 
@@ -36,10 +35,11 @@ NOTE_WEIGHTS = {
 LEAST_SUPPORT = 0.15
 ENOUGH = 12  # past this many, a diagnosis that was only mentioned in passing is left out
 REPORTS = ("imaging", "laboratory", "results", "microbiology", "examination", "nursing")
-DATED = re.compile(
-    r"\d|\b(?:previous|prior|old|remote|history|h/o|hx|past|ago|back|last|recurrent|s/p|child\w*)\b", re.I
-)
-COMPLICATION = re.compile(r"post.?op|hospital.acquired|\bHAP\b|post.procedur", re.IGNORECASE)
+PROBLEM_LISTS = ("past_history", "diagnoses", "secondary_diagnoses")
+DATED = Phrases("diagnoses", "already dated")
+COMPLICATION = Phrases("diagnoses", "complication")
+LIKELY = Phrases("diagnoses", "likely")
+OFTEN_REVISED = Phrases("diagnoses", "often revised")
 
 
 def principal(facts: Sequence[AnyFact]) -> tuple[Field, list[Flag]]:
@@ -63,13 +63,13 @@ def principal(facts: Sequence[AnyFact]) -> tuple[Field, list[Flag]]:
 def secondary(facts: Sequence[AnyFact], principal: Field) -> list[Statement]:
     """The complications of the stay, then the lasting illnesses, each once."""
     illnesses = Illnesses(facts)
-    shown = [value.text.lower() for value in principal.values]
-    said = {fact.concept for fact in illnesses.facts if fact.text.lower() in shown}
+    shown = "; ".join(value.text.lower() for value in principal.values)
+    said = {fact.concept for fact in illnesses.facts if f"; {fact.text.lower()};" in f"; {shown};"}
     if principal.state == "found":
         said |= {phrase.concept for phrase in find_phrases(principal.values[0].text) if phrase.concept}
     groups: list[list[Diagnosis]] = []
     for concept in sorted(illnesses.by_concept, key=lambda it: -len(named(it).broader)):
-        same = [it for it in illnesses.by_concept[concept] if _stands(it, illnesses) and not _repeats(it, said)]
+        same = [it for it in illnesses.by_concept[concept] if _stands(it, illnesses) and not _repeats(it, said, shown)]
         if same and (group := next((it for it in groups if _one_illness(it[0].concept, concept)), None)):
             group += same
         elif same:
@@ -82,7 +82,7 @@ def secondary(facts: Sequence[AnyFact], principal: Field) -> list[Statement]:
         if not within and (strength > 1 or len(chosen) < ENOUGH):
             chosen.append(fact)
     chosen.sort(key=lambda it: (it.role == "history" or is_lasting(it.concept)) and not is_active(it.text))
-    return [stated(it, "{} (past history)", "past_history") if _is_undated_past(it) else stated(it) for it in chosen]
+    return [stated(it, "{} (past history)", "past_history") if _is_undated_past(it) else spelt_out(it) for it in chosen]
 
 
 def _has_a_cause(concept: str) -> bool:
@@ -94,6 +94,7 @@ def _has_a_cause(concept: str) -> bool:
 def _weights(illnesses: Illnesses) -> Weights:
     """How strongly each statement says that this is what the stay was for."""
     old = {fact.concept for fact in illnesses.facts if fact.role == "history" and fact.assertion != "absent"}
+    confirmed = {fact.concept for fact in illnesses.facts if fact.assertion == "present" and fact.role != "history"}
     before = Counter[tuple[int, str]]()  # how many diagnoses stand higher in the same list
     weights = {}
     for fact in illnesses.facts:
@@ -121,18 +122,21 @@ def _weights(illnesses: Illnesses) -> Weights:
             operated_for = context.kind == "procedure" and fact.role != "mentioned"
             active = is_active(fact.text) or (fact.role == "listed" and "severe" in fact.evidence[0].quote.lower())
             background = is_lasting(concept) and not active and not operated_for
-            background = background and any(related(concept, other) for other in old)
+            habitual = cues("diagnosis_links").get(concept) == "background"
+            background = background and (habitual or any(related(concept, other) for other in old))
+            doubted = fact.assertion == "possible" and not any(related(concept, other) for other in confirmed)
             for applies, factor in (
-                (fact.assertion == "possible", 0.3),
+                (fact.assertion == "possible", 0.3 if doubted else 0.7),
                 (is_symptom(fact), 0.15),
                 (named(concept).nature == "minor", 0.4),
                 (_has_a_cause(concept) or not named(concept).known, 0.6),
-                (COMPLICATION.search(fact.text), 0.3),
+                (COMPLICATION.within(fact.text), 0.3),
+                (fact.role == "mentioned" and "finding" in meanings("story", fact.evidence[0].quote), 1.5),
                 (operated_for, 2.5 if fact.role == "provisional" else 1.5),
                 (background, 0.12),
             ):
                 weight *= factor if applies else 1
-            in_list = fact.role != "mentioned" and not background and not is_symptom(fact)
+            in_list = fact.role != "mentioned" and not (background or doubted or is_symptom(fact))
             weights[fact] = weight / (1 + 3 * before[place]) if in_list else weight
             before[place] += in_list
     return weights
@@ -152,15 +156,40 @@ def _best_supported(weights: Weights) -> Field:
         return Field()
     best = _best_wording(ranked[0].concept, weights)
     said = {best.concept, *(phrase.concept for phrase in find_phrases(best.text) if phrase.concept)}
-    other = next((it for it in ranked if not any(related(it.concept, concept) for concept in said)), None)
-    if other and len(said) == 1 and _has_a_cause(best.concept) != _has_a_cause(other.concept):
-        cause, syndrome = sorted((best, _best_wording(other.concept, weights)), key=lambda it: _has_a_cause(it.concept))
-        heads = next((it for it in weights if it.role == "listed" and it.context.kind in ON_ARRIVAL), None) is syndrome
-        close = totals[other.concept] > 0.3 * totals[ranked[0].concept]
-        if close and (syndrome is best or heads) and cause.assertion == syndrome.assertion == "present":
-            evidence = tuple(dict.fromkeys(cause.evidence + syndrome.evidence))
-            best = replace(cause, text=f"{cause.text}; {syndrome.text}", evidence=evidence)
+    others = [it for it in ranked if not any(related(it.concept, concept) for concept in said)]
+    if _is_open(best, weights):
+        others.sort(key=lambda it: _has_a_cause(it.concept))
+    other = next(iter(others), None)
+    if other and len(said) == 1:
+        second, share = _best_wording(other.concept, weights), totals[other.concept] / totals[ranked[0].concept]
+        first_named = next((it for it in weights if it.role == "listed" and it.context.kind in ON_ARRIVAL), None)
+        if _is_open(best, weights) and not _has_a_cause(second.concept) and _could_explain(second, share, weights):
+            best = _together(second, best)
+        elif second is first_named and _has_a_cause(second.concept) and not _has_a_cause(best.concept) and share > 0.3:
+            best = _together(best, second)
     return Field("found", (stated(best),))
+
+
+def _is_open(fact: Diagnosis, weights: Weights) -> bool:
+    """A syndrome, or a guess on arrival that no later note repeats."""
+    repeated = any(related(it.concept, fact.concept) and it.context.kind not in ON_ARRIVAL for it in weights)
+    return _has_a_cause(fact.concept) or (OFTEN_REVISED.is_all(fact.concept) and not repeated)
+
+
+def _could_explain(fact: Diagnosis, share: float, weights: Weights) -> bool:
+    """It has a fair `share` of the support, or is an acute illness that came to light later."""
+    later = any(related(it.concept, fact.concept) and it.context.kind not in (*ON_ARRIVAL, "nursing") for it in weights)
+    return share > 0.3 or (later and share > 0.05 and not is_lasting(fact.concept) and not is_symptom(fact))
+
+
+def _together(cause: Diagnosis, syndrome: Diagnosis) -> Diagnosis:
+    if cause.assertion != "present" or syndrome.assertion != "present":
+        return cause if cause.assertion == "present" else syndrome
+    for one, other in ((cause, syndrome), (syndrome, cause)):
+        if any(related(phrase.concept, other.concept) for phrase in find_phrases(one.text) if phrase.concept):
+            return one
+    evidence = tuple(dict.fromkeys(cause.evidence + syndrome.evidence))
+    return replace(cause, text=f"{cause.text}; {syndrome.text}", evidence=evidence)
 
 
 def _best_wording(concept: str, weights: Weights) -> Diagnosis:
@@ -220,19 +249,21 @@ def _allows_for(one: Diagnosis, other: Diagnosis, illnesses: Illnesses) -> bool:
 
 
 def _stands(fact: Diagnosis, illnesses: Illnesses) -> bool:
-    if fact.assertion not in ("present", "past") or is_symptom(fact):
+    acted_on = fact.assertion == "possible" and LIKELY.opens(fact.text) and fact.context.kind not in ON_ARRIVAL
+    a_problem = fact.role in ("history", "listed") and fact.context.section in PROBLEM_LISTS and "pain" in fact.concept
+    if not (fact.assertion in ("present", "past") or acted_on) or (is_symptom(fact) and not a_problem):
         return False
     final = fact.context.kind == "discharge" and "diagnos" in fact.context.section and fact.role != "provisional"
     return fact.concept not in illnesses.ruled_out or final or (fact.role == "history" and not is_lasting(fact.concept))
 
 
-def _repeats(fact: Diagnosis, said: set[str]) -> bool:
+def _repeats(fact: Diagnosis, said: set[str], shown: str) -> bool:
     """Says again what the principal diagnosis says. Old coronary disease does not repeat a new infarct."""
     old = fact.role == "history"
     return any(
         fact.concept == concept
         or not (
-            (old and not _one_illness(fact.concept, concept))
+            (old and (not _one_illness(fact.concept, concept) or not share_a_word(fact.text, shown)))
             or (refines(fact.concept, concept) and fact.role in ("listed", "history"))
         )
         for concept in said
@@ -255,6 +286,8 @@ def _strength(group: Sequence[Diagnosis], illnesses: Illnesses) -> int:
         return 0
     if lists:
         return 3 if kind.known or any("diagnos" in section for section in lists) else 1
+    if not kind.known and all(" " not in fact.text for fact in group) and len(group) == 1:
+        return 0  # "atrophy", "nephropathy": a word with a medical ending, said once
     notes = {fact.context.note for fact in group}
     clinical = {it.context.note for it in group if it.context.kind not in REPORTS and it.context.section not in REPORTS}
     doubted = any(it.assertion not in ("present", "past") for it in illnesses.by_concept[group[0].concept])
@@ -273,7 +306,7 @@ def _strength(group: Sequence[Diagnosis], illnesses: Illnesses) -> int:
     if clinical:
         over = any(fact.assertion == "past" for fact in group)
         return 2 if len(notes) > 1 or over or (kind.nature == "chronic" and not doubted) else 1
-    seen = any({it.context.kind, it.context.section} & {"imaging", "results"} for it in group)
+    seen = kind.system == "skin" or any({it.context.kind, it.context.section} & {"imaging", "results"} for it in group)
     return int(kind.known and not doubted and (seen or len(notes) > 1))
 
 
@@ -288,14 +321,15 @@ def _is_a_first_guess(fact: Diagnosis, illnesses: Illnesses) -> bool:
     return fact.context.kind in ON_ARRIVAL and first is fact and not _has_a_cause(fact.concept)
 
 
-def _clarity(fact: Diagnosis) -> tuple[bool, bool, bool, int]:
+def _clarity(fact: Diagnosis) -> tuple[bool, bool, bool, bool, int]:
     """The wording to show: this stay's, of one illness, from a clinician's list, and the most exact."""
     alone = len({it.concept for it in find_phrases(fact.text) if it.term.kind == "condition"}) <= 1
     current = fact.role != "history" or named(fact.concept).nature != "acute"
     detail = min(len(fact.text), 45) + 20 * len(named(fact.concept).broader) + 10 * bool(side(fact.text))
-    return current, alone, fact.role != "mentioned", detail
+    return current, fact.assertion != "possible", alone, fact.role != "mentioned", detail
 
 
 def _is_undated_past(fact: Diagnosis) -> bool:
     """Without a word of warning, "DVT" from the past history would read as part of this stay."""
-    return fact.role == "history" and named(fact.concept).nature == "acute" and not DATED.search(fact.text)
+    dated = DATED.within(fact.text) or any(map(str.isdigit, fact.text))
+    return fact.role == "history" and named(fact.concept).nature == "acute" and not dated

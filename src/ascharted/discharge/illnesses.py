@@ -1,21 +1,17 @@
 """Which statements are about one illness, and whether the chart went on to rule it out."""
 
 import datetime
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
 from ascharted.clinical.assertion import cue
+from ascharted.clinical.cues import Phrases
 from ascharted.clinical.facts import AnyFact, Diagnosis
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.terms import Term, term
 
-FIRMLY = re.compile(
-    r"rul\w+ out|r/o'd|exclud|unlikely|\bnot (?:an? |c/w|consistent|in keeping|thought|felt|confirmed|supported)"
-    r"|rather than|in error|does not have|never had|refut|mistaken|misdiagnos|less likely",
-    re.IGNORECASE,
-)
+FIRMLY = Phrases("diagnoses", "firmly denied")
 ON_ARRIVAL = ("emergency", "admission")
 
 
@@ -102,14 +98,9 @@ def _is_firm(denial: Diagnosis) -> bool:
     quote = denial.evidence[0].quote
     start = max(quote.find(denial.text), 0)
     reason = cue(quote, start, start + len(denial.text))
-    return bool(
-        reason
-        and (
-            reason.kind == "negative"
-            or FIRMLY.match(quote, reason.start)
-            or FIRMLY.search(quote, reason.start, reason.end)
-        )
-    )
+    if reason is None:
+        return False
+    return reason.kind == "negative" or any(reason.start <= hit.start < reason.end for hit in FIRMLY.find(quote))
 
 
 def _in_passing(fact: Diagnosis) -> bool:

@@ -1,11 +1,11 @@
 """What a sentence tells of the stay, and how much each thing matters to the doctor who reads the story."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import cues
+from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
 from ascharted.clinical.facts import AnyFact, Diagnosis, Drug, Event, Order
 from ascharted.clinical.labs import find_tests
@@ -30,6 +30,7 @@ GREW = re.compile(r"\b(?:grew|grown|growing) ([A-Z][a-z]{4,})")
 REPORTED = re.compile(r"[\w ]{,20}(?::| [-–]) ?\w")
 SENSITIVITIES = re.compile(r"\b(?:sensitive|susceptible|resistant) to\b(?!.*\b(?:so|start|switch|chang))", re.I)
 DENIAL = re.compile(r"(?:denies|no prior|no history|no known)\b", re.IGNORECASE)
+ROUTINE = Phrases("course", "routine care")
 TELLING = {"action", "finding", "change", "response"}
 
 
@@ -65,6 +66,8 @@ class Topics:
             self.stated[operation.evidence[0]].append((name, 5.0 if operation.context.day else 4.0))
         orders = [fact for fact in facts if isinstance(fact, Order)]
         self.home_drugs = {name for order in orders if order.stage == "home" for name in order.drug.ingredients}
+        tests = Counter(hit.value.name for event in events for hit in find_tests(event.text))
+        self.followed = {name for name, count in tests.items() if count > 1}
         self.written = sum(len(it.text.split()) for it in events if it.context.section == "course") > 50
 
     def of(self, event: Event) -> dict[str, float]:
@@ -75,7 +78,14 @@ class Topics:
         found: dict[str, float] = {}
         for name, worth in (*self.diagnosed(event, said), *self.treated(text, said), *_found(text, said)):
             found[name] = max(worth, found.get(name, 0))
+        if event.context.kind == "progress" and len(tests := find_tests(text)) < 3:
+            found |= {hit.value.name: 1.0 for hit in tests if hit.value.name in self.followed - found.keys()}
+        if ROUTINE.within(text) or event.context.kind == "nursing":  # counts only for what is of real weight
+            given = "action" in said and not ROUTINE.within(text)
+            found = {name: worth for name, worth in found.items() if worth > 2.4 or (worth > 2 and given)}
+            said -= TELLING
         narrated = event.context.section == "course" and len(text.split()) > 3 and not DENIAL.match(text)
+        narrated = narrated and not ROUTINE.within(text)
         if narrated or event.observer == "model":
             found[text] = 1.0
         elif said & TELLING and len(text.split()) > 3:
@@ -131,8 +141,9 @@ class Topics:
             drug = named.value
             if ("action" in said or not is_ambiguous(drug)) and not SENSITIVITIES.search(text, 0, named.start):
                 usual = bool(drug.ingredients) and self.home_drugs.issuperset(drug.ingredients)
-                novelty = (0.6 if "action" in said else 0.1) if usual else 1
+                novelty = (0.8 if "action" in said else 0.1) if usual else 1
                 worth = drug_worth(drug) if drug.ingredients else 1.0
+                worth *= worth > 3 or not (ROUTINE.within(text) and len(text.split()) < 8)
                 yield "+".join(drug.ingredients) or drug.name.lower(), worth * _real(text, named) * novelty
 
 
@@ -147,7 +158,8 @@ def _found(text: str, said: set[str]) -> Iterator[Topic]:
         yield from ((test.value.name, 1.2) for test in find_tests(text)[:2])
     for mark in cues("story").find(text):
         if mark.value in said & {"response", "change", "sign"}:
-            yield text[mark.start : mark.end].lower(), (2.0 if mark.value == "sign" else 1.3) * _real(text, mark)
+            name = "getting better" if mark.value == "response" else text[mark.start : mark.end].lower()
+            yield name, (2.0 if mark.value == "sign" else 1.3) * _real(text, mark)
 
 
 def _real(text: str, hit: tuple[int, int, object]) -> float:

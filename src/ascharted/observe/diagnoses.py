@@ -7,13 +7,15 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import Phrases, cues, meanings
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Assertion, Diagnosis, Fact, Section
 from ascharted.clinical.phrases import Phrase, find_phrases, is_active, only_qualifies
 from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis, items, unticked, without_plan
 from ascharted.observe.diagnosis_prose import LISTS, Role, cue_before, dated_earlier, diagnosis, in_prose, is_diagnosis
+from ascharted.observe.others import is_anothers, is_maternity
 from ascharted.observe.passage import Passage
 from ascharted.observe.pieces import bounded, follows_heading
 
@@ -23,24 +25,30 @@ PROSE: tuple[Section, ...] = (
 )  # fmt: skip
 SENTENCE = re.compile(r"\b(?:he|she|they|we|you|patient|pt) (?:is|was|has|had|have|were|also|[a-z]+(?:s|ed))\b", re.I)
 # A heading's reach can be overestimated, so a plain judgement is read wherever it stands.
-JUDGED = re.compile(
-    r"(?i)\b(?:I think|my impression|diagnosis (?:is|was)|known case of|also has|history of|treated as)\b"
-)
+JUDGED = Phrases("diagnoses", "judgement")
 RANK = re.compile(
     r"(?:^|\| )(?:(?P<first>princip\w+|primary|main|most responsible)|secondary|additional|other)(?: \||$)", re.I
 )
 NEXT_ITEM = re.compile(r" / |;")
 SIGNATURE = re.compile(r"\W*(?:Dr|Prof)\b.{,60}\b(?:MD|MBBS|MS|DNB|MRCP|FRCP|FRCS)\b")
+NOUGHT = re.compile(r"(?<![\d ])°(?!\w)|(?<![\w])[°Ø]\w")  # "°DM" is "no diabetes"
 DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     found: list[Fact] = []
+    maternity = is_maternity(passages)
     for _, block in groupby(bounded(passages), lambda it: (it.context.note, it.context.section, it.heading)):
         group = list(block)
-        facts = [fact for passage in group for fact in _read(passage)]
+        facts = [_owned(fact, passage, maternity) for passage in group for fact in _read(passage)]
         found += _with_principal(group[0], facts) if facts else ()
     return found
+
+
+def _owned(fact: Diagnosis, passage: Passage, maternity: bool) -> Diagnosis:
+    name = next((it.start for it in find_phrases(fact.text)), 0)
+    anothers = is_anothers(passage.text, passage.text.find(fact.text) + name, maternity)
+    return replace(fact, assertion="relative") if anothers else fact
 
 
 def _read(passage: Passage) -> list[Diagnosis]:
@@ -49,7 +57,7 @@ def _read(passage: Passage) -> list[Diagnosis]:
         return []
     if context.section in LISTS and not SENTENCE.search(passage.text):
         return list(_listed(passage, LISTS[context.section]))
-    strayed = context.section not in ("identity", "family", "advice") and bool(JUDGED.search(passage.text))
+    strayed = context.section not in ("identity", "family", "advice") and JUDGED.within(passage.text)
     found = list(in_prose(passage)) if context.section in LISTS or context.section in PROSE or strayed else []
     impression = context.section == "assessment" and context.kind in ("admission", "consult", "emergency")
     if not found and impression and follows_heading(passage):
@@ -73,7 +81,7 @@ def _with_principal(opening: Passage, facts: list[Diagnosis]) -> list[Diagnosis]
     if not foremost and stated and _is_background(stated[0]):  # a list that begins with what was already known
         foremost = [fact for fact in stated if is_active(fact.text) or not _is_chronic(fact)]
         foremost = foremost or [fact for fact in stated if not _is_background(fact)]
-    foremost = foremost or stated
+    foremost = foremost or [fact for fact in stated if " " in fact.text or term(fact.concept)] or stated
     if not foremost or any(fact.role == "principal" for fact in facts):
         return facts
     return [replace(fact, role="principal") if fact is foremost[0] else fact for fact in facts]
@@ -108,6 +116,7 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
                 continue  # an old operation, and what it cured
         facts = [fact for phrase in named if (fact := _entry(passage, role, phrase, named[0], (start, stop)))]
         listed = own_line or (role == "history" and len(text[start:stop].split()) < 4)
+        listed = listed and (passage.context.kind != "nursing" or role == "history")  # a care plan's own problems
         if (
             listed
             and (not named or named[0].head.end > stop)
@@ -117,7 +126,8 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
         if rank and facts and role == "listed":
             section: Section = "principal_diagnosis" if rank["first"] else "secondary_diagnoses"
             facts = [replace(it, context=replace(it.context, section=section)) for it in facts]
-        yield from (replace(it, assertion="absent") if denied_row or unticked(text, start) else it for it in facts)
+        denied = denied_row or unticked(text, start) or NOUGHT.search(text, max(0, start - 1), end)
+        yield from (replace(it, assertion="absent") if denied else it for it in facts)
 
 
 def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Range) -> Diagnosis | None:
@@ -135,6 +145,8 @@ def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Ra
         role = "mentioned"
     if phrase is not first or phrase.head.end > stop:
         start, stop = phrase.start, phrase.end
+    elif find_drugs(text[start : phrase.start]) and text[start : phrase.start].rstrip().endswith((" for", " the")):
+        start = phrase.start  # "nystatin for the thrush"
     return diagnosis(passage, start, stop, phrase.concept, role, _stated(text, phrase.head.start, phrase.head.end))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.phrases import Phrase, find_phrases, only_qualifies
@@ -19,7 +19,8 @@ MARK = re.compile(
 OPENING = re.compile(
     r"(?:\(\+\)|[\W_](?<![?(])"
     r"|(?-i:[A-Z]\d\d(?:\.\w{1,4})?\b(?![-/]\w| (?:fract|vert|comp|burst|wedge)))|\(?\d\d?[.):](?!\d)"
-    r"|and\b|also\b|(?:is )?(?:significant|notable|remarkable|positive) for|includes?\b"
+    r"|as above|(?:ongoing|active|chronic|historical|associated|other): |(?:and|also|has|in(?= [a-z]))\b(?!-)"
+    r"|(?:is )?(?:significant|notable|remarkable|positive) for|includes?\b"
     r"|a known case of|known case of|k/c/o|kco\b|known\b|an?\b(?= ))*",
     re.IGNORECASE,
 )
@@ -28,6 +29,8 @@ BREAK = re.compile(r":| [-–—=]+>? |[–—]|->|\(")
 DANGLING = re.compile(
     r"(?:[\s,.:;(/+&–—-]|\b(?:on|and|with|for|to|tab|inj|cap|is|was|by|in|of|home|oral|iv)\b)+$", re.I
 )
+FRAGMENT = re.compile(r", ([^\W\d]{4}[^,.;:(]{,50}?)(?= ?[,.;(]|$)")
+EPISODE = Phrases("diagnoses", "episode")
 MOST_CHARACTERS = 200
 MOST_UNKNOWN_WORDS = 8
 
@@ -58,7 +61,10 @@ def unticked(text: str, start: int) -> bool:
 def _singly(text: str, start: int, end: int) -> Iterator[Range]:
     named = [it for it in find_phrases(text) if start <= it.start < end and it.concept and it.term.kind == "condition"]
     for one, other in pairwise(named):
-        if text[one.end : other.start].strip().lower() in ("/", "and", "&", "+") and "(" not in text[start : one.end]:
+        if (
+            text[one.end : other.start].strip().lower() in ("/", "and", "&", "+", ",")
+            and "(" not in text[start : one.end]
+        ):
             yield start, one.end
             start = other.start
     yield start, end
@@ -95,6 +101,13 @@ def could_be_a_diagnosis(text: str) -> bool:
         return False
     other = meanings("diagnosis_lists", text) & {"not a diagnosis", "plan"} or find_drugs(text)
     return not other and not re.search(r"[:@]|\d{5}|\d/\d+/\d", text) and not _says_more(text)
+
+
+def said_more(text: str, end: int) -> int:
+    """The end of "depression, recurrent, severe", given the end of its name."""
+    while (more := FRAGMENT.match(text, end)) and (only_qualifies(more[1]) or EPISODE.opens(more[1])):
+        end = more.end()
+    return end
 
 
 def _fragments(text: str) -> Iterator[tuple[int, int, str]]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from ascharted.clinical.assertion import assertion, cue
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Assertion, Diagnosis, Section
 from ascharted.clinical.phrases import Phrase, find_phrases, is_active
 from ascharted.clinical.terms import term
+from ascharted.observe.diagnosis_lists import said_more
 from ascharted.observe.passage import Passage
 from ascharted.observe.pieces import follows_heading
 
@@ -31,39 +32,27 @@ INTRODUCTION = re.compile(
     r",? (?:with|w/)",
     re.IGNORECASE,
 )
-ADMISSION = re.compile(r"\b(?:admitted|presented|presents|hospitali[sz]ed|readmitted|transferred)\b", re.IGNORECASE)
-ADMITTED_WITH = re.compile(rf"{ADMISSION.pattern}[^.;]{{,90}} (?:with|for|w/|because of) (?:an? )?$", re.IGNORECASE)
+ADMISSION = Phrases("diagnoses", "arrives")
+ADMITTED_WITH = re.compile(r"[^.;]{,90} (?:with|for|w/|because of) (?:an? )?", re.IGNORECASE)
 NOTHING_YET = re.compile(
     r"(?:[A-Z/]{2,6}: ?(?=#))?[\W\d_Δ]*(?:(?:an?|likely|probable|possible|suspected|presumed|query|problem \d)\b\W*)*",
     re.IGNORECASE,
 )
-BETWEEN = re.compile(
-    r"(?:\W|\b(?:is|was|are|of|an?|the|that|therefore|now|remains|likely|probable|most|one|[A-Z]\d\d(?:\.\d+)?)\b)*",
-    re.I,
-)
+BETWEEN = Phrases("diagnoses", "between cue and name")
+CODE = re.compile(r"(?:\W|[A-Z]\d\d(?:\.\d+)?)*")
 NOT_A_NAME = re.compile(r"[:;]|\b(?:is|was|has|had|no|not|he|she|[a-z]{3,}(?:ed|ing))\b", re.IGNORECASE)
-ONLY_RAISED = re.compile(
-    r" (?:can|could|would|may|might|must|should"
-    r"|(?:was|is) (?:queried|raised|discussed|entertained|a concern|a worry|a thought))\b",
-    re.I,
-)
-SEROLOGY = re.compile(r"\b(?:HBsAg|VDRL|RPR|non.?reactive|serolog\w+|viral markers)\b", re.IGNORECASE)
-SOMEONE_ELSE = re.compile(
-    r"\b(?:neighbou?r|colleague|friend|contact|(?:broth|sist|moth|fath)er|wife|husband)s?"
-    r" (?:(?:was|were|is) )?(?:admitted|treated|diagnosed|on treatment)\b",
-    re.IGNORECASE,
-)
-OPINION = re.compile(r"\bI (?:think|believe|feel|suspect)\b")
-TREATED = re.compile(
-    r" (?:on (?:tablets|insulin|diet|treatment|medication)|(?:for|x|since) ?\w+ ?(?:years|yrs))\b", re.I
-)
+ONLY_RAISED = Phrases("diagnoses", "only raised")
+SEROLOGY = Phrases("diagnoses", "screening test")
+OPINION = Phrases("diagnoses", "opinion")
+TREATED = Phrases("diagnoses", "treated for long")
+FOR_YEARS = re.compile(r" (?:for|x|since) ?\w+ ?(?:years|yrs)\b", re.IGNORECASE)
 ON_ARRIVAL = ("admission", "emergency")
 EARLIER_TIME = re.compile(
     r" (?:last (?:month|year|winter|summer|spring|autumn|fall)|\w+ (?:months?|years?|yrs?) (?:ago|back)"
     r"|in (?:Jan|Febr)uary|in (?:March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October))\b"
 )
 JUDGEMENT = re.compile(r"diagnos|impression|assessment|problem", re.IGNORECASE)
-EARLIER = re.compile(r"\b(?:previous|prior|old|remote) $", re.IGNORECASE)
+EARLIER = re.compile(r"\b(?:previous|prior|(?<!year.)old|remote) $", re.IGNORECASE)
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
 
@@ -95,6 +84,7 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
             role = "history" if stated == "past" and "resol" not in wording and wording != "s/p" else role
             next_to = reason.end <= start and text[reason.end : start].strip() in ("", "a", "an")
             start = reason.start if next_to and (stated == "possible" or phrase.term.nature != "chronic") else start
+        end = said_more(text, end) if role in ("principal", "listed") else end
         if earlier := EARLIER.search(text, max(0, start - 10), start):
             start, role = earlier.start(), "history"
         if (
@@ -103,8 +93,8 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
             and passage.context.kind in ON_ARRIVAL
         ):
             end, role = then.end(), "history"
-        if role == "listed" and (opinion := OPINION.search(text, max(0, start - 30), start)):
-            start = opinion.start()
+        if role == "listed" and (opinions := [it for it in OPINION.find(text) if 0 < start - it.start < 30]):
+            start = opinions[0].start
         if dated := dated_earlier(passage, end):
             end, role = dated, "history"
         yield diagnosis(passage, start, end, phrase.concept, role, stated)
@@ -115,9 +105,10 @@ def cue_before(text: str, phrase: Phrase) -> str | None:
     for hit in reversed(cues("diagnoses").find(text)):
         if hit.end > phrase.start or hit.value == "explained":
             continue
-        if BETWEEN.fullmatch(text, hit.end, phrase.start) or hit.value in ("presenting", "complication"):
+        gap = text[hit.end : phrase.start]
+        if CODE.fullmatch(BETWEEN.removed_from(gap)) or hit.value in ("presenting", "complication"):
             return hit.value
-        if ADMISSION.search(text, hit.end, phrase.start):
+        if ADMISSION.within(gap):
             return "presenting"
         between = any(hit.end <= it.start < phrase.start for it in find_phrases(text))
         if hit.value in ("history", "taught") and (between or phrase.start - hit.end < 16):
@@ -154,13 +145,11 @@ def diagnosis(passage: Passage, start: int, end: int, concept: str, role: Role, 
 def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role | None:
     """None for an illness that is only spoken of."""
     text, section = passage.text, passage.context.section
-    label = cue_before(text, phrase)
+    label, after = cue_before(text, phrase), text[phrase.end :]
     later = {hit.value for hit in cues("diagnoses").find(text) if hit.start >= phrase.end}
-    if label == "taught" or ("explained" in later and not label and not judged) or ONLY_RAISED.match(text, phrase.end):
+    if label == "taught" or ("explained" in later and not label and not judged) or ONLY_RAISED.opens(after):
         return None
-    if phrase.term.system in ("infection", "liver") and label is None and SEROLOGY.search(text):
-        return None
-    if SOMEONE_ELSE.search(text, 0, phrase.start):
+    if phrase.term.system in ("infection", "liver") and label is None and SEROLOGY.within(text):
         return None
     if label == "history" and phrase.term.nature == "acute" and _has_now(text, phrase):
         return "mentioned"  # "she has pneumonia" is now, though "she has asthma" is not new
@@ -169,16 +158,18 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
     before = text[max(0, phrase.start - 130) : phrase.start]
     if label == "history" and judged and phrase.term.nature == "chronic" and is_active(text[phrase.start : phrase.end]):
         return "listed"
-    if label in (None, "presenting") and (ADMITTED_WITH.search(before) or before.endswith("p/w ")):
+    admitted = any(ADMITTED_WITH.fullmatch(text, hit.end, phrase.start) for hit in ADMISSION.find(text))
+    if label in (None, "presenting") and (admitted or before.endswith("p/w ")):
         return "listed"
     if label:
         return ROLES[label]
     introduced = INTRODUCTION.search(text, 0, phrase.start)
-    if introduced and (later & {"presenting", "listed"} or ADMISSION.search(text, phrase.end)):
+    if introduced and (later & {"presenting", "listed"} or ADMISSION.within(after)):
         return "history"
     if introduced and phrase.term.nature == "chronic" and not (judged and is_active(text[phrase.start : phrase.end])):
         return "history"
-    if section in ("past_surgery", "social") or (section in ("", "history") and TREATED.match(text, phrase.end)):
+    long_known = TREATED.opens(after) or FOR_YEARS.match(after)
+    if section in ("past_surgery", "social") or (section in ("", "history") and long_known):
         return "history"
     opens = (introduced and phrase.term.nature != "chronic") or (
         first and (introduced or NOTHING_YET.fullmatch(before))
@@ -190,7 +181,8 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
 
 def _has_now(text: str, phrase: Phrase) -> bool:
     last = next(it for it in reversed(cues("diagnoses").find(text)) if it.end <= phrase.start and it.value == "history")
-    return text[last.start : last.end].lower().endswith(("e has", "has had"))
+    first = not any(last.end <= it.start < phrase.start for it in find_phrases(text))
+    return first and text[last.start : last.end].lower().endswith(("e has", "has had"))
 
 
 def _is_all_a_name(passage: Passage, phrase: Phrase) -> bool:

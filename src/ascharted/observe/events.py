@@ -7,38 +7,61 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Departure, Event, Fact
 from ascharted.clinical.terms import find_terms
 from ascharted.observe.diagnosis_lists import unticked
+from ascharted.observe.diagnosis_prose import ON_ARRIVAL
+from ascharted.observe.others import BABY, is_maternity
 from ascharted.observe.passage import Passage
 
 TOLD = (
     "", "complaint", "history", "assessment", "plan", "course", "procedures", "imaging", "microbiology", "results",
     "diagnoses", "principal_diagnosis", "provisional_diagnosis", "disposition", "ward_medications", "medications",
-    "examination", "condition", "secondary_diagnoses",
+    "examination", "condition", "secondary_diagnoses", "indication",
 )  # fmt: skip
 FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.O\.[AB])\b|^(?i:date)\b")
-PAST = re.compile(r"\b(?:was|were|had|came|went|became|underwent|showed|developed|presented|received|improved)\b")
+PAST = Phrases("course", "past tense")
+LEAD_IN = Phrases("course", "lead in")
+OF_THE_FORM = Phrases("course", "of the form")
+OWN_DRUGS = Phrases("course", "his own drugs")
+DURATION = re.compile(r"\d\d?/(?:7|52|12)\b(?!/)")
+# Who wrote the note, or where: "Cons round Dr Obi.", "ICU Specialist.", "CCU."
+AUTHOR = re.compile(
+    r"(?:\w+ ){0,3}(?:Dr\.? \w+|(?i:specialist|consultant|registrar|resident|round))\.?|[A-Z]{1,2}[CD]U\."
+)
 MOST_WORDS = 80
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     found: list[Fact] = []
+    maternity = is_maternity(passages)
     for _, group in groupby(passages, lambda passage: passage.context.note):
         note = list(group)
-        found += [event for passage in note if (event := _event(passage))]
+        found += [
+            event for passage in note if (event := _event(passage)) and not (maternity and BABY.opens(event.text))
+        ]
         found += _departures(note)
     return found
 
 
 def _event(passage: Passage) -> Event | None:
     text, context = passage.text, passage.context
+    if context.section == "indication" and context.kind != "procedure":
+        return None
     if context.section not in TOLD or context.kind in ("administration", "pharmacy") or passage.columns:
         return None
     cells = [cell.quote for cell in passage.cells if cell.quote]
     if len(cells) > 2 or len(text.split()) > MOST_WORDS or FORM_FIELD.search(text[:300]):
+        return None
+    if (
+        OF_THE_FORM.opens(text)
+        or OWN_DRUGS.within(text)
+        or (context.section == "medications" and context.kind in ON_ARRIVAL)
+    ):
+        return None
+    if AUTHOR.fullmatch(text):
         return None
     if context.kind == "discharge" and "diagnos" in context.section:
         return None
@@ -46,16 +69,20 @@ def _event(passage: Passage) -> Event | None:
         context.kind == "discharge"
         and context.section in ("", "history")
         and len(text.split()) > 6
-        and PAST.search(text)
+        and PAST.within(text)
     ):
         context = replace(context, section="course")  # a letter has no headings
     dates = passage.calendar.find(text)
-    if len(dates) == 1 and context.section != "course" and (not context.day or dates[0].start == 0):
+    its_own = len(dates) == 1 and (not context.day or (dates[0].start == 0 and not DURATION.match(text)))
+    if its_own and context.section != "course":
         context = replace(context, day=dates[0].value)
     told = context.section in ("course", "complaint") or meanings("story", text) or find_terms(text) or find_drugs(text)
     if not (told or meanings("departure", text) or "organism" in meanings("modifiers", text)):
         return None
-    return Event(text=": ".join(cells).lstrip("#-• "), evidence=(passage.span,), context=context)
+    text = ": ".join(cells).lstrip("#-• ").replace(" # ", "; ")
+    label, colon, rest = text.partition(": ")
+    text = rest if colon and LEAD_IN.is_all(label) else re.sub(r"^(?:Imp|Dx|Final dx) ", "", text, flags=re.IGNORECASE)
+    return Event(text=text, evidence=(passage.span,), context=context) if text else None
 
 
 def _departures(note: Sequence[Passage]) -> Iterator[Departure]:
@@ -65,7 +92,7 @@ def _departures(note: Sequence[Passage]) -> Iterator[Departure]:
         said = {hit.value for hit in hits}
         if not said - {"leaving", "only talk", "stayed"} or section in ("past_history", "social", "family"):
             continue
-        if section == "history" and passage.context.kind in ("admission", "emergency"):
+        if section == "history" and passage.context.kind in ON_ARRIVAL:
             continue
         if any(_stayed(later.text) for later in note[number : number + 8]):
             continue

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.facts import Advice, Fact, FollowUp
 from ascharted.clinical.labs import find_tests
-from ascharted.clinical.terms import find_terms
+from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Span
 from ascharted.observe.headings import is_header_row
 from ascharted.observe.passage import Passage
@@ -34,48 +34,47 @@ INTERVAL = re.compile(
           |interval(?=\s[a-z]+(?:omy|opy)))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-DAY = re.compile(rf"(?i)(?<!last )(?<!since )\b{WEEKDAY}\b|\b(?:on|by) (?:post.?op )?(?:day|POD) ?\d+\b")
-PAST = re.compile(r"(?i)\b(?:seen by|was|were|had|underwent|showed|developed|given|done(?<!referral done))\b")
-ASKED = re.compile(r"(?i)\b(?:please|pls|kindly|grateful)\b")
+DAY = re.compile(rf"(?i)(?<!last )(?<!since )\b{WEEKDAY}\b|\b(?:on|by|out) (?:post.?op )?(?:day|POD) ?\d+\b")
+PAST = Phrases("follow_up", "past")
+ASKED = Phrases("follow_up", "asked")
+FORM_FIELD = Phrases("follow_up", "form field")
+PAPERWORK = Phrases("follow_up", "paperwork")
+ARRANGED = Phrases("follow_up", "arranged")
+REQUESTED = Phrases("follow_up", "requested")
+A_RESULT = Phrases("follow_up", "a result")
+OUTPATIENT = Phrases("follow_up", "outpatient")
+FUTURE = Phrases("follow_up", "future")
+WOUND = Phrases("follow_up", "wound")
+AT_HOME = Phrases("follow_up", "at home")
+BOOKED = Phrases("follow_up", "booked")
+REGULARLY = Phrases("follow_up", "regularly")
+HELD = Phrases("follow_up", "held")
+FORBIDS = Phrases("follow_up", "forbids")
 DOCTOR = re.compile(r"\b(?:Dr|Prof|Mr|Ms|Miss)\b\.? ?[A-Z]")
-FORM_FIELD = re.compile(
-    r"(?i)\W*(?:dr\b|prof\b|sign|prepared|completed by|written|dictated|printed|page\b|author"
-    r"|(?:patient )?name\b|date\b|tel\b|phone|fax\b|address|contact|bleep|yours|cc\b|nil\b|none\b|n/a\b)"
-)
-NO_APPOINTMENTS = ("emergency department", "intensive care", "pharmacy")
 CONDITION = re.compile(r"\b(?:if|in case|should (?:he|she|you))\b", re.IGNORECASE)
-ARRANGED = re.compile(
-    r"(?i)recommend|advis|suggest(?!ive|s|ing)|should|repeat|follow.?up|f/u|clinic\b|opd|\bwill\b|referr|arrang|book"
-    r"|schedul|\bto (?:see|be|have|review|return)\b"
-)
-COMMUNITY = ("primary care", "midwifery", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
-REQUESTED = re.compile(
-    r"(?i)\b(?:been|be|is) (?:requested|arranged|booked|ordered|scheduled|repeated|rechecked)|\bneeds?\b|should have"
-    r"|as (?:scheduled|booked)"
-)
-A_RESULT = re.compile(
-    r"(?i)\b(?:no growth|negative|positive|final|normal|detected|sent|collected)\b|: |\d, \d|\d [HL]\b"
-)
-OUTPATIENT = re.compile(r"(?i)\b(?:out-?patients?|outpt|o/p)\b")
-FUTURE = re.compile(r"(?i)\b(?:will|to be|should|needs?|please)\b")
-WOUND = re.compile(r"(?i)sutur|stapl|stitch|clips|dressing")
-AT_HOME = re.compile(r"(?i)\bhome (?:physio|nurs|health)|\b(?:midwife|nurse) day \d")
+VALUES = re.compile(r": |\d, \d|\d [HL]\b")
 MONTH = re.compile(r"\bin (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*(?:ary|ber)|ch|il|e|y|ust|t)?\b")
-BOOKED = re.compile(r"(?i)(?:booked|scheduled|arranged|planned|listed|made) $")
+NO_APPOINTMENTS = ("emergency department", "intensive care", "pharmacy")
+COMMUNITY = ("primary care", "midwifery", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
 WEEK = 7
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     days = [it.context.day for it in passages if it.context.day and it.context.kind in ("discharge", "progress")]
-    last_day = max(days, default=None)
+    last_days = {day for day in days if (max(days) - day).days < 2} & {
+        max(days, default=None),
+        *_days_of_leaving(passages),
+    }
     found: list[Fact] = []
     for passage, spans in _joined(bounded(passages)):
         context = passage.context
-        if context.section in UNREAD or (context.section == "history" and not FUTURE.search(passage.text)):
+        if context.section in UNREAD or (context.section == "history" and not FUTURE.within(passage.text)):
+            continue
+        if PAPERWORK.within(passage.text) and not _is_an_appointment(passage):
             continue
         text = " ".join(", ".join(cell.strip() for cell in span.quote.split("|") if cell.strip()) for span in spans)
-        text = re.sub(r"^(?:\[ \]|#(?! clinic))\s*", "", text)
-        leaving = context.kind in ("discharge", "addendum") or (context.day is not None and context.day == last_day)
+        text = re.sub(r"(?i)^(?:\[ \]|#(?! clinic)|follow.?up:|f/u:)\s*", "", text)
+        leaving = context.kind in ("discharge", "addendum") or context.day in last_days
         leaving = leaving or context.section in ("follow_up", "advice", "disposition", "discharge_medications")
         if _is_follow_up(passage, text, leaving):
             label = _label(passage, text)
@@ -91,6 +90,15 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
     return found
 
 
+def _days_of_leaving(passages: Sequence[Passage]) -> Iterator[datetime.date | None]:
+    return (it.context.day for it in passages if "leaving" in meanings("story", it.text))
+
+
+def _is_an_appointment(passage: Passage) -> bool:
+    said = meanings("follow_up", passage.text)
+    return "service" in _subject(passage.text) and bool(said & {"visit", "outside"} and _when(passage, passage.text))
+
+
 def _joined(passages: Sequence[Passage]) -> Iterator[tuple[Passage, tuple[Span, ...]]]:
     """An appointment's time often stands on the line below its name."""
     held: tuple[Passage, tuple[Span, ...]] | None = None
@@ -98,7 +106,8 @@ def _joined(passages: Sequence[Passage]) -> Iterator[tuple[Passage, tuple[Span, 
         if held and passage.context == held[0].context and passage.context.section == "follow_up":
             last = held[1][-1].quote
             only_time = _when(passage, passage.text) and not _subject(passage.text) and len(passage.text.split()) < 10
-            if len(held[1]) < 3 and (last.endswith(":") or (only_time and not _when(passage, last))):
+            more = last.endswith(":") or passage.text.startswith("They will")
+            if len(held[1]) < 3 and (more or (only_time and not _when(passage, last))):
                 held = (held[0], (*held[1], passage.span))
                 continue
         if held:
@@ -113,7 +122,7 @@ def _when(passage: Passage, text: str) -> int:
     ahead = [0]
     for match in INTERVAL.finditer(text):
         lead = (match["lead"] or "").lower()
-        lead = "in" if lead == "for" and BOOKED.search(text[: match.start()][-12:]) else lead
+        lead = "in" if lead == "for" and BOOKED.closes(text[: match.start()]) else lead
         if match["trail"] or lead in ("for", "x", "past", "last", "over", "of"):
             continue
         unit = (match["unit"] or {"7": "d", "52": "w", "12": "m"}.get(match["per"], "w"))[0].lower()
@@ -144,59 +153,71 @@ class _Sentence:
         self.acts = self.said & {"visit", "referral", "task"}
         self.meets = bool(self.acts - {"task"})
         self.when, self.subject = _when(passage, text), _subject(text)
+        self.when = self.when or 3 * (leaving and REGULARLY.within(text) and not find_drugs(text))
         self.service = "service" in self.subject
         self.drugs = [hit for hit in find_drugs(text) if not is_ambiguous(hit.value)]
 
     def is_follow_up(self) -> bool:
         firm = CONDITION.split(self.text)[0]
         appointed = self.said & {"visit", "outside"} and (_when(self.passage, firm) or "appointment" in firm)
-        if ("return" in self.said and not appointed) or (
-            "waiting" in self.said and not (self.when or self.service or self.acts)
-        ):
+        if ("return" in self.said and not appointed) or ("waiting" in self.said and not (self.service or self.meets)):
             return False
+        if self.drugs and self.drugs[0].start < 14 and HELD.within(self.text) and self.context.section != "follow_up":
+            return False  # told with the drug
         if self.context.section == "follow_up":
             return self.is_an_entry()
+        if FORM_FIELD.opens(self.text) and ":" in self.text[:14] and "referral" not in self.said:
+            return False
         return not self.is_something_else() and (self.is_plainly_later() or (self.leaving and self.is_a_last_order()))
 
     def is_an_entry(self) -> bool:
         """Under a heading, all counts but a table's header, a signature, advice and drugs."""
         cells = [cell.quote for cell in self.passage.cells]
-        if len(cells) > 1 and is_header_row(cells, emphasised=False):
+        if (
+            len(cells) > 1
+            and (is_header_row(cells, emphasised=False) or not re.search(r"\d| \w+ ", "".join(cells)))
+            and not self.subject
+        ):
             return False
-        if FORM_FIELD.match(self.text) and not (self.when or self.meets):
+        if FORM_FIELD.opens(self.text) and not (self.when or self.meets):
             return False
         issue = "living" not in self.said and any(it.value.kind == "condition" for it in find_terms(self.text))
-        issue = issue or bool(ASKED.search(self.text))
-        return bool(self.subject or self.acts or (not self.drugs and (self.when or "outside" in self.said or issue)))
+        issue = issue or ASKED.within(self.text)
+        acts = self.acts and "living" not in self.said
+        return bool(self.subject or acts or (not self.drugs and (self.when or "outside" in self.said or issue)))
 
     def is_something_else(self) -> bool:
         """A drug order, a result, or a visit that is over or not needed."""
         text, said, context = self.text, self.said, self.context
         if self.drugs and not (self.meets and self.when):
             opens = (self.drugs[0].start < 12 or self.passage.columns) and "outside" not in said
-            if opens or (not self.when and re.search(r"(?i)\b(?:until|till)\b", text)):
+            if opens or (not self.when and HELD.within(text)) or not (self.subject or ASKED.within(text)):
                 return True
-        if "needless" in said or ("over" in said and not (self.acts and (self.when or FUTURE.search(text)))):
+        if "needless" in said or ("over" in said and not (self.acts and (self.when or FUTURE.within(text)))):
             return True
         reported = context.section in ("results", "microbiology", "imaging") or context.kind in (
             "imaging",
             "laboratory",
         )
-        arranged = ARRANGED.search(text)
+        arranged = ARRANGED.within(text)
         return bool(
-            (reported and not arranged) or (PAST.search(text) and not (self.acts and arranged)) or _is_denied(text)
+            (reported and not arranged)
+            or (PAST.within(text) and not (self.acts and arranged) and not re.search(r"(?i)referral", text))
+            or _is_denied(text)
         )
 
     def is_short(self) -> bool:
-        return len(self.text.split()) <= 10 and (self.service or not A_RESULT.search(self.text))
+        return len(self.text.split()) <= 10 and (
+            self.service or not (A_RESULT.within(self.text) or VALUES.search(self.text))
+        )
 
     def is_plainly_later(self) -> bool:
         """It names a place outside the hospital, or a time a week or more ahead."""
         here = "ward" in self.said
         community = any(hit.value.name in COMMUNITY for hit in find_terms(self.text)) and (self.leaving or not here)
         if community or ("outside" in self.said and not here):
-            asked = ((self.acts or ASKED.search(self.text) or AT_HOME.search(self.text)) and self.subject) or (
-                self.subject and OUTPATIENT.search(self.text)
+            asked = ((self.acts or ASKED.within(self.text) or AT_HOME.within(self.text)) and self.subject) or (
+                self.subject and OUTPATIENT.within(self.text)
             )
             in_passing = self.context.kind in ("nursing", "pharmacy", "admission", "emergency") and not self.leaving
             if self.when or (asked and not in_passing):
@@ -208,22 +229,26 @@ class _Sentence:
         text, section = self.text, self.context.section
         if "ward" in self.said and self.when < 2:
             return False
-        if self.when and (self.subject or self.meets or WOUND.search(text)):
+        if self.when and (self.subject or self.meets or WOUND.within(text)):
             return bool(self.acts or self.is_short() or self.service)
         if self.when >= WEEK and not self.drugs and "living" not in self.said and section in ("advice", "plan"):
             return True
         final = (self.context.kind == "discharge" or "scheduled" in text) and section not in ("advice", "pending")
-        asked = final and "task" in self.said and (ASKED.search(text) or (self.subject and REQUESTED.search(text)))
-        return bool(asked or (self.service and self.meets) or re.search(r"(?i)\breferral\b", text))
+        asked = final and "task" in self.said and (ASKED.within(text) or (self.subject and REQUESTED.within(text)))
+        services = [hit for hit in find_terms(text) if hit.value.kind == "service"]
+        named = self.service and any(FUTURE.opens(text[hit.end :]) for hit in services)
+        named = named or (self.service and "outside" in self.said and self.is_short())
+        return bool(asked or named or (self.service and self.meets) or re.search(r"(?i)\breferral\b", text))
 
 
 def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
     cued = (
         passage.context.section == "follow_up"
-        or AT_HOME.search(text)
+        or AT_HOME.within(text)
         or meanings("follow_up", text) - {"living", "ward"}
     )
     timed = cued or find_dates(text) or INTERVAL.search(text) or DAY.search(text)
+    timed = timed or (leaving and (REGULARLY.within(text) or FUTURE.within(text)))
     return bool(timed) and _Sentence(passage, text, leaving).is_follow_up()
 
 
@@ -240,15 +265,19 @@ def _label(passage: Passage, text: str) -> Span | None:
     named = any(hit.value.kind == "service" for hit in find_terms(heading.quote))
     refers = any(hit.value == "referral" for hit in cues("follow_up").find(heading.quote))
     reviews = not _subject(text) and not passage.columns and follows_heading(passage) and len(text.split()) < 8
-    return heading if named or refers or reviews else None
+    return heading if ((named or refers) and "service" not in _subject(text)) or reviews else None
 
 
 def _is_advice(passage: Passage, text: str) -> bool:
     said, section = meanings("follow_up", text), passage.context.section
     if "return" in said and section not in ("course", "history"):
         return bool(re.search(r"(?i)\b(?:if|for|case|should|any|sos)\b", text))
-    if passage.columns or FORM_FIELD.match(text) or len(text.split()) > 40 or "__" in text:
+    if passage.columns or FORM_FIELD.opens(text) or len(text.split()) > 40 or "__" in text:
         return False
+    if term(text.rstrip(".")):
+        return False
+    if FORBIDS.within(text[:30]) and passage.context.kind != "nursing" and section not in ("course", "history"):
+        return not find_drugs(text)
     if section == "advice":
         return not find_drugs(text) or ("living" in said and ":" not in text)
     opens = (first := cues("follow_up").first(text)) is not None and first.value == "living" and first.start < 25

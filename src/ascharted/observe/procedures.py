@@ -1,5 +1,6 @@
 """Finds procedures, and tells those done in this stay from those planned, declined or long past."""
 
+import calendar
 import datetime
 import re
 from collections.abc import Iterator, Sequence
@@ -8,13 +9,14 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion, cue
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.facts import Assertion, Fact, Procedure
 from ascharted.clinical.phrases import Phrase, find_phrases
 from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis
+from ascharted.observe.others import is_anothers, is_maternity
 from ascharted.observe.passage import Passage
 from ascharted.observe.pieces import bounded, follows_heading
 
@@ -26,10 +28,10 @@ OLD = ("past_history", "past_surgery")
 CLAUSE = re.compile(r"[;]|\b(?:but|so|however|because|although)\b", re.IGNORECASE)
 YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d\b(?![-/.]\w| ?(?:ml|cc|mg|g|hrs?|h|units)\b)", re.IGNORECASE)
 NOTHING_YET = re.compile(r"[\W\d]*(?:(?:an?|the|s/p|status post)\b\W*)?", re.IGNORECASE)
-TOLD_OF = re.compile(r"\b(?:had|has|underwent|undergone|with an?)\b", re.IGNORECASE)
-NOW = re.compile(r"\b(?:today|this morning|in (?:the )?(?:ED|ER|resus)|on arrival|here)\b", re.IGNORECASE)
+TOLD_OF = Phrases("procedures", "told of")
+NOW = Phrases("procedures", "this stay")
 LATER = re.compile(r"[\w ]{,20}? (?:in|after|within) \S+ ?(?:days?|w(?:ee)?ks?|months?|/52|/12)", re.IGNORECASE)
-STATE = re.compile(r" (?:is|are|would|can|site|wound|scar|clips|functioning|working)\b", re.IGNORECASE)
+STATE = Phrases("procedures", "a state")
 OF = re.compile(r" of (?:an? |the )?", re.IGNORECASE)
 COUNT = r"(?:\d|one|two|three|four|five|six) ?"
 AMOUNT_BEFORE = re.compile(rf"\b{COUNT}(?:(?:u|units?|pints?|pools?|bags?)\b[a-z ]{{,22}})?$", re.IGNORECASE)
@@ -43,6 +45,10 @@ CLOSED = re.compile(
     r"\blac(?:eration)?s?\b[\w ,]{,30}(?:repaired|closed) with [\w -]{,20}(?:staples|sutures|glue)", re.I
 )
 NOT_USED = re.compile(r"[\w ]{,25},? but (?:was )?(?:not|never) \w+ed\b", re.IGNORECASE)
+MONTH = re.compile(rf"\bin ({'|'.join(calendar.month_name[1:])})\b")
+DAYS_ON = re.compile(r"\W*(?:D|day ?)\d\d? ", re.IGNORECASE)  # "D1 lap chole"
+WENT = Phrases("procedures", "went")
+ONLY_PLANNED = Phrases("procedures", "only planned")
 NEAR = 40  # characters
 MOST_WORDS = 30
 
@@ -53,11 +59,13 @@ class Mention(NamedTuple):
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
+    maternity = is_maternity(passages)
     mentions = [
         mention
         for passage in bounded(passages)
         if passage.context.section not in UNREAD and not passage.context.section.endswith("medications")
         for mention in _mentions(passage)
+        if not is_anothers(passage.text, passage.text.find(mention.fact.text), maternity)
     ]
     others: dict[Reading, dict[str, datetime.datetime]] = {"past": {}, "absent": {}, "planned": {}}
     for fact, reading in sorted(mentions, key=lambda mention: mention.fact.context.moment):
@@ -127,7 +135,7 @@ def _entry(passage: Passage, named: Sequence[Phrase]) -> Mention | None:
         return None
     dates = passage.calendar.find(text)
     day = dates[0].value if dates else context.day if context.kind == "procedure" else None
-    intended = passage.heading is not None and bool(re.search(r"(?i)plan|propos|schedul", passage.heading.quote))
+    intended = passage.heading is not None and ONLY_PLANNED.within(passage.heading.quote)
     fact = Procedure(
         text=", ".join(cell.quote for cell in passage.cells if cell.quote).rstrip("."),
         evidence=(passage.span,),
@@ -180,19 +188,24 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     counted = counted if context.section != "plan" else None
     done = witnessed or lead in ("done", "done before") or bool(counted and not lead and "intended" not in around)
     arriving = context.kind in ("admission", "emergency") and context.section in ("", "history", "complaint")
-    told_of = arriving and (lead == "since" or TOLD_OF.search(before)) and not NOW.search(text)
+    told_of = arriving and (lead == "since" or TOLD_OF.within(before)) and not NOW.within(text)
+    month = MONTH.search(after[:NEAR])
+    told_of = told_of or (
+        month and passage.calendar.near and month[1] != f"{passage.calendar.near:%B}" and not find_dates(text)
+    )
+    told_of = told_of or (arriving and re.match(r" last [A-Z]", after))
     if context.section in OLD or told_of or "old" in meanings("procedures", f"{before[-25:]}; {after[:25]}"):
         return "bare" if done and phrase.term.name.endswith("dialysis") and not arriving else "past"
     if context.section == "follow_up" or (lead == "intended before" and not sequel) or LATER.match(after):
         return "planned"
     if not done and "taken out" in meanings("procedures", after[:16]) and phrase.term.nature != "lasting":
         lead = "since"
-    if lead == "since" and context.kind != "imaging":
+    if (lead == "since" or DAYS_ON.fullmatch(before)) and context.kind != "imaging":
         return "since"
     if done:
         return "present"
     opens = NOTHING_YET.fullmatch(text, 0, first.start) or passage.calendar.find(text[: first.start])
-    if "intended" in around or context.section == "plan" or STATE.match(after):
+    if "intended" in around or context.section == "plan" or STATE.opens(after):
         return "planned"
     if context.kind == "procedure":
         return "present" if opens else "bare"
@@ -217,9 +230,11 @@ def _lead(text: str, phrase: Phrase) -> str | None:
         others = [it for it in find_phrases(text) if hit.end <= it.head.start < start and it.term.kind == "procedure"]
         if others and not text[hit.end : others[0].start].count(","):
             between = text[others[-1].end : phrase.start].replace(",", "")
-        if re.search(r"[,;:]", between) or len(between.split()) > (1 if hit.value == "intended before" else 4):
+        if re.search(r"[,;:]", between.lstrip(":") if hit.value == "since" else between) or len(between.split()) > (
+            1 if hit.value == "intended before" else 4
+        ):
             return None
-        if hit.value == "intended before" and re.search(r"(?i)\b(?:taken|went|brought|returned)\b", text[: hit.start]):
+        if hit.value == "intended before" and WENT.within(text[: hit.start]):
             return "done before"
         return hit.value
     return None

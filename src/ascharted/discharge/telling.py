@@ -1,0 +1,90 @@
+"""Words the chosen sentences as a story: dated, with orders told as plans and fragments as what they are."""
+
+import datetime
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from ascharted.clinical.cues import Phrases, meanings
+from ascharted.clinical.dates import find_dates
+from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
+from ascharted.clinical.facts import Event
+from ascharted.clinical.phrases import find_phrases
+from ascharted.clinical.terms import find_terms
+from ascharted.core.statement import Statement
+from ascharted.discharge.wording import lowered, short_date, stated, unshouted
+
+ORDER = Phrases("course", "order")
+A_VERB = Phrases("course", "a verb")
+PARTICIPLE = re.compile(r"\b[a-z]{3,}(?:ed|ing)\b", re.IGNORECASE)
+PRESENTED, DIAGNOSIS, WORKING, PROCEDURE = (
+    "Presented with ", "The diagnosis was ", "The working diagnosis was ", "Procedure: ",
+)  # fmt: skip
+PLAN, TREATMENT = "The plan was to ", "Treatment plan: "
+
+
+def told(events: Sequence[Event], arrival: Event | None, verdict: Event | None) -> Iterator[Statement]:
+    """Only a date and a few words of introduction are added. A run of one note's orders is one sentence."""
+    day: datetime.date | None = None
+
+    def part(event: Event) -> tuple[str, object]:
+        lead = _introduction(event, event is arrival, event is verdict) if event.observer != "model" else ""
+        return lead, event.context.note if lead in (PLAN, TREATMENT, WORKING) else event
+
+    for (lead, _), run in groupby(events, part):
+        first, *more = run
+        texts = [unshouted(event.text) for event in (first, *more)]
+        text = "; ".join(lowered(it).rstrip(".") for it in texts) if lead else texts[0]
+        context = first.context
+        looks_back = context.kind == "discharge" and (context.section != "" or day is None)
+        if context.day and not looks_back and (day is None or context.day > day):
+            day = context.day
+            lead = lead if find_dates(text[:14]) and first is not arrival else f"{short_date(day)}: {lead}"
+        whole = replace(first, text=text, evidence=tuple(span for it in (first, *more) for span in it.evidence))
+        stop = "" if text.endswith((".", "?", "!")) else "."
+        yield stated(whole, f"{lead}{{}}{stop}", "place_in_chart" if lead else None)
+
+
+def is_an_order(text: str) -> bool:
+    return ORDER.opens(text) and not re.match(r"\w+(?:-on| (?:of|in|was|is))\b", text)
+
+
+def has_a_verb(text: str) -> bool:
+    return A_VERB.within(text) or bool(PARTICIPLE.search(text))
+
+
+def is_only_a_diagnosis(text: str) -> bool:
+    """It opens with the name of a condition, and goes on to nothing but more of them."""
+    phrases = find_phrases(text)
+    opens = bool(phrases) and phrases[0].term.kind == "condition" and len(text[: phrases[0].start].split()) < 2
+    return opens and not A_VERB.within(text) and not meanings("story", text[phrases[0].end :]) & {"response", "action"}
+
+
+def _introduction(event: Event, arrival: bool, verdict: bool) -> str:
+    text, section = event.text, event.context.section
+    said = meanings("story", text)
+    if is_an_order(text):
+        return PLAN
+    if "arrival" in said:
+        return ""
+    if (verdict or section == "provisional_diagnosis") and is_only_a_diagnosis(text) and ":" not in text:
+        return WORKING if section == "provisional_diagnosis" else DIAGNOSIS
+    if arrival:
+        opening = [it for it in find_phrases(text) if len(text[: it.start].split()) < 5]
+        return PRESENTED if opening and not A_VERB.within(text) and not re.match(r"\d+ ?[MF]\b", text) else ""
+    if section == "procedures" and not A_VERB.within(text) and not re.search(r"[a-z]ed\b", text.split(" ")[0]):
+        return PROCEDURE if any(it.term.kind == "procedure" for it in find_phrases(text[:60])) else ""
+    if has_a_verb(text) or is_only_a_diagnosis(text):
+        return ""
+    treats = (
+        any(not is_ambiguous(hit.value) for hit in find_drugs(text))
+        or find_classes(text)
+        or any(it.value.kind == "therapy" for it in find_terms(text))
+    )
+    ordered = section in ("plan", "assessment", "ward_medications") or event.context.kind in ("admission", "emergency")
+    ordered = ordered and section not in ("history", "complaint", "examination")
+    return (
+        TREATMENT if treats and ordered and not said & {"finding", "response", "sign"} and ":" not in text[:20] else ""
+    )

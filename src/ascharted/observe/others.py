@@ -1,0 +1,49 @@
+"""Tells the illnesses and operations of other people from the patient's own."""
+
+import re
+from collections.abc import Sequence
+
+from ascharted.clinical.cues import Phrases, cues
+from ascharted.clinical.lexicon import located
+from ascharted.observe.passage import Passage
+
+STRANGER = Phrases("diagnoses", "someone else")
+BABY = Phrases("diagnoses", "baby")
+MOTHERS_CHART = Phrases("diagnoses", "a mother's chart")
+BABYS_CHART = Phrases("diagnoses", "a baby's chart")
+PATIENT = Phrases("diagnoses", "the patient")
+HAS = Phrases("diagnoses", "has an illness")
+KNOWN = Phrases("diagnoses", "is known to have")
+GRAVIDA = re.compile(r"\bG\d ?P\d|\bP\d ?(?:L|\+)\d")
+ASIDE = re.compile(r",? who | ?\((?:who |her ?self |him ?self )?")
+REACH = 80  # characters
+
+
+def is_maternity(passages: Sequence[Passage]) -> bool:
+    """The chart is a mother's, so that what it says of the baby is not said of the patient."""
+    texts = [passage.text for passage in passages]
+    return any(GRAVIDA.search(it) or MOTHERS_CHART.within(it) for it in texts) and not any(
+        map(BABYS_CHART.within, texts)
+    )
+
+
+def is_anothers(text: str, start: int, maternity: bool) -> bool:
+    """The name at this offset belongs to someone named before it: "her son, who has autism", "the donor had"."""
+    relatives = [hit for hit in cues("assertion").find(text) if hit.value == "relative"]
+    strangers = located(STRANGER.find(text), BABY.find(text) if maternity else ())
+    before = [it for it in located(relatives, strangers) if 0 < start - it.end < REACH]
+    if not before:
+        return False
+    person = max(before, key=lambda it: (it.end, it in strangers))
+    between = text[person.end : start]
+    if PATIENT.within(between) or re.search(r"[;)]", between):
+        return False
+    if between == " " and not text[: person.start].strip().rpartition(":")[2]:
+        return person in strangers or not maternity or ":" in text[: person.start]  # "Father diabetic"
+    if aside := ASIDE.match(between):
+        rest = between[aside.end() :]
+        return "," not in rest and (HAS.opens(rest) or not rest)
+    subject = len(text[: person.start].split()) < 3 and not between.startswith((" delivered", " born"))
+    if person not in strangers:
+        return subject and KNOWN.opens(between)
+    return HAS.within(between[:30]) or (subject and maternity)
