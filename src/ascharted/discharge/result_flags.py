@@ -7,23 +7,19 @@ from itertools import pairwise
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import cues, meanings
-from ascharted.clinical.drugs import find_drugs
-from ascharted.clinical.facts import AnyFact, Diagnosis, FollowUp, Order, Procedure, Result
-from ascharted.clinical.labs import INCIDENTAL, STATE, find_tests, known_test, limits_in, number_in, takes_unit
+from ascharted.clinical.facts import AnyFact, Diagnosis, FollowUp, Procedure, Result
+from ascharted.clinical.labs import STATE, find_tests, known_test, limits_in, number_in, takes_unit
 from ascharted.clinical.lexicon import Lexicon, words
 from ascharted.clinical.tables import table
-from ascharted.core.source import Span
 from ascharted.core.statement import Flag, Severity, flag
 from ascharted.core.tables import Row
-from ascharted.discharge.series import Reading, Series, last_day, rules, series_of
+from ascharted.discharge.incidental import without_follow_up
+from ascharted.discharge.resistance import resistance
+from ascharted.discharge.series import Reading, Series, clip, last_day, rules, series_of
 
 SAME_TIME = datetime.timedelta(minutes=60)
 MOST_RECOVERED = 2
 CANCER = re.compile(r"(?i)cancer|carcinom|oncolog|malignan|lymphom|melanom|tumou?r|\bMDT\b")
-RESISTANT = re.compile(r"[\s|:=(–-]*(?:[<>≤≥=]* ?[\d./]+[\s|(]*)?(?:R\b|(?i:resistant))")
-RESISTANT_TO = re.compile(
-    r"(?:(?i:resistan(?:t|ce))(?: to|:| -)|\bR(?: to|:| -))((?:(?![.;]|(?i:sensitive|susceptible)|\bS\b).){0,160})"
-)
 
 
 def result_flags(facts: Sequence[AnyFact]) -> list[Flag]:
@@ -36,10 +32,10 @@ def result_flags(facts: Sequence[AnyFact]) -> list[Flag]:
         *(it for it in found if it not in quiet),
         *_blood_cultures(results, facts),
         *_unnoticed(results, facts),
-        *_resistance(results, facts),
+        *resistance(results, facts),
         *_malignancy(results, facts),
         *_culture_against_imaging(results),
-        *_incidental(results, facts),
+        *without_follow_up(results, facts),
     ]
 
 
@@ -54,10 +50,6 @@ def is_positive(result: Result) -> bool:
 def _affirms(text: str, cue_table: str, *wanted: str) -> bool:
     hits = (hit for hit in cues(cue_table).find(text) if hit.value in wanted)
     return any(assertion(text, hit.start, hit.end) != "absent" for hit in hits)
-
-
-def _clip(text: str) -> str:
-    return " ".join(text.split()[:35]).rstrip(".")
 
 
 def _implausible(series: Series) -> Iterator[Flag]:
@@ -219,7 +211,7 @@ def _blood_cultures(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iter
         ):
             return
     doubtful = "contaminant" in meanings("result_remarks", result.text) or ("coagulase", "negative") in organisms
-    text = f"Positive blood culture that no note mentions: {_clip(result.text)}."
+    text = f"Positive blood culture that no note mentions: {clip(result.text)}."
     yield flag(
         "critical_result", "info" if doubtful else "critical", text, *result.evidence, rule="positive_blood_culture"
     )
@@ -232,40 +224,9 @@ def _unnoticed(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[
         graded = (known := known_test(test)) and known.kind != "measured" and test in rules()
         if graded and not _expected(rules()[test], facts):
             noted = any(_in_a_note(other) for other in results if other.test == test and is_positive(other))
-            text = f"A positive result that no diagnosis mentions: {_clip(result.text)}."
+            text = f"A positive result that no diagnosis mentions: {clip(result.text)}."
             severity: Severity = "warning" if noted else "critical"
             yield flag("critical_result", severity, text, *result.evidence, rule="positive_result")
-
-
-def _resistance(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
-    orders = [fact for fact in facts if isinstance(fact, Order) and fact.stage == "discharge"]
-    dropped = {order.drug.ingredients for order in orders if order.act in ("stop", "hold", "cancel")}
-    taken = {order.drug.ingredients: order for order in orders if order.drug.ingredients not in dropped}
-    for result in results:
-        for span in result.evidence if result.test.endswith(("culture", "sensitivities", "swab")) else ():
-            for ingredients in _resisted(span.quote):
-                if ingredients and (order := taken.pop(ingredients, None)):
-                    text = (
-                        f"The organism is resistant to {order.drug.name}, ordered at discharge. {_clip(result.text)}."
-                    )
-                    yield flag(
-                        "conflict",
-                        "critical",
-                        text,
-                        *order.evidence,
-                        result.evidence[0],
-                        span,
-                        rule="resistant_organism",
-                    )
-
-
-def _resisted(text: str) -> Iterator[tuple[str, ...]]:
-    """From "amoxicillin R" and "resistant to amoxicillin and trimethoprim"."""
-    lists = [range(*match.span(1)) for match in RESISTANT_TO.finditer(text)]
-    for hit in find_drugs(text):
-        marked = RESISTANT.match(text, hit.end) and not RESISTANT_TO.search(text[hit.end : hit.end + 20])
-        if marked or any(hit.start in listed for listed in lists):
-            yield hit.value.ingredients
 
 
 def _malignancy(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
@@ -273,7 +234,7 @@ def _malignancy(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator
     malignant = [result for result in reports if _affirms(result.text, "result_status", "malignant")]
     known = (fact.text for fact in facts if isinstance(fact, Diagnosis | FollowUp) and _in_a_note(fact))
     if malignant and not any(map(_in_a_note, malignant)) and not any(map(CANCER.search, known)):
-        text = f"A malignant result that no diagnosis or follow-up mentions: {_clip(malignant[0].text)}."
+        text = f"A malignant result that no diagnosis or follow-up mentions: {clip(malignant[0].text)}."
         yield flag("critical_result", "critical", text, *malignant[0].evidence, rule="malignant_result")
 
 
@@ -291,72 +252,8 @@ def _culture_against_imaging(results: Sequence[Result]) -> Iterator[Flag]:
                 infections.find(scan.text) if any(hit.value.kind == "imaging" for hit in find_tests(scan.text)) else []
             )
             if any(assertion(scan.text, hit.start, hit.end) != "absent" for hit in hits):
-                text = f"Culture and imaging disagree. {_clip(negative[0].text)}. {_clip(scan.text)}."
+                text = f"Culture and imaging disagree. {clip(negative[0].text)}. {clip(scan.text)}."
                 yield flag(
                     "conflict", "warning", text, *negative[0].evidence, *scan.evidence, rule="culture_against_imaging"
                 )
                 break
-
-
-def _incidental(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
-    reported = {result.evidence for result in results if result.test == INCIDENTAL}
-    plans = [_topics(fact.text) for fact in facts if isinstance(fact, FollowUp) and _is_arranged(fact, reported)]
-    plans += [findings(fact.text) for fact in facts if _is_the_illness(fact)]
-    groups: list[list[Result]] = []  # a finding, and the advice that follows it
-    for result in (result for result in results if result.test == INCIDENTAL):
-        named = findings(result.text)
-        for group in groups:
-            shared = named & findings(group[0].text)
-            if shared or (not named and group[-1].context.note == result.context.note):
-                group.append(result)
-                break
-        else:
-            groups.append([result])
-    for group in groups:
-        topics = set().union(*(_topics(result.text) for result in group))
-        done = any(_done_since(result, group[0], topics) for result in results)
-        if topics and not done and not any(topics & plan for plan in plans):
-            said = ". ".join(_clip(result.text) for result in group[:2])
-            evidence = (span for result in group[:2] for span in result.evidence)
-            yield flag(
-                "missing",
-                "warning",
-                f"No follow-up is arranged for this finding: {said}.",
-                *evidence,
-                rule="incidental_finding",
-            )
-
-
-def _is_arranged(plan: FollowUp, reported: set[tuple[Span, ...]]) -> bool:
-    """A radiologist's advice arranges nothing, wherever the report is pasted."""
-    context = plan.context
-    advice = plan.evidence in reported and context.kind != "discharge"
-    return (
-        not advice and context.kind not in ("imaging", "laboratory") and context.section not in ("imaging", "results")
-    )
-
-
-def _is_the_illness(fact: AnyFact) -> bool:
-    """What the stay was for, or what was operated on, is not incidental."""
-    principal = isinstance(fact, Diagnosis) and fact.role == "principal"
-    return principal or (isinstance(fact, Procedure) and fact.assertion == "present")
-
-
-def _done_since(result: Result, advice: Result, topics: set[str]) -> bool:
-    """Advice for a further scan is met by that scan, unless it was to wait."""
-    waits = re.search(r"(?i)\b(?:weeks?|months?|years?|interval|outpatient|nodule)", advice.text)
-    later = bool(result.context.day and advice.context.day and result.context.day > advice.context.day)
-    return later and not waits and result.test in topics
-
-
-def findings(text: str) -> set[str]:
-    """The kinds of finding that a sentence names: nodule, cyst, aneurysm."""
-    hits = (hit for hit in cues("imaging").find(text) if hit.value in ("finding", "nodule"))
-    named = (words(text[hit.start : hit.end])[-1] for hit in hits)
-    return {"aneurysm" if name in ("aaa", "aneurysmal") else name.rstrip("s") for name in named}
-
-
-def _topics(text: str) -> set[str]:
-    """The findings and the kinds of scan that a sentence names."""
-    scans = {hit.value.name.removeprefix("chest ") for hit in find_tests(text) if hit.value.kind == "imaging"}
-    return findings(text) | scans | ({"x-ray"} if "radiograph" in meanings("imaging", text) else set())

@@ -6,7 +6,8 @@ from ascharted.clinical.cues import meanings
 from ascharted.clinical.facts import AnyFact, Result
 from ascharted.clinical.labs import INCIDENTAL, known_test
 from ascharted.discharge.draft import KeyResult, Point
-from ascharted.discharge.result_flags import findings, is_positive, result_flags, worded
+from ascharted.discharge.incidental import findings
+from ascharted.discharge.result_flags import is_positive, result_flags, worded
 from ascharted.discharge.series import Reading, Series, rules, series_of
 
 __all__ = ["key_results", "result_flags", "result_line"]

@@ -183,3 +183,8 @@ def age_of(facts: Sequence[AnyFact]) -> float | None:
         ):
             return int(age[1]) / {"d": 365, "w": 52, "m": 12, "": 1}[age[2]]
     return None
+
+
+def clip(text: str) -> str:
+    """As much of a result's words as a flag has room for."""
+    return " ".join(text.split()[:35]).rstrip(".")

@@ -8,7 +8,7 @@ from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.taken import ENDED, Taken
 from ascharted.core.statement import SEVERITIES, Flag
 
-__all__ = ["Patient", "check", "unchecked"]
+__all__ = ["Patient", "check", "clashes", "unchecked"]
 
 
 def check(orders: Sequence[Order], patient: Patient) -> list[Flag]:
@@ -26,6 +26,14 @@ def check(orders: Sequence[Order], patient: Patient) -> list[Flag]:
         *opioids.check(systemic, patient),
     ]
     return sorted({item.text: item for item in flags}.values(), key=lambda item: SEVERITIES.index(item.severity))
+
+
+def clashes(order: Order, others: Sequence[Order]) -> list[Flag]:
+    """The interactions and duplicates that one more drug would bring."""
+    drugs = [item for item in map(Taken.of, (order, *others)) if not item.local]
+    flags = (*interactions.check(drugs), *duplicates.check(drugs))
+    already = {flag.text for flag in (*interactions.check(drugs[1:]), *duplicates.check(drugs[1:]))}
+    return [flag for flag in flags if flag.text not in already and drugs[0].order is order]
 
 
 def unchecked(orders: Sequence[Order]) -> list[str]:
