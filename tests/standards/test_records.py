@@ -153,6 +153,14 @@ def test_notes_in_a_bundle_and_files_beside_it_are_one_chart(draft, tmp_path):
     assert "DocumentReference/d1" in str(found.flags)
 
 
+def test_two_patients_in_a_bundle_get_a_draft_each(tmp_path):
+    other = {"resourceType": "Patient", "id": "q", "name": [{"text": "Ruud Maas"}], "identifier": [{"value": "e7"}]}
+    record = bundle(*TWO_STAYS, other, request("x", "Lithium", "400 mg daily", patient="q"))
+    (tmp_path / "record.json").write_text(json.dumps(record))
+    drafts = [summary.draft for summary in discharge(tmp_path / "record.json", tmp_path / "out")]
+    assert {field(it, "mrn")[0]: list(drugs(it)) for it in drafts} == {"8841207": ["ciprofloxacin"], "e7": ["lithium"]}
+
+
 def test_our_export_reads_back(tmp_path):
     (first,) = discharge(write_chart(tmp_path / "chart"), tmp_path / "out")
     (second,) = discharge(export(first.folder, "fhir"), tmp_path / "again")
@@ -228,6 +236,12 @@ def test_a_document_is_read_from_its_entries_and_from_what_only_its_narrative_sa
     }  # fmt: skip
     assert found.medications[0].evidence[0].place == "record, To take, entry 1"
     assert field(found, "mrn") == ["5531902"] and "123456789" not in str(found)
+
+
+def test_a_drug_with_only_a_code_is_flagged(draft):
+    nameless = drug("").replace('displayName=""', 'code="855332"')
+    found = draft(cda(section("10183-2", "To take", nameless), section("11535-2", "Diagnosis", text="Gout")))
+    assert any("a code and no name: To take, entry 1" in flag.text for flag in found.flags)
 
 
 def test_an_old_plan_in_the_course_sends_no_drug_home(draft):

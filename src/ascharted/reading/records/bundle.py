@@ -122,7 +122,7 @@ def directions(sheet: Sheet, name: str, dosages: list[Json]) -> tuple[str, str]:
                 sheet, name, value, amounts[-1].get("unit") or amounts[-1].get("code", "")
             )
         route = concept(dosage.get("route")).removesuffix(" route")
-        text = text.removesuffix(f", {route}")  # after a taper it would be read as part of the last step
+        text = text.removesuffix(f" {route}").rstrip(",")  # after a taper it would be read as part of the last step
         route = "" if medicines.has_route(text) else route
         reason = concept(dosage.get("asNeededCodeableConcept"))
         needed = (dosage.get("asNeededBoolean") or reason) and not medicines.says_as_needed(text)

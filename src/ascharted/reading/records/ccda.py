@@ -81,7 +81,8 @@ class _Document:
         admitted = [it for it in visits if INPATIENT_VISITS & {code.get("code") for code in it.xpath("code|code/*")}]  # type: ignore[union-attr]
         encompassing = root.find("componentOf/encompassingEncounter")
         own = None if encompassing is None else _stay(encompassing)
-        self.stay = choose([_stay(it) for it in admitted], admission, own)
+        in_clinic = admitted and encompassing is not None and _get(encompassing, "code", "code") == "AMB"
+        self.stay = choose([_stay(it) for it in admitted], admission, None if in_clinic else own)
         # Lists and narrative speak of the document's own time, which an earlier stay must not borrow.
         later = [it for it in (own, *map(_stay, admitted)) if it and self.stay.precedes(it.start)]
         self.is_own = self.stay == own or not later
@@ -183,6 +184,8 @@ class _Document:
             scope = "food " if "food" in kind else "drug " if "drug" in kind else ""
             self.sheet.item(headings.ALLERGIES, f"No known {scope}allergies", where, void)
             return "known"
+        if not name and not void and _get(observation, f"{thing}/code", "code"):
+            self.sheet.doubt("an allergy has a code and no name", where)
         shown = observation.findall("entryRelationship[@typeCode='MFST']/observation")
         notes = [self.name(it.find("value")) or self.said(it.find("text")) for it in shown]
         notes += [status] if (status := self.status(observation)) in ("inactive", "resolved") else []
@@ -266,7 +269,9 @@ class _Document:
                     and not headings.NOTHING.fullmatch(name)
                 ):
                     self.sheet.item(DISCHARGE if heading == CURRENT else heading, "None", where)
-                keys += [key_of("medication"), key_of("drug")]
+                if not name and not _negated(act) and _get(act, f"{MATERIAL}/code", "code"):
+                    self.sheet.doubt("a medication has a code and no name", where)
+                keys += [("no", "medication"), ("no", "drug")] if name else []
             elif self.is_own or (heading != DISCHARGE and start and not self.stay.precedes(start)):
                 name, directions = self.directions(act, name, row)
                 medicine = Medicine(name, directions, self.state(act, row, telling), start, end, where)
