@@ -16,6 +16,7 @@ from tests.llm.loopback import FAULTS
 NOTES = (
     """Admission note 14 May 2026
 She came in with three days of fever and a productive cough. No chest pain.
+Allergic rhinitis, on loratadine.
 Her mother had breast cancer. No evidence of pulmonary embolism.
 She came out in blotches last spring after cefalexin.
 Home medications:
@@ -34,6 +35,7 @@ Discharge medications:
 She walks out with ibuprofen 400 mg three times daily for her ribs.
 We have yet to hear about the legionella serology.
 The breathing team expects her at their place a month from now.
+Salbutamol 200 mcg as needed for wheeze.
 If pain is bad she could go home on codeine 30 mg.""",
 )
 IBUPROFEN = "She walks out with ibuprofen 400 mg three times daily for her ribs."
@@ -73,6 +75,8 @@ LIES = {
     "not an illness": finding("diagnosis", "last spring", "She came out in blotches last spring after cefalexin."),
     "cancelled": finding("procedure", "Bronchoscopy", "Bronchoscopy"),
     "a drug as an allergy": finding("allergy", "Ramipril", "Ramipril 5 mg daily"),
+    "what a drug treats": finding("allergy", "Salbutamol", "Salbutamol 200 mcg as needed for wheeze."),
+    "an allergic illness": finding("allergy", "loratadine", "Allergic rhinitis, on loratadine."),
     "tolerated": finding("allergy", "amoxicillin", "amoxicillin without rash"),
     "wrong value": finding("result", "Potassium", "Potassium 6.6 mmol/L.", "4.1"),
     "reported": finding("awaited_test", "Chest x-ray", "Chest x-ray showed right lower lobe consolidation."),

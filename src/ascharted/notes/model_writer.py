@@ -8,7 +8,7 @@ from ascharted import gate
 from ascharted.clinical.cues import meanings
 from ascharted.core.source import Span
 from ascharted.core.statement import Statement
-from ascharted.llm import Model, ModelError, Tool, for_a_machine, revised
+from ascharted.llm import Model, ModelError, Tool, for_a_machine, revised, wording
 from ascharted.notes.case import Case, Criterion
 from ascharted.notes.dialogue import utterances
 from ascharted.notes.draft import SECTIONS, TO_CHECK, Line, VisitNote
@@ -60,7 +60,7 @@ def write_with(model: Model, case: Case) -> VisitNote:
         if proposed.section not in SECTIONS or proposed.section == TO_CHECK:
             return ["There is no such section."]
         made = line(proposed)
-        return gate.check(made, ledger).reasons or _misplaced(made, by_rules.statements)
+        return wording.objections(made, ledger, also=made.section) or _misplaced(made, by_rules.statements)
 
     try:
         kept, _ = revised(
@@ -105,9 +105,9 @@ def _share_words(a: Line, b: Line) -> bool:
 
 
 def _restated(line: Line, others: Sequence[Line]) -> bool:
-    """The others say all that the line does. The gate lets a plain word go, so names and numbers are sought too."""
+    """The others say all that the line does."""
     text = " ".join(it.text.rstrip(".") + "." for it in others if _share_words(it, line))
-    return bool(text) and gate.compare(line.text, text).passed and _all_in(_weighty(read(line.text)), text)
+    return bool(text) and wording.restates(text, line.text)
 
 
 def _replaces(line: Line, gone: Iterable[Line]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from ascharted import gate
 from ascharted.clinical.assertion import assertion, find_cues
 from ascharted.clinical.cues import cues, meanings
-from ascharted.clinical.dosing import parse_dosing
+from ascharted.clinical.dosing import find_amounts, find_frequencies, parse_dosing
 from ascharted.clinical.drugs import drug, find_classes, find_drugs
 from ascharted.clinical.facts import (
     Advice,
@@ -102,6 +102,8 @@ def order(cited: Cited, stage: Stage, act: str, dose: str) -> Order:
     parts = len(mention.drug.ingredients)
     dosing = parse_dosing(mention.rest(text, clause.end), parts)
     _require(_agrees(parse_dosing(dose[:LONGEST_NAME], parts), dosing), "the dose is not the quote's")
+    altered = clause.act != "take" or dosing.taper or len(find_amounts(text[clause.start : clause.end])) > 1
+    _require(stage != "home" or not altered, "the quote does not show the stage")
     known = mention.drug.ingredients and (stage != "home" or dosing.timing)
     _require(known or dosing.dose, "the quote orders nothing")
     fact = cited.fact(text[clause.start : clause.end].strip(" ,;"))
@@ -139,7 +141,8 @@ def finding(cited: Cited, kind: Kind, value: str) -> AnyFact:
         return _task(cited, kind)
     passage, (start, end, _) = cited.passage, cited.where
     state = assertion(passage.text, start, end)
-    _require(state != "relative" and passage.context.section != "family", "it is a relative's")
+    another = state == "relative" or "someone else" in meanings("model", passage.text[:start])
+    _require(not another and passage.context.section != "family", "it is someone else's")
     if kind == "allergy":
         return _allergy(cited)
     if kind == "awaited_test":
@@ -160,7 +163,7 @@ def finding(cited: Cited, kind: Kind, value: str) -> AnyFact:
         return Procedure(**cited.fact(name), concept=concept or name.lower())
     if kind == "principal_diagnosis":
         _require("past" not in meanings("model", passage.text), "the quote does not show the kind of fact")
-        return Detail(**cited.fact(name), field=kind)
+        return Detail(**cited.fact(name), field=kind, weight=1 + cited.leaving)
     return Diagnosis(**cited.fact(name), concept=concept or name.lower(), role="listed", assertion=state)
 
 
@@ -194,7 +197,12 @@ def _allergy(cited: Cited) -> Allergy:
     """The allergen is the substance that stands nearest to the word of allergy."""
     text, name = cited.passage.text, cited.where
     hits = [*cues("allergies").find(text), *cues("model").find(text)]
-    signs = [hit for hit in hits if hit.value in ("allergic", "reaction", "allergy")]
+    illnesses = [term for term in find_terms(text) if term.value.nature == "chronic" or "allergic" in term.value.name]
+    signs = [
+        hit
+        for hit in hits
+        if hit.value in ("allergic", "reaction", "allergy") and all(hit.start != it.start for it in illnesses)
+    ]
     _require(signs and not any(hit.value in ("none", "tolerated") for hit in hits), "the quote shows no allergy")
 
     def distance(hit: Hit[Any]) -> int:
@@ -205,7 +213,9 @@ def _allergy(cited: Cited) -> Allergy:
     listed = own or cues("allergies").get(cited.name) == "substance" or any(it.value == "allergic" for it in signs)
     asserted = all(assertion(text, sign.start, sign.end) in ("present", "past") for sign in signs)
     nearest = distance(own or name) <= min([FURTHEST, *map(distance, substances)])
-    treats = meanings("orders", text[: name.start][-30:]) & {"start", "continue", "done", "future", "switch"}
+    treats: object = meanings("orders", text[: name.start][-30:]) & {"start", "continue", "done", "future", "switch"}
+    dosed = find_amounts(text) or find_frequencies(text) or cited.passage.context.section in LISTS
+    treats = treats or (dosed and all(sign.value != "allergic" for sign in signs))
     warns = meanings("follow_up", text) & {"return"} or "unsettled" in meanings("model", text)
     _require(listed and asserted and nearest and not (treats or warns), "the quote shows no allergy")
     _require(len(sentences(text)) == 1, "the quote is not one sentence")
@@ -217,9 +227,11 @@ def _awaited(cited: Cited) -> AwaitedTest:
     clause = CLAUSE_END.split(text[: name.start])[-1] + CLAUSE_END.split(text[name.start :])[0]
     said = meanings("result_status", clause)
     waits = said & {"pending", "awaiting"} and not said & {"undone", "none"}
-    _require((waits and cited.leaving) or "awaited" in meanings("model", clause), "nothing is awaited")
     tests = find_tests(cited.named.quote, loose=True)
-    _require(tests or (cited.leaving and not find_drugs(cited.named.quote)), "nothing is awaited")
+    plainly = "awaited" in meanings("model", clause) and (tests or cited.leaving)
+    _require(
+        (plainly or (waits and tests and cited.leaving)) and not find_drugs(cited.named.quote), "nothing is awaited"
+    )
     return AwaitedTest(**cited.fact(text), test=tests[0].value.name if tests else cited.named.quote.lower())
 
 
@@ -231,6 +243,6 @@ def _result(cited: Cited, value: str) -> Result:
     if not number or float(number[1]) != float(said[1]):
         raise Unsupported("the value is not the quote's")
     test, unit = tests[0].value, number[2].rstrip(".,;)")
-    _require(not unit or takes_unit(test, unit), "the quote gives no value of a known test")
-    fact = cited.fact(f"{cited.named.quote} {number[1]} {unit}".strip())
-    return Result(**fact, test=test.name, value=float(said[1]), unit=unit or None)
+    _require(unit and takes_unit(test, unit), "the quote gives no value of a known test")
+    fact = cited.fact(f"{cited.named.quote} {number[1]} {unit}")
+    return Result(**fact, test=test.name, value=float(said[1]), unit=unit)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ascharted import gate
 from ascharted.clinical.drugs import drug, is_high_risk
-from ascharted.clinical.facts import Advice, Allergy, AnyFact, Detail, Diagnosis, FollowUp, Order
+from ascharted.clinical.facts import Advice, Allergy, AnyFact, AwaitedTest, Detail, Diagnosis, FollowUp, Order
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
 from ascharted.core.statement import Flag, Severity, Statement, flag
@@ -26,7 +26,10 @@ def not_done(work: str, problem: str) -> Flag:
 def join(case: Case, facts: Sequence[AnyFact], author: str) -> str:
     """Every tool runs again on the facts of both observers, and that second draft is held against the first."""
     before = case.draft
-    new = [fact for fact in facts if not any(_repeats(fact, known) for known in (*case.facts, *case.proposed))]
+    new: list[AnyFact] = []
+    for fact in facts:
+        if not any(_repeats(fact, known) for known in (*case.facts, *case.proposed, *new)):
+            new.append(fact)
     case.flag(*(item for fact in new if isinstance(fact, Detail) for item in _suggestion(case, fact)))
     new = [fact for fact in new if not isinstance(fact, Detail)]
     if not new:
@@ -63,6 +66,8 @@ def _repeats(fact: AnyFact, known: AnyFact) -> bool:
     """The rules have read the same thing from the same words, and have already weighed it."""
     if isinstance(fact, Allergy) and isinstance(known, Allergy) and fact.substance and known.substance:
         return same_product(fact.substance, known.substance)
+    if isinstance(fact, AwaitedTest) and isinstance(known, AwaitedTest):
+        return fact.test == known.test or fact.evidence[0].overlaps(known.evidence[0])
     alike = type(fact) is type(known) or {type(fact), type(known)} == {FollowUp, Advice}
     if not alike or not any(span.overlaps(fact.evidence[0]) for span in known.evidence):
         return False
@@ -74,14 +79,17 @@ def _repeats(fact: AnyFact, known: AnyFact) -> bool:
 
 
 def _suggestion(case: Case, fact: Detail) -> Iterator[Flag]:
-    """A field keeps its value or its marker. The flag shows the chart's words, and none of the model's."""
+    """A field keeps its value or its marker. The flag shows the chart's words, and none of the model's.
+
+    A diagnosis from before the day of discharge has a weight of 1: it is history, and no rival.
+    """
     if fact.field not in ("principal_diagnosis", "discharge_condition", "disposition"):
         return
     span, values, label = fact.evidence[0], case.draft.fields[fact.field].values, LABELS[fact.field]
     points = f'the model points to "{span.quote}" ({span.place})'
     if not values:
         yield flag("missing", "warning", f"The rules found no {label}, and {points}.", span, rule=RULE)
-    elif fact.field == "principal_diagnosis" and not any(_one_diagnosis(it, fact) for it in values):
+    elif fact.field == "principal_diagnosis" and fact.weight > 1 and not any(_one_diagnosis(it, fact) for it in values):
         text = f'The {label} is shown as "{values[0].text}", but {points}. Confirm which is meant.'
         yield flag("conflict", "warning", text, *values[0].evidence, span, rule=RULE)
 

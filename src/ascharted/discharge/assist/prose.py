@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascharted import gate
 from ascharted.core.source import Ledger
 from ascharted.core.statement import Statement
 from ascharted.discharge.assist.join import not_done
 from ascharted.discharge.case import Case
-from ascharted.llm import Model, ModelError, Tool, fenced, for_a_machine, revised
+from ascharted.llm import Model, ModelError, Tool, fenced, for_a_machine, revised, wording
 
 MOST_JOINED = 3
 DAY = re.compile(r"\d\d? [A-Z][a-z]{2}: ")
@@ -50,8 +49,9 @@ def reword_course(case: Case, model: Model, lessons: str) -> str:
             return ["Tell only the lines given, and start a new sentence at each date."]
         lines = [offered[number] for number in numbers]
         claim = _claim(sentence, lines)
-        lost = [gate.compare(line.text.removeprefix(_day(line)), claim.text) for line in lines]
-        return gate.check(claim, ledger).reasons or ["It drops part of a line." for it in lost if not it.passed][:1]
+        old = [line.text.removeprefix(_day(line)) for line in lines]
+        dropped = [f"It drops part of: {text}" for text in old if not wording.restates(claim.text, text)]
+        return wording.objections(claim, ledger, also=" ".join(old)) or dropped
 
     prompt = PROMPT.format(lines=fenced("lines", listing), lessons=lessons)
     try:

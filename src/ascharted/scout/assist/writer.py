@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from ascharted import gate
 from ascharted.clinical.lexicon import words
 from ascharted.core.source import Span
-from ascharted.llm import Model, ModelError, Tool, fenced, gives_orders, revised
+from ascharted.llm import Model, ModelError, Tool, fenced, gives_orders, revised, wording
 from ascharted.scout import coverage
 from ascharted.scout.analysis import Analysis, Gap
 from ascharted.scout.claims import NONE_FOUND, Claim, ClaimType, Vetter
@@ -182,7 +182,8 @@ class _Editor:
             # A search's record repeats the words that were searched for, which a model may have chosen.
             if record.kind == "search" and not (record.get("status") == "empty" and NONE_FOUND.search(claim.text)):
                 reasons.append("A search shows only that nothing was found.")
-        return reasons
+        cited = (f"{span.source} {self.ledger[span.source].text}" for span in claim.evidence)
+        return reasons or list(wording.objections(claim, self.ledger, also=" ".join(cited)))
 
 
 def _faults_of_phrase(phrase: str, known: set[str]) -> Iterator[str]:
