@@ -56,6 +56,8 @@ def test_two_values_are_both_kept():
         ("Her son has a penicillin allergy.", []),
         ("She had anaphylaxis to ceftriaxone in 2019.", ["anaphylaxis to ceftriaxone"]),
         ("Allergies: Zyxorin (rash)", ["Zyxorin (rash)"]),
+        ("Allergy\nNot known to have any drug allergy", ["Not known to have any drug allergy"]),
+        ("She is allergic to nuts (carries a pen) and to doxycycline.", ["nuts (carries a pen)", "doxycycline"]),
     ],
 )
 def test_allergies(line, shown):

@@ -77,3 +77,17 @@ def test_banners(banner):
     fields = {name: " ".join(texts(field.values)) for name, field in outcome.draft.fields.items()}
     assert "varnhagen" in fields["name"].lower()
     assert (fields["mrn"], fields["date_of_birth"], fields["sex"]) == ("7712093", "1950-02-14", "female")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        FIRST + "Diagnosis: gout\nSeen on the ward.\nDr Una Tolan, SHO, MCRN 418822",
+        "Jabatan Perubatan   Ilse Varnhagen   7712093\nDiagnosis: gout",
+        "OUR LADY OF THE LAKE CLINIC, Tralee   Mrs. Ilse V. Varnhagen   MR No. LK/7712093\nDiagnosis: gout",
+    ],
+)
+def test_a_signature_or_a_department_is_not_a_patient(page):
+    (outcome,) = run([source("a.txt", FIRST + "Allergies: latex"), source("b.txt", page)])
+    assert "Varnhagen" in outcome.draft.fields["name"].values[0].text
+    assert texts(outcome.draft.fields["principal_diagnosis"].values) == ["Gout"]

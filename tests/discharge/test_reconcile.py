@@ -172,3 +172,66 @@ def test_a_drug_held_on_the_ward_and_then_forgotten_is_not_called_held():
     draft = draft_of(ADMISSION, ward, leaving("Discharge medications\nLisinopril 10 mg daily\nLasix 20 mg daily"))
     assert outcomes(draft)["metformin"] == "unaccounted"
     assert "Metformin" in flags_of(draft, "omitted_medication")[0].text
+
+
+@pytest.mark.parametrize(
+    ("orders", "differences"),
+    [
+        (
+            "RESUME ALL HOME MEDS EXCEPT: LISINOPRIL - STOP. METFORMIN - HOLD UNTIL SEEN.",
+            {"lisinopril": "stopped", "metformin": "held"},
+        ),
+        (
+            "All usual tablets to carry on.\nNo Longer Take the Following Medications\nlisinopril",
+            {"lisinopril": "stopped"},
+        ),
+        (
+            "Resume home meds.\nDrug | Directions\nSenna 7.5mg tablets | TWO to be taken at night",
+            {"senna": "new 15 mg (TWO of 7.5 mg) 1"},
+        ),
+        ("Resume home meds.\nDrug | 8 AM | 8 PM\nCefalexin 500 mg | 1 | 1", {"cefalexin": "new 500 mg 2"}),
+        ("Resume home meds.\nDrug | Dose | M-A-N\nTab. Cefixime | 200 mg | 1-0-1", {"cefixime": "new 200 mg 2"}),
+        (
+            "Resume home meds.\nDrug | Dose | Since admission\nLisinopril |  | Withheld until clinic",
+            {"lisinopril": "held"},
+        ),
+        ("Resume home meds. Start naproxen 250 mg BD.\nADDENDUM: Please cancel the naproxen.", {}),
+        (
+            "Resume home meds.\nDischarge medications\nPrednisolone 20 mg daily, reduce by 5 mg weekly until stopped",
+            {"prednisolone": "new 20 mg daily, reduce by 5 mg weekly until stopped"},
+        ),
+        (
+            "Medication | Continue | Modify | Discontinue | Comments\nMetformin 500 mg BD | X |  |  |\nLisinopril 10 mg daily |  |  | X | cough\nLasix 20 mg mane |  | X |  | 40 mg mane",
+            {"lisinopril": "stopped", "furosemide": "changed 40 mg 1"},
+        ),
+    ],
+)
+def test_other_hospitals_forms(orders, differences):
+    assert outcomes(draft_of(ADMISSION, leaving(orders))) == ALL_CONTINUED | differences
+
+
+def test_an_untitled_list_on_the_last_day_is_the_prescription():
+    last = "Progress note 18 May 2026\nBetter. Home today."
+    slip = (
+        "Larch Ward, 18 May 2026\nMetformin 500 mg twice a day\nLisinopril 10 mg once a day\nLasix 20 mg each morning"
+    )
+    assert outcomes(draft_of(ADMISSION, last, slip)) == ALL_CONTINUED
+
+
+def test_an_addendum_to_a_ward_note_sends_nothing_home():
+    ward = "Progress note 15 May 2026\nFebrile.\nADDENDUM: Start doxycycline 100 mg BD."
+    last = "Progress note 18 May 2026\nHome today. Resume home medications."
+    assert outcomes(draft_of(ADMISSION, ward, last)) == ALL_CONTINUED
+
+
+@pytest.mark.parametrize(
+    ("note", "doses"),
+    [
+        ("Pharmacy medication history 15 May 2026\nMedications\nMetformin 850 mg BD", ["500 mg", "850 mg"]),
+        ("Progress note 16 May 2026\nReduce lisinopril to 5 mg daily for low pressure.", ["10 mg", "5 mg"]),
+    ],
+)
+def test_doses_that_disagree(note, doses):
+    orders = leaving("Discharge medications\nMetformin 500 mg BD\nLisinopril 10 mg daily\nLasix 20 mg mane")
+    (flag,) = flags_of(draft_of(ADMISSION, note, orders), "conflict")
+    assert all(dose in flag.text for dose in doses)

@@ -27,7 +27,11 @@ def allergies(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[Flag]]:
         )
     shown = [
         *kept,
-        *([max(denials, key=lambda fact: len(fact.evidence[-1].quote))] if denials and not to_drugs else []),
+        *(
+            [max(denials, key=lambda fact: ("no known" in fact.text.lower(), "nk" in fact.text.lower(), fact.text))]
+            if denials and not to_drugs
+            else []
+        ),
     ]
     if not shown:
         unknown = next((fact for fact in found if fact.status == "unknown"), None)

@@ -12,7 +12,7 @@ from ascharted.discharge.orders import TAKING, differs, is_injected, wording
 # Once started in hospital, these are meant to go on.
 LASTING = {"vitamin k antagonist", "direct oral anticoagulant", "p2y12 inhibitor", "thyroid hormone"}
 # The dose of these moves from day to day, so the ward's last is no guide to the discharge order.
-TITRATED = {"insulins", "vitamin k antagonist", "systemic corticosteroid", "heparins", "opioid", "benzodiazepine"}
+TITRATED = {"insulins", "vitamin k antagonist", "systemic corticosteroid", "opioid", "benzodiazepine"}
 
 
 def gravity(*orders: Order) -> Severity:
@@ -71,10 +71,16 @@ def _last_ward_dose(order: Order, history: History) -> Flag | None:
         text = f"{wording(order)} is ordered, but the notes give it weekly: {wording(last)}."
         return _flag("dose", "critical", text, order, last)
     in_steps = any(o.dosing.taper or o.dosing.as_needed or " then " in (o.dosing.dose or "") for o in (last, order))
-    if in_steps or last.dosing.duration or last.dosing.unit != order.dosing.unit or order.drug.classes & TITRATED:
+    lasting = (last.dosing.duration or "").lower().startswith("until")
+    if (
+        in_steps
+        or (last.dosing.duration and not lasting)
+        or last.dosing.unit != order.dosing.unit
+        or order.drug.classes & TITRATED
+    ):
         return None
     reverted = before and last.act == "change" and not differs(before.dosing, order.dosing)
-    decided = last.context.kind == "consult" or (last.context.kind == "progress" and last.act != "take")
+    decided = last.context.kind in ("consult", "progress")
     if not (reverted or (decided and last.dosing.timing and is_high_risk(order.drug))):
         return None
     text = (

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ascharted.clinical.cues import Phrases
 from ascharted.clinical.drugs import is_high_risk
 from ascharted.clinical.facts import AnyFact, ListRule, Order
+from ascharted.clinical.lexicon import words
 from ascharted.discharge.orders import (
     TAKING,
     as_one_schedule,
@@ -43,11 +44,7 @@ class Orders:
             on_a_list = [order for order in group if order.listed and order.stage != "ward"]
             if not on_a_list and "iv fluid" in group[0].drug.classes:
                 continue
-            # Eye drops and tablets of one ingredient are two products.
-            both_ways = any(map(is_local, on_a_list)) and any(o.dosing.route and not is_local(o) for o in on_a_list)
-            for part in (
-                [[o for o in group if is_local(o) == local] for local in (False, True)] if both_ways else [group]
-            ):
+            for part in _apart(group, on_a_list):
                 live = _without_cancelled(part)
                 stages = ([order for order in live if order.stage == stage] for stage in ("home", "ward", "discharge"))
                 yield History(self, *stages)
@@ -58,6 +55,20 @@ class Orders:
             share_an_ingredient(order.drug, old.drug) or (old.drug.classes and order.drug.classes == old.drug.classes)
             for order in self.going_home
         )
+
+
+def _apart(group: list[Order], listed: Sequence[Order]) -> list[list[Order]]:
+    """One ingredient can be two products: eye drops and tablets, or a slow tablet and a brand taken as needed."""
+    as_needed = {words(order.drug.name) for order in listed if order.dosing.as_needed}
+    regular = {words(order.drug.name) for order in listed if order.dosing.per_day}
+    usual = {words(order.drug.name) for order in listed if order.stage == "home"}
+    if any(map(is_local, listed)) and any(order.dosing.route and not is_local(order) for order in listed):
+        second = [order for order in group if is_local(order)]
+    elif regular and as_needed.isdisjoint(regular) and "opioid" in group[0].drug.classes and as_needed & usual:
+        second = [order for order in group if words(order.drug.name) in as_needed]
+    else:
+        return [group]
+    return [[order for order in group if order not in second], second]
 
 
 def _without_cancelled(group: Sequence[Order]) -> list[Order]:
@@ -148,7 +159,10 @@ class History:
             return bool(dosing.dose or dosing.duration or self.before or told)
         if self.before:
             return order.act == "continue" or bool(dosing.dose)
-        return context.kind == "discharge" and context.section != "course" and bool(dosing.dose and dosing.timing)
+        beside_list = context.kind == "discharge" or any(
+            o.listed and o.context.note == context.note for o in self.chart.going_home
+        )
+        return beside_list and context.section != "course" and bool(dosing.dose and (dosing.timing or dosing.taper))
 
 
 def _fullness(order: Order) -> tuple[bool, ...]:

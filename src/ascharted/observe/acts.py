@@ -113,7 +113,7 @@ class _Sentence:
         if hit.value == "stop" and words(before)[-1:] in [("until",), ("till",)]:
             return False
         if hit.value in ("stop", "hold") and not word.endswith(("ed", "held")):
-            ends_a_course = JOINS.closes(before.rstrip(", ")) and not words(after)
+            ends_a_course = JOINS.closes(before.rstrip(", ")) and not words(re.split(r"[|;(]", after)[0])
             dated = re.match(r"(?i):? ?(?:after|on|in) \d", after) and word in ("stop", "cease", "discontinue")
             return not (ends_a_course or dated or NOT_A_STOP.opens(after.removeprefix(":")))
         if word in ("up to", "down to"):

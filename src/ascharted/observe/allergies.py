@@ -84,7 +84,6 @@ def _listed(passage: Passage, opens_line: bool) -> Iterator[Allergy]:
             yield _allergy(
                 passage, passage.span.part(cue.start, cue.end), "unknown" if cue.value == "unknown" else "none"
             )
-            break
     if not opens_line and not kinds & {"allergic", "reaction"} and len(text.split()) > 4:
         return
     allergens = _allergens(text, said)[: 1 if passage.columns else None]

@@ -41,7 +41,15 @@ class Mention(NamedTuple):
         """What follows the name, less the product's other names."""
         cuts = [self.end, *(at for alias in self.aliases for at in alias[:2]), end or len(text)]
         kept = " ".join(text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True))
+        if self.aliases:
+            kept = re.sub(r"\([^()]*\)", _one_strength, kept, count=1)
         return " ".join(re.sub(r"\(\s*\)", " ", kept).split())
+
+
+def _one_strength(bracket: re.Match[str]) -> str:
+    """ "(A 320 mg, B 8 mg)" is the strength of one tablet."""
+    masses = [bracket[0][it.start : it.end] for it in find_amounts(bracket[0]) if it.unit.name == "mg" and not it.per]
+    return f"({' + '.join(masses)})" if len(masses) > 1 else bracket[0]
 
 
 def mentions(text: str, listed: bool = False) -> list[Mention]:

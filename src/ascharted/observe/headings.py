@@ -77,7 +77,8 @@ def _composed(label: str, spare_words: int) -> Heading | None:
         return None
     if len(hits) > 1:  # "ALL" and "P" are headings only alone
         hits = [hit for hit in hits if not AMBIGUOUS.is_all(label[hit.start : hit.end]) or hit.value.startswith("+")]
-    if unexplained and "except" in label.lower():
+    denies = label.lower().startswith(("not ", "no ")) and hits and hits[0].value != "+act"
+    if denies or (unexplained and "except" in label.lower()):
         return None
     parts = [hit.value for hit in hits if hit.value != "filler"]
     whole = [part for part in parts if part not in QUALIFIED and not part.startswith("+")]
@@ -99,7 +100,12 @@ def _composed(label: str, spare_words: int) -> Heading | None:
         return cast(Heading, whole[0])
     if "+act" in parts:
         return "act"
-    if parts in (["+principal"], ["+secondary"]) and len(hits) == 1 and label.strip().lower() != "other":
+    if (
+        parts in (["+principal"], ["+secondary"])
+        and len(hits) == 1
+        and not unexplained
+        and label.strip().lower() != "other"
+    ):
         return "principal_diagnosis" if parts == ["+principal"] else "secondary_diagnoses"
     return None
 
@@ -144,7 +150,7 @@ def column_named(cell: str) -> str | None:
 
 
 def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:
-    if "drug" in map(column_named, cells[:2]) and sum(column_named(cell) == "slot" for cell in cells) > 2:
+    if "drug" in map(column_named, cells[:2]) and sum(column_named(cell) == "slot" for cell in cells) > 1:
         return not find_drugs(" | ".join(cells))
     filled = [cell for cell in cells if cell]
     dates = [bool(find_dates(cell)) or bool(re.match(r"(?i)(?:day|pod|hd|d) ?#?\d", cell)) for cell in cells]

@@ -75,6 +75,8 @@ def marks(source: str, page: Page) -> list[Mark]:
         ):
             found += _banner(line, labelled, following)
         elif not SOMEONE_ELSE.within(line.quote[:40]):
+            sex = re.search(r", ((?:fe)?male),", line.quote) if _keys(labelled) else None
+            found += [Mark("sex", sex[1], line.part(*sex.span(1)), 2)] if sex else []
             found += _introduced(line)
         found += _age_and_sex(line)
     return found
@@ -118,7 +120,10 @@ def _labelled(line: Span) -> Iterator[Mark]:
 
 def _value(label: Hit[str], line: Span, at: int) -> Iterator[Mark]:
     text = line.quote
-    if label.value in ("mrn", "other_id") and (number := NUMBER.match(text, at)):
+    if label.value == "mrn" and line.entry and not line.start:  # a structured record's, whatever its form
+        value = text[at:].partition("   ")[0]
+        yield Mark("mrn", value, line.part(label.start, at + len(value)), 3)
+    elif label.value in ("mrn", "other_id") and (number := NUMBER.match(text, at)):
         is_date = any(date.start == at and date.end - at > 7 for date in find_dates(text))
         if not is_date and sum(map(str.isdigit, number[0])) >= 4:
             yield Mark(

@@ -46,7 +46,9 @@ def leaving_notes(passages: Sequence[Passage]) -> set[int]:
 
     def shows_leaving(passage: Passage) -> bool:
         context = passage.context
-        untitled = context.kind == "other" and context.section != "identity"
+        untitled = (
+            context.kind in ("other", "progress") and (context.day or last) >= last and context.section != "identity"
+        )
         if untitled and any(fact.field == "discharge_date" for fact in stated_dates(passage)):
             return True
         late = (context.day or last) >= last
@@ -100,7 +102,10 @@ def _cue_before(passage: Passage, floor: int, date: int) -> tuple[Hit[str] | Non
     word, gap = text[cue.start : cue.end], text[cue.end : date]
     labelled = not re.search(r"\w", CLOCK.sub("", BESIDE_A_LABEL.removed_from(gap)))
     told = (
-        len(gap) <= 70 and LEADS_TO_A_DATE.closes(gap) and not NEW_FIELD.search(gap) and not ANOTHER_MATTER.within(gap)
+        len(gap) <= 70
+        and LEADS_TO_A_DATE.closes(gap.rstrip(", "))
+        and not NEW_FIELD.search(gap)
+        and not ANOTHER_MATTER.within(gap)
     )
     doubts = [hit for hit in hits if hit.value == "not_yet" and hit.end > cue.start - 14]
     put_off = any(not NEW_FIELD.search(text[hit.end : cue.start]) for hit in doubts)

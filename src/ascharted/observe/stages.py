@@ -150,7 +150,19 @@ def _by_section(note: Sequence[Passage], at: int, at_leaving: bool) -> tuple[Sta
         return "discharge", _stands_as_order(passage) if summary else _in_a_bare_list(note, at)
     if kind in ("pharmacy", "admission") and section in ("", "examination") and _in_a_bare_list(note, at):
         return "home", True
-    return "ward", False
+    return ("home", True) if _lists_usual_drugs(note, at) else ("ward", False)
+
+
+def _lists_usual_drugs(note: Sequence[Passage], at: int) -> bool:
+    """Several dosed drugs with no verb and no drip, in an admission note, before its assessment."""
+    text, kind = note[at].text, note[at].context.kind
+    if kind not in ("admission", "emergency") or len(find_frequencies(text)) < 2 or DRIP.within(text):
+        return False
+    early = not any(
+        passage.context.section in ("assessment", "plan", "diagnoses", "provisional_diagnosis")
+        for passage in note[: at + 1]
+    )
+    return early and len(mentions(text)) > 1 and not meanings("orders", text) & {"start", "continue", "done", "future"}
 
 
 def _means_take_home(note: Sequence[Passage], heading: str) -> bool:

@@ -218,7 +218,8 @@ class _Reader:
         ):
             self.line_when = entry.when
             return entry.rest if self.section == "course" else span
-        later = self.begun and self.kind in ("admission", "emergency", "other")
+        by_doctor = self.kind == "nursing" and re.search(r"\bDr\b", entry.rest.quote[:40].split(". ")[0])
+        later = by_doctor or (self.begun and self.kind in ("admission", "emergency", "other"))
         stays = (self.section, self.heading) if entry.of_specimen or not (self.begun or self.filled) else None
         self.start_note(entry.kind or ("progress" if later else self.kind if self.begun else note.kind), entry.when)
         if stays:
