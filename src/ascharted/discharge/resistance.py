@@ -23,7 +23,7 @@ def resistance(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[
     dropped = {order.drug.ingredients for order in orders if order.act in ENDED}
     taken = {it.drug.ingredients: Taken.of(it) for it in orders if it.drug.ingredients not in dropped}
     cultures = [result for result in results if result.test.endswith(("culture", "sensitivities", "swab"))]
-    for result, span in ((result, span) for result in cultures for span in result.evidence):
+    for result, span in ((it, span) for it in cultures for span in it.evidence):
         for ingredients in _resisted(span.quote):
             if ingredients and (item := taken.pop(ingredients, None)):
                 text = f"The organism is resistant to {item.label}, ordered at discharge. {clip(result.text)}."

@@ -52,7 +52,7 @@ def _awaited(mention: Mention) -> AwaitedTest | None:
         cue = mention.cue("sent", "sent for") if not mention.cue("planned") else None
         if not cue and (kind in ("culture", "pathology") or of_report):
             cue = mention.cue("chase")
-        if not cue:
+        if not cue and not _is_with_pathologist(mention, of_report):
             return None
     if kind == "imaging" and not (listed or of_report or is_report(passage) or mention.cue("preliminary")):
         return None  # "awaiting MRI" is a scan that has not been done
@@ -64,6 +64,16 @@ def _awaited(mention: Mention) -> AwaitedTest | None:
         assertion="present" if listed or mention.waiting else "possible",
         test=mention.test.name,
     )
+
+
+def _is_with_pathologist(mention: Mention, of_report: bool) -> bool:
+    """Histology that is spoken of exists, and is awaited unless the chart gives its result."""
+    passage = mention.passage
+    named = of_report or bool(re.search(r"(?i)\b(?:histo|cyto|hpe)", mention.name))
+    heads = (
+        is_report(passage) or passage.context.section == "identity" or re.match(r"\W*:", passage.text[mention.end :])
+    )
+    return mention.test.kind == "pathology" and named and not heads and len(words(passage.text)) > 2
 
 
 def _as_of(mention: Mention) -> datetime.date | None:
@@ -81,7 +91,9 @@ def _wording(mention: Mention, said: str) -> str:
     plain = "|" not in text and "   " not in text and said in text and len(text.split(maxsplit=LONGEST)) <= LONGEST
     alone = plain and mention.name in text and all(hit.value == mention.test for hit in find_tests(text, loose=True))
     opens = alone and len(words(text[: mention.start])) <= 2 and not re.search(r"[\d#]", text[: mention.start])
-    awaits = alone and mention.cue("awaiting") and len(words(text)) <= 12
+    awaits = alone and (
+        (mention.cue("awaiting") and len(words(text)) <= 12) or not said or said.startswith(("gone", "went"))
+    )
     if (opens or awaits) and not mention.cue("back", "final"):
         return text[0].upper() + text[1:].rstrip(" .;,")
     date = f" ({mention.specimen[0]})" if mention.specimen else ""

@@ -18,6 +18,7 @@ OUTCOMES = frozenset(("negative", "positive", "organism", "malignant", "back"))
 WAITING = frozenset(("pending", "awaiting", "preliminary"))
 LEADING = frozenset(("awaiting", "chase", "sent for", "none", "past"))
 NOT_THIS_STAY = ("past_history", "past_surgery", "family", "indication")
+OTHER_MATTERS = ("medications", "allergies", "follow_up", "advice", "plan", "course", "condition", "disposition")
 BREAK = re.compile(r"[,;]|\s[-–—]\s|\b(?:and|but|so|while|although|though)\b")
 ASIDE = re.compile(r"\([^()]*\)|\b[x×] ?\d\b|\b(?:from|of|on)\b")
 LIST_GAP = re.compile(r"\W*?(?:[,&+/]|\band\b|\bplus\b|\bor\b)(?: [^\W\d][\w-]*){0,3} *")
@@ -151,6 +152,8 @@ def _goes_on(mention: Mention, passage: Passage) -> bool:
     """Is this sentence the rest of the last test's report?"""
     first, kind = mention.passage, mention.test.kind
     if passage.span.source != first.span.source or len(mention.rest) >= MOST_LINES:
+        return False
+    if passage.context.section != first.context.section and passage.context.section.endswith(OTHER_MATTERS):
         return False
     hits = find_tests(passage.text)
     parts = ("sensitivities", "gram stain", "culture", mention.test.name if kind == "pathology" else "")

@@ -219,5 +219,7 @@ def _needs_follow_up(passage: Passage, in_report: bool) -> bool:
         return bool(said & {"advice", "nodule"} or {"incidental", "finding"} <= said)
     sized = bool(SIZE.search(text))
     if "nodule" in said:
-        return sized or bool(said & {"incidental", "advice"})
+        return (
+            sized or bool(said & {"incidental", "advice"}) or any(it.value.kind == "imaging" for it in find_tests(text))
+        )
     return "finding" in said and ("incidental" in said or (sized and "advice" in said))

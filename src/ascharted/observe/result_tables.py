@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ascharted.clinical.cues import meanings
+from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.dates import find_dates, time_at
 from ascharted.clinical.facts import Context, Result
 from ascharted.clinical.labs import Test, find_tests, takes_unit
@@ -79,7 +79,8 @@ def _value_in(cell: Span, test: Test) -> Value | None:
     value = value_at(text, int(text.startswith(("-", "−")) and test.name == "base excess"), test)
     if value is None or not AFTER_VALUE.match(text, value.end) or text[value.end : value.end + 1] == "+":
         return None
-    if not value.unit and text[value.end :].strip().lower() in ("mg", "g", "ml", "am", "pm"):
+    rest = text[value.end :].strip().lower()
+    if not value.unit and (rest in ("am", "pm") or cues("values").get(rest) == "not a value"):
         return None
     return value._replace(mark="critical") if re.search(r"(?i)(?<!not )critical|panic", text) else value
 

@@ -38,7 +38,13 @@ def _states(passages: Sequence[Passage]) -> Iterator[Result]:
         for start, end, state in () if passage.struck or section in ("family", "advice") else cues("states").find(text):
             said = assertion(text, start, end)
             said = "past" if said == "present" and section in ("past_history", "past_surgery") else said
-            if said in ("present", "past") and state != "ignore" and (state, said) not in seen:
+            elsewhen = state == "postpartum" and "not now" in meanings("states", text)
+            if (
+                said in ("present", "past")
+                and state not in ("ignore", "not now")
+                and not elsewhen
+                and (state, said) not in seen
+            ):
                 seen.add((state, said))
                 evidence = (passage.span,)
                 yield Result(

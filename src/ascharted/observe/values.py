@@ -54,6 +54,7 @@ AGAIN = re.compile(
 )
 # A comma that does not end the subject: "level, on 3 May, was".
 INTERJECTION = re.compile(r", (?:on|at|taken|checked|measured|done|drawn|which|was|is|quant\w*|total|serum|free)\b")
+ASIDE = re.compile(r",[^,\d]{1,40},(?= (?:was|is) \d)")
 REACH = 200  # characters after a test's name
 
 
@@ -209,7 +210,7 @@ def _believable(result: Result, passage: Passage, hit: Hit[Test], value: Value) 
     if value.unit == "%" and not has_unit and test.conversions:
         return False
     if test.name.endswith(" level") and hit not in find_tests(passage.text):
-        return has_unit or (reported and not value.unit)
+        return has_unit or (not value.unit and (reported or "came back" in passage.text[hit.end : value.start]))
     if result.test != test.name or readings(result) or not test.conversions:
         return True
     adjacent = not passage.text[hit.end : value.start].strip(" :=-")
@@ -293,6 +294,8 @@ class _Scan:
             self.place(dated)
             clock = time_at(self.text, date.end)
             return clock.end if clock and dated.time else date.end
+        if (aside := ASIDE.match(self.text, at)) and not self.values:
+            return aside.end()
         if hour := HOUR_OR_DAY.match(self.text, at):
             return hour.end()
         if word == ">" and self.values:
@@ -355,6 +358,7 @@ class _Scan:
             "-->",
             "→",
             "now",
+            ")",
         )
         if ("?" in self.gap or "skipped" in self.gap or "and" in self.gap[:1] * (not self.values)) and not led:
             return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ascharted.clinical.facts import Diagnosis
 from ascharted.clinical.hazards.patient import Patient, first_of
 from ascharted.clinical.hazards.rules import number, phrases, reference, rules, severity, terms
 from ascharted.clinical.hazards.taken import Taken, figure, listed, quotes
@@ -17,6 +18,7 @@ class Rule(NamedTuple):
     conditions: Lexicon[bool]
     unless_taking: frozenset[str]  # these protect, or an interaction rule reports the same hazard
     over_mg: float | None
+    under_mg: float | None  # too little to treat the principal diagnosis
     under_age: float | None
     from_age: float | None
     under_kg: float | None
@@ -29,19 +31,23 @@ class Rule(NamedTuple):
 def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
     """A drug is flagged once for each condition, under its gravest rule."""
     conditions, seen = patient.conditions(), set[tuple[Taken, str]]()
+    principal = [it for it in conditions if isinstance(it.fact, Diagnosis) and it.fact.role == "principal"]
     for rule in _rules():
         found = [item for item in drugs if item.terms & rule.drugs and item.exceeds(rule.over_mg)]
+        found = [item for item in found if not rule.under_mg or 0 < (item.daily_milligrams() or 0) < rule.under_mg]
         if not found or any(item.terms & rule.unless_taking for item in drugs):
             continue
         if build := _build(rule, patient):
             kind, (why, evidence) = "dose", build
-        elif condition := first_of(conditions, rule.conditions):
-            kind, why, evidence = "interaction", f"with {condition.label}", condition.fact.evidence
+        elif condition := first_of(principal if rule.under_mg else conditions, rule.conditions):
+            kind = "dose" if rule.under_mg or rule.over_mg else "interaction"
+            why, evidence = f"with {condition.label}", condition.fact.evidence
         else:
             continue
         if found := [item for item in found if (item, why) not in seen]:
             seen.update((item, why) for item in found)
-            text = f"{listed(found)} {why}: {rule.advice}."
+            named = "; ".join(item.written for item in found) if kind == "dose" else listed(found)
+            text = f"{named} {why}: {rule.advice}."
             yield flag(kind, rule.severity, text, *quotes(found), *evidence, reference=rule.reference)
 
 
@@ -67,6 +73,7 @@ def _rules() -> list[Rule]:
             phrases(row),
             terms(row, "unless_taking", optional=True),
             number(row, "over_mg_a_day"),
+            number(row, "under_mg_a_day"),
             number(row, "under_age"),
             number(row, "from_age"),
             number(row, "under_kg"),

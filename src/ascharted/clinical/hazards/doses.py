@@ -23,7 +23,7 @@ ROUNDING = 1.2  # a child's dose is rounded to what can be measured
 SLIP = 10  # this many times under the least dose suggests the wrong unit
 LOADING_DAYS = 15  # of vitamin D
 AMOUNT = re.compile(r"(?<![\d.])\d[\d.]{0,7}(?= ?(?:m?c?g|units?)\b)", re.IGNORECASE)
-COLUMNS = ("least", "most", "most_a_day", "per_kg", "per_kg_a_day", "weekly_from")
+COLUMNS = ("least", "most", "most_a_day", "per_kg", "per_kg_a_day", "weekly_from", "least_times_a_day", "patch_days")
 
 
 class Limit(NamedTuple):
@@ -34,6 +34,8 @@ class Limit(NamedTuple):
     per_kg: float | None
     per_kg_a_day: float | None
     weekly_from: float | None  # a dose of this size or more is never taken daily
+    least_times: float | None
+    patch_days: float | None  # a patch is worn at least this long
     reference: str
 
 
@@ -114,6 +116,17 @@ def _against(item: Taken, ingredient: str, amount: float | None, kg: float | Non
         if ingredient.endswith("calciferol") and (days(dosing.duration) or inf) <= LOADING_DAYS:
             return None
         return Fault("this is taken weekly or less often, but is written more often, which can be toxic", True)
+    if limit.patch_days and item.is_patch and times * limit.patch_days > 1.6:
+        return Fault(f"this patch is changed every {limit.patch_days:g} days, but is written more often", True)
+    if (
+        limit.least_times
+        and 0 < (dosing.per_day or 0) < limit.least_times
+        and dosing.timing
+        and (dose or 0) < (limit.most or inf)
+    ):
+        return Fault(
+            f"this is taken {limit.least_times:g} times a day, and does not protect if taken less often", False
+        )
     if not dose:
         return None
     daily, unit = dose * (1 if dosing.taper else max(times, 1)), limit.unit
@@ -151,7 +164,6 @@ def _amount(value: float, unit: str) -> str:
 def _limits() -> dict[str, Limit]:
     found = {}
     for row in rules("doses", "ingredient", "most", "most_a_day"):
-        least, most, most_a_day, per_kg, per_kg_a_day, weekly = (number(row, column) for column in COLUMNS)
-        limit = Limit(row.get("unit") or "mg", least, most, most_a_day, per_kg, per_kg_a_day, weekly, reference(row))
+        limit = Limit._make((row.get("unit") or "mg", *(number(row, column) for column in COLUMNS), reference(row)))
         found.update(dict.fromkeys(terms(row, "ingredient"), limit))
     return found

@@ -1,15 +1,13 @@
 """Strong opioids for a patient who was taking none."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.rules import NO_SOURCE, number, rules, terms
-from ascharted.clinical.hazards.taken import Taken, figure, quotes
+from ascharted.clinical.hazards.taken import RATE, Taken, figure, quotes
 from ascharted.core.statement import Flag, flag
 
-RATE = re.compile(r"(?i)(?<![\d.])(\d{1,3}(?:\.\d)?) ?(?:mcg|[uµμ]g|micrograms?) ?(?:/ ?|per |an )h")
 # In milligrams of oral morphine.
 MOST_A_DAY, MOST_AT_ONCE, TOLERANT = 60, 45, 30
 
@@ -22,7 +20,7 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
     why = "a patient who is opioid-naive" if stated else "a patient on no strong opioid before admission"
     for item in drugs:
         dose, daily = _morphine(item)
-        patch = "fentanyl" in item.terms and (RATE.search(item.order.text) or "patch" in item.order.text.lower())
+        patch = "fentanyl" in item.terms and item.is_patch
         if patch or daily >= MOST_A_DAY or dose >= MOST_AT_ONCE:
             amount = f" (about {figure(round(daily))} mg of oral morphine a day)" if daily else ""
             text = f"{item.written}{amount} for {why}: risk of respiratory depression. Confirm that it was titrated."

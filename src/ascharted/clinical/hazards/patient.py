@@ -13,6 +13,9 @@ from ascharted.clinical.terms import find_terms
 
 WEIGHT = re.compile(r"(?<![\d.,])(\d{1,4}(?:[.,]\d{1,2})?) ?(kg|kilo|lb|pound|g\b|gram)", re.IGNORECASE)
 KILOGRAMS = {"k": 1.0, "l": 0.4536, "p": 0.4536, "g": 0.001}
+EARLIER_BIRTH = re.compile(
+    r"(?i)\b(?:previous|prev|prior|h/o)\W+(?:\w+\W+)?(?:lscs|ca?esar|deliver|miscarr|abort|ectopic|svd)\w*"
+)
 HCG = 25  # U/L: above this, a pregnancy test is positive
 OBSTETRIC = re.compile(r"(?i)pregnan|partum|natal|deliver|ca?esarean|lscs|miscarriage|abortion|termination|breastfe")
 
@@ -70,5 +73,7 @@ def first_of(conditions: list[Condition], phrases: Lexicon[bool]) -> Condition |
 
 def _wording(item: Diagnosis | Procedure) -> str:
     """With the wider conditions that it is a kind of: an NSTEMI is a myocardial infarction."""
+    if EARLIER_BIRTH.search(item.text):  # "28 weeks pregnant with previous LSCS" has not delivered
+        return EARLIER_BIRTH.sub("", item.text)
     broader = (name for hit in find_terms(item.concept) for name in sorted(hit.value.broader))
     return "; ".join((item.concept, item.text, *broader))

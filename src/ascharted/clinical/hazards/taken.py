@@ -1,5 +1,6 @@
 """An order as the checks see it."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from ascharted.clinical.drugs import classes_of, known_ingredients
 from ascharted.clinical.facts import Order
 from ascharted.core.source import Span
 
+RATE = re.compile(r"(?i)(?<![\d.])(\d{1,3}(?:\.\d)?) ?(?:mcg|[uµμ]g|micrograms?) ?(?:/ ?|per |an )h")
 ENDED = ("stop", "hold", "cancel")
 # These reach the blood through skin or mucosa.
 ABSORBED = frozenset({"opioid", "nitrate", "estrogen", "clonidine", "selegiline", "miconazole"})
@@ -39,6 +41,11 @@ class Taken(NamedTuple):
         name = self.order.drug.name
         hidden = any(item not in name.lower() for item in self.ingredients)
         return f"{name} ({'/'.join(self.ingredients)})" if hidden else name
+
+    @property
+    def is_patch(self) -> bool:
+        said = f"{self.order.text} {self.order.dosing.route}"
+        return bool(RATE.search(said)) or "patch" in said.lower() or "transdermal" in said.lower()
 
     @property
     def written(self) -> str:
