@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ascharted.clinical.dates import find_dates
+from ascharted.clinical.dosing import find_amounts
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import Hit, words
@@ -138,7 +139,7 @@ def propose(old: str, new: str) -> Iterator[Phrase]:
         if was == now or b - a > MOST_TOKENS or len(now) > LONGEST_NEW or any(map(_is_particular, changed)):
             continue
         carried = [part for part in before[a:b] if part.text.isalpha() and part.text.lower() in words(now)]
-        if len(carried) > 2 or any(part.kind for part in carried):
+        if len(carried) > 2 or any(part.kind for part in carried) or find_amounts(was):
             continue  # what a change leaves as it was is the patient's, and no part of the lesson
         if was.lower() == now.lower() and len(was) > 4:
             continue
