@@ -35,8 +35,12 @@ def reconcile(facts: Sequence[AnyFact]) -> Reconciliation:
     omitted: list[Order] = []
     for history in chart.histories():
         before, orders = history.before, _standing(history)
+        # Of two orders for one ingredient, only one can be the drug from before admission.
+        usual = min(orders, key=lambda order: differs(order.dosing, before.dosing)) if before and orders else None
         for order in orders:
-            _record(done, _filled_in(order, history) if order.act in TAKING else order, history)
+            twin = usual and order is not usual and differs(order.dosing, usual.dosing)
+            own = History(chart, [], history.ward, history.discharge) if twin else history
+            _record(done, _filled_in(order, own) if order.act in TAKING else order, own)
         if before and not orders:
             held = next((o.reason for o in history.ward[-1:] if o.act == "hold"), None)
             done.medications.append(_medication(replace(before, dosing=Dosing()), "unaccounted", held, before))
@@ -59,7 +63,8 @@ def _standing(history: History) -> list[Order]:
     if final and (final[0].act in TAKING or history.before):
         return final
     if final:
-        ward_only = final[0].act != "hold" and history.ward and chart.has_home_list
+        never_taken = final[0].act == "hold" and not history.ward and chart.home_listed
+        ward_only = never_taken or (final[0].act != "hold" and history.ward and chart.has_home_list)
         return final if final[0].listed and not ward_only else []
     return _without_discharge_order(history, history.before) if history.before else []
 

@@ -110,7 +110,7 @@ class _Sentence:
         word, before, after = self.said(hit), self.text[: hit.start], self.text[hit.end :]
         if word in ("d/c", "dc"):
             return not LEAVING.opens(after.removeprefix(":")) and words(before)[-1:] not in [("at",), ("on",), ("for",)]
-        if hit.value == "stop" and words(before)[-1:] in [("until",), ("till",)]:
+        if hit.value in ("stop", "done") and {"until", "till", "once", "when"}.intersection(words(before)[-3:]):
             return False
         if hit.value in ("stop", "hold") and not word.endswith(("ed", "held")):
             ends_a_course = JOINS.closes(before.rstrip(", ")) and not words(re.split(r"[|;(]", after)[0])

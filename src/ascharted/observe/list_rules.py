@@ -33,7 +33,7 @@ def list_rule(passage: Passage, place: Place, whole_list: bool, names_drugs: boo
         return rule("discharge", "continue") if place.at_leaving or "discharge" in meanings("orders", text) else None
     if place.listed and place.stage == "discharge" and SAME_LIST.is_all(text):
         return rule("discharge", "continue")
-    if place.listed and whole_list and place.stage != "ward" and NONE.is_all(re.split(r"[.,;]", text)[0]):
+    if place.listed and whole_list and place.stage != "ward" and _says_none(re.split(r"[.,;(]", text)[0]):
         return rule(place.stage, "none")
     about_home = passage.context.section not in ("plan", "discharge_medications") and (
         USUAL.within(text) or re.search(r"(?i)\btak|\bon\b", text)
@@ -56,6 +56,13 @@ def carries_on(text: str) -> bool:
         if qualified and not denied and (leads or GO_ON.opens(after)):
             return True
     return NO_OTHER_CHANGE.within(text)
+
+
+def _says_none(text: str) -> bool:
+    """ "Nil", "none at present", and not "no changes" or "none known"."""
+    return NONE.is_all(text) or (
+        words(text)[:1] in [("none",), ("nil",)] and len(words(text)) <= 3 and "known" not in text
+    )
 
 
 def _plain(text: str) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from ascharted.clinical.cues import Phrases, cues, meanings
-from ascharted.clinical.dosing import dosing_extent, find_amounts, parse_dosing
+from ascharted.clinical.dosing import dosing_extent, find_amounts, find_frequencies, parse_dosing
 from ascharted.clinical.dosing.frequency import find_timing
 from ascharted.clinical.facts import Act, Dosing, Fact, ListRule, Order
 from ascharted.clinical.lexicon import blanked
@@ -182,7 +182,7 @@ def _finished_by(sentence: str, mention: Mention, act: Act, words: str) -> tuple
     corrects = "correct" in sentence[:12].lower()
     if corrects and find_amounts(sentence):
         words = sentence
-    elif not find_amounts(words):
+    elif not (find_amounts(words) and find_frequencies(words)):
         words = f"{words} {sentence}"
     (then,) = clauses(f"it {sentence}", [Mention(0, 2, mention.drug)], listed=True)
     return then.act if then.verb and then.act and (act == "take" or corrects) else act, words
