@@ -111,6 +111,7 @@ def test_no_style_hides_a_marker_a_medicine_or_a_critical_flag():
         ("Stoma nurse on 14 June 2026", "14 June 2026"),
         ("Biopsy sent on 2026-05-05", "No date given"),
         ("Diabetes clinic", "No date given"),
+        ("Blood culture (14/09/2026): no growth so far", "No date given"),
     ],
 )
 def test_an_action_is_labelled_with_the_charts_words_for_when(text, when):

@@ -32,7 +32,7 @@ def address(desk):
         yield address
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
     if (program := next(filter(None, map(shutil.which, names)), None)) is None:

@@ -122,6 +122,11 @@ def test_a_typed_result_does_not_end_a_flag_that_the_chart_raises():
     assert flags_of(outcome.draft, "dose") == flags_of(edited(outcome, Write("results", "INR 2.2")), "dose") != []
 
 
+def test_none_is_not_taken_for_a_drug():
+    draft = edited(stay(), Prescribe("No new medicines.", "new"))
+    assert (draft.medications[-1].name, draft.unchecked_drugs) == ("", ())
+
+
 def test_a_new_dose_is_not_listed_as_unchanged():
     old = medicine(stay().draft, "warfarin")
     assert (

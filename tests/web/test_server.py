@@ -111,6 +111,19 @@ def test_undo_and_redo_are_saved(desk, api):
     assert tab.post("redo").json()["changes"][0]["now"] == NOTE["text"]
 
 
+def test_a_signed_summary_takes_no_edit_until_it_is_amended(desk, api):
+    run, tab = drafted(desk.root), Tab(api)
+    for why in ("", "The daughter rang"):
+        for flag in tab.view["flags"]:
+            tab.post("edit", {"do": "acknowledge", "flag": flag["id"], "reason": "Seen"})
+        assert tab.post("sign", {"reason": why}).json()["signed"]
+        assert tab.post("edit", NOTE).status_code == 409
+        assert api.get(f"verify/{tab.id}").json()["problems"] == []
+        assert tab.post("amend").json()["amending"]
+        tab.post("edit", NOTE).raise_for_status()
+    assert folder.current(run).draft.version == 3
+
+
 def test_a_killed_server_loses_no_saved_edit_and_logs_nothing(tmp_path):
     run = drafted(tmp_path / "runs")
     command = [sys.executable, "-m", "ascharted", "review", run.parent, "--no-browser"]

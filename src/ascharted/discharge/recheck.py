@@ -59,11 +59,12 @@ def flags(draft: Draft, facts: Sequence[AnyFact]) -> dict[str, Flag]:
     """A typed result or weight can raise a flag. It never ends one that the chart raises, as it may be misread."""
     listed = {statement.text for statement in draft.allergies}
     shown = [name for name in DOSED_BY if draft.fields.get(name, Field()).values]
+    replaced = (*shown, "name", "mrn")  # no check needs the last two, and a long chart has them on every page
     known = [
         fact
         for fact in believed(facts, draft)
         if (not isinstance(fact, Allergy) or fact.text in listed)
-        and not (isinstance(fact, Detail) and fact.field in shown)
+        and not (isinstance(fact, Detail) and fact.field in replaced)
     ]
     known += [
         Detail(text=v.text, evidence=evidence(v), field=name) for name in shown for v in draft.fields[name].values[:1]

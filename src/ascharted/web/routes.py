@@ -80,7 +80,8 @@ async def draft(id: str, desk: TheDesk, by: Clinician, chart: Annotated[Chart, b
 
 @router.get("/verify/{id}")
 def verify(id: str, desk: TheDesk) -> Response:
-    found = signing.verify(desk.run(id))
+    run = desk.run(id)
+    found = signing.verify(run / signing.SCOUT_DRAFT if signing.is_scout(run) else run)
     return reply({"problems": found.problems, "seal": found.approval and found.approval.seal})
 
 

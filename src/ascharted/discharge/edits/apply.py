@@ -1,5 +1,6 @@
 """Makes one edit, and runs the checks again on what results."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -19,6 +20,8 @@ from ascharted.discharge.orders import differs
 from ascharted.discharge.recheck import recheck
 from ascharted.discharge.render.model import clean
 from ascharted.discharge.settle import is_for
+
+NOTHING = re.compile(r"(?i)(?:none|nil|no(?: new| regular| discharge)? (?:medications?|medicines?|drugs))\.?")
 
 
 def apply(draft: Draft, edit: Edit, facts: Sequence[AnyFact], author: str) -> Draft:
@@ -83,6 +86,11 @@ def _write(draft: Draft, edit: Write, author: str) -> Draft:
 
 def _prescribe(draft: Draft, edit: Prescribe, author: str) -> Draft:
     text, why = _words(edit.text), clean(edit.reason)
+    if NOTHING.fullmatch(text):
+        remark = Medication(**typed(text, author), name="", change="unknown")
+        return swap(
+            draft, "medications", [find(draft.medications, edit.id)] if edit.id else [], remark, f"Reworded by {author}"
+        )
     name = drug_name(text, [it.name for it in draft.medications])
     if edit.change in TAKEN_HOME and WITHDRAWN.search(text.replace(name, "", 1)):
         raise InputError("This reads as a drug not to take. Set its status to Stopped or On hold.")

@@ -5,7 +5,6 @@ from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
-from ascharted.clinical.facts import FieldName
 from ascharted.core.errors import InputError
 from ascharted.core.statement import Statement
 from ascharted.discharge.draft import LISTS, Draft, Field, SetAside
@@ -18,7 +17,7 @@ EDITABLE = (*LISTS, "unplaced", "notes")
 
 def statements(draft: Draft, part: str) -> tuple[Statement, ...]:
     if part in LABELS:
-        return draft.fields.get(cast(FieldName, part), Field()).values
+        return draft.fields.get(part, Field()).values
     if part not in EDITABLE:
         raise InputError("That part of the summary cannot be edited.")
     return cast(tuple[Statement, ...], getattr(draft, part))
@@ -29,7 +28,7 @@ def with_statements(draft: Draft, part: str, new: Iterable[Statement]) -> Draft:
     if part not in LABELS:
         return replace(draft, **cast(dict[str, Any], {part: values}))
     field = Field("conflict" if len(values) > 1 else "found" if values else "missing", values)
-    return replace(draft, fields=draft.fields | {cast(FieldName, part): field})
+    return replace(draft, fields=draft.fields | {part: field})
 
 
 def find(among: Sequence[S], id: str) -> S:

@@ -29,7 +29,12 @@ export function fill(element, ...children) {
 // `key` is the shortcut that presses it: see keys.js.
 export function button(label, onclick, { key, look = "", ...attributes } = {}) {
   const hint = key && h("kbd", { "aria-hidden": true }, key);
-  return h(`button.${look}`, { type: "button", onclick, "data-key": key, "aria-keyshortcuts": key, ...attributes }, label, hint);
+  return h(
+    `button.${look}`,
+    { type: "button", onclick, "data-key": key, "aria-keyshortcuts": key, ...attributes },
+    label,
+    hint,
+  );
 }
 
 // The second click of a double click would land on whatever has moved up into the same place.
@@ -70,4 +75,9 @@ export function form(onsubmit, ...children) {
 }
 
 export const footer = (close, label) =>
-  h("footer", {}, button("Cancel", () => close()), label && h("button.primary", {}, label));
+  h(
+    "footer",
+    {},
+    button("Cancel", () => close()),
+    label && h("button.primary", {}, label),
+  );

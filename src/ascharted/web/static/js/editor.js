@@ -21,7 +21,11 @@ const options = (labels, chosen) =>
 // Each kind of editor gives its controls, and the edit that they stand for.
 export function lineEditor(part, row = {}) {
   const dated = part.includes("date");
-  const text = box(row.label || (row.id ? "Line" : "New line"), row.editable, dated ? "2027-01-31, or 31 Jan 2027" : undefined);
+  const text = box(
+    row.label || (row.id ? "Line" : "New line"),
+    row.editable,
+    dated ? "2027-01-31, or 31 Jan 2027" : undefined,
+  );
   return { controls: [text], edit: () => ({ do: "write", part, id: row.id, text: text.value }) };
 }
 
@@ -42,11 +46,19 @@ export function placeEditor(row, sections) {
   const part = h("select", { "aria-label": "Place in", onchange }, options(titles, "notes"));
   const text = box("Line", row.editable);
   const kind = () => (status.hidden ? { do: "write", part: part.value } : { do: "prescribe", change: status.value });
-  return { controls: [h(".pair", {}, part, status), text], edit: () => ({ ...kind(), text: text.value, places: row.id }), always: true };
+  return {
+    controls: [h(".pair", {}, part, status), text],
+    edit: () => ({ ...kind(), text: text.value, places: row.id }),
+    always: true,
+  };
 }
 
 export function reasonEditor(flag) {
-  const reason = box("Reason", flag.reason || (flag.severity === "critical" ? "" : "Reviewed"), "What was done, or why this is acceptable");
+  const reason = box(
+    "Reason",
+    flag.reason || (flag.severity === "critical" ? "" : "Reviewed"),
+    "What was done, or why this is acceptable",
+  );
   return { controls: [reason], edit: () => ({ do: "acknowledge", flag: flag.id, reason: reason.value }), always: true };
 }
 
@@ -55,7 +67,13 @@ export class Editor {
   constructor({ controls, edit, always }, save, onclose) {
     Object.assign(this, { edit, save, onclose, always, initial: JSON.stringify(edit()) });
     this.problem = h("p.problem", { role: "alert" });
-    const buttons = h(".buttons", {}, h("button.primary", {}, "Save"), button("Cancel", () => this.close()), this.problem);
+    const buttons = h(
+      ".buttons",
+      {},
+      h("button.primary", {}, "Save"),
+      button("Cancel", () => this.close()),
+      this.problem,
+    );
     this.element = form(() => this.commit(this.always), controls, buttons);
     this.element.className = "editor";
     this.element.addEventListener("keydown", (event) => this.#onkey(event));

@@ -39,7 +39,13 @@ export async function sign(desk) {
   const left = leftOver(view);
   const agreed = await confirmSigning(
     view.patient,
-    left.length ? h("ul.left", {}, left.map((text) => h("li", {}, text))) : h("p.muted", {}, "Nothing is left open."),
+    left.length
+      ? h(
+          "ul.left",
+          {},
+          left.map((text) => h("li", {}, text)),
+        )
+      : h("p.muted", {}, "Nothing is left open."),
     view.amending && h("label", {}, "Why was it amended?", reason),
     h("p.muted", {}, "Your name and the time are bound to this text and its sources."),
   );
@@ -57,15 +63,29 @@ export async function openNext() {
 export async function verify(id) {
   const { problems, seal } = await get(`verify/${id}`);
   return dialog(problems.length ? "Not as it was signed" : "Verified", (close) => [
-    problems.length ? h("ul.left", {}, problems.map((text) => h("li", {}, text))) : h("p", {}, "The signed files and their sources are unchanged."),
+    problems.length
+      ? h(
+          "ul.left",
+          {},
+          problems.map((text) => h("li", {}, text)),
+        )
+      : h("p", {}, "The signed files and their sources are unchanged."),
     seal && h("p.muted", {}, "Seal ", h("code", {}, seal)),
-    h("footer", {}, button("Close", () => close())),
+    h(
+      "footer",
+      {},
+      button("Close", () => close()),
+    ),
   ]);
 }
 
 export async function amend(desk) {
   const agreed = await dialog("Amend this summary?", (close) =>
-    form(() => close(true), h("p.muted", {}, "The signed version is kept, and a new numbered draft is opened."), footer(close, "Amend")),
+    form(
+      () => close(true),
+      h("p.muted", {}, "The signed version is kept, and a new numbered draft is opened."),
+      footer(close, "Amend"),
+    ),
   );
   if (agreed) await desk.change("amend");
 }
@@ -85,7 +105,11 @@ export async function share(desk) {
     ["Print", () => print()],
   ];
   const chosen = await dialog("Download, copy or print", (close) => [
-    h(".choices", {}, ways.map(([label, act]) => button(label, () => close(act)))),
+    h(
+      ".choices",
+      {},
+      ways.map(([label, act]) => button(label, () => close(act))),
+    ),
     footer(close),
   ]);
   await chosen?.();

@@ -8,7 +8,9 @@ const root = document.documentElement;
 root.style.colorScheme = sessionStorage.getItem("scheme") ?? "";
 
 function switchScheme() {
-  const dark = root.style.colorScheme ? root.style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = root.style.colorScheme
+    ? root.style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   sessionStorage.setItem("scheme", (root.style.colorScheme = dark ? "light" : "dark"));
 }
 
@@ -26,7 +28,12 @@ async function ask(known) {
     form(
       () => close(name.value.trim()),
       h("p.muted", {}, "What you type and sign is recorded under this name, and new drafts follow your style."),
-      known.length > 0 && h(".choices", {}, known.map((who) => button(who, () => close(who)))),
+      known.length > 0 &&
+        h(
+          ".choices",
+          {},
+          known.map((who) => button(who, () => close(who))),
+        ),
       h("label", {}, "Name", name),
       h("footer", {}, h("button.primary", {}, "Continue")),
     ),
@@ -59,7 +66,12 @@ export function bar(left, ...actions) {
       ".settings",
       {},
       button(session.clinician, changeClinician, { look: "quiet.clinician", title: "Change clinician" }),
-      button("◐", switchScheme, { key: "t", look: "quiet.icon", "aria-label": "Light or dark", title: "Light or dark (t)" }),
+      button("◐", switchScheme, {
+        key: "t",
+        look: "quiet.icon",
+        "aria-label": "Light or dark",
+        title: "Light or dark (t)",
+      }),
       button("Keys", help, { key: "?", look: "quiet" }),
     ),
   );

@@ -3,18 +3,57 @@
 import { button, dialog, h } from "./dom.js";
 
 const HELP = {
-  Moving: [["j ↓", "Next line"], ["k ↑", "Previous line"], ["f", "Next open flag"], ["m", "Next gap to fill in or check"], ["q", "Next quote"], ["z", "Zoom the page"], ["o p d", "Source, pages, changes"], ["w", "Worklist"], ["n", "Next draft, once signed"]],
-  Editing: [["e", "Edit, or place"], ["a", "Add a line"], ["x", "Remove, or dismiss"], ["< >", "Move up, down"], ["v", "Confirm a scanned reading"], ["Enter Esc", "Save, cancel"], ["u", "Undo"], ["r", "Redo"]],
-  "Flags and finishing": [["1 2", "Choose a value"], ["e", "Acknowledge a flag"], ["l", "Add a late document"], ["c", "Copy the section"], ["g", "Download, copy or print"], ["s", "Sign"], ["y n", "Scoring: met, not met"], ["t", "Light or dark"]],
+  Moving: [
+    ["j ↓", "Next line"],
+    ["k ↑", "Previous line"],
+    ["f", "Next open flag"],
+    ["m", "Next gap to fill in or check"],
+    ["q", "Next quote"],
+    ["z", "Zoom the page"],
+    ["o p d", "Source, pages, changes"],
+    ["w", "Worklist"],
+    ["n", "Next draft, once signed"],
+  ],
+  Editing: [
+    ["e", "Edit, or place"],
+    ["a", "Add a line"],
+    ["x", "Remove, or dismiss"],
+    ["< >", "Move up, down"],
+    ["v", "Confirm a scanned reading"],
+    ["Enter Esc", "Save, cancel"],
+    ["u", "Undo"],
+    ["r", "Redo"],
+  ],
+  "Flags and finishing": [
+    ["1 2", "Choose a value"],
+    ["e", "Acknowledge a flag"],
+    ["l", "Add a late document"],
+    ["c", "Copy the section"],
+    ["g", "Download, copy or print"],
+    ["s", "Sign"],
+    ["y n", "Scoring: met, not met"],
+    ["t", "Light or dark"],
+  ],
 };
 const STEPS = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
 
 export function help() {
-  const row = ([keys, does]) => [h("dt", {}, keys.split(" ").map((key) => h("kbd", {}, key))), h("dd", {}, does)];
+  const row = ([keys, does]) => [
+    h(
+      "dt",
+      {},
+      keys.split(" ").map((key) => h("kbd", {}, key)),
+    ),
+    h("dd", {}, does),
+  ];
   const group = ([title, rows]) => h("section", {}, h("h3", {}, title), h("dl", {}, rows.map(row)));
   return dialog("Keyboard", (close) => [
     h(".help", {}, Object.entries(HELP).map(group)),
-    h("footer", {}, button("Close", () => close())),
+    h(
+      "footer",
+      {},
+      button("Close", () => close()),
+    ),
   ]);
 }
 

@@ -15,13 +15,21 @@ export function changes({ changes: edits, revision, flags }) {
   return h(
     ".panel.changes",
     {},
-    revision.cause && group(
-      revision.cause,
-      [...revision.differences.map(difference), ...raised.map((flag) => h("li", {}, h("small", {}, "Flag opened"), flag.text))],
-      "This changed nothing in the draft. Read the pages to be sure that nothing was missed.",
-    ),
+    revision.cause &&
+      group(
+        revision.cause,
+        [
+          ...revision.differences.map(difference),
+          ...raised.map((flag) => h("li", {}, h("small", {}, "Flag opened"), flag.text)),
+        ],
+        "This changed nothing in the draft. Read the pages to be sure that nothing was missed.",
+      ),
     group("Edits to the draft", edits.map(difference), "None."),
-    group("Flags settled", settled.map((flag) => h("li", {}, h("small", {}, flag.text), flag.reason)), "None."),
+    group(
+      "Flags settled",
+      settled.map((flag) => h("li", {}, h("small", {}, flag.text), flag.reason)),
+      "None.",
+    ),
   );
 }
 
@@ -30,7 +38,11 @@ async function move(page, desk) {
   const others = entries.filter((it) => it.kind === "summary" && !it.signed && !it.problem && it.id !== desk.id);
   const to = await dialog(`Move ${page.place} to`, (close) => [
     others.length === 0 && h("p.muted", {}, "There is no other draft. You can leave the page out."),
-    h(".choices", {}, others.map((it) => button([it.title, h("small", {}, `${it.mrn} ${it.stay[0]}`)], () => close(it.id)))),
+    h(
+      ".choices",
+      {},
+      others.map((it) => button([it.title, h("small", {}, `${it.mrn} ${it.stay[0]}`)], () => close(it.id))),
+    ),
     footer(close),
   ]);
   if (to) await desk.refile(`pages/${page.key}/give`, { to });
@@ -45,13 +57,19 @@ export function pages(desk) {
       h("p", {}, h("b", {}, page.place), page.scanned && h("span.badge", {}, "Scan"), h("small", {}, page.reason)),
       button("View", () => desk.showPage(page), { "aria-label": `View ${page.place}` }),
       !signed && !page.shared && button("Move", () => move(page, desk), { "aria-label": `Move ${page.place}` }),
-      !signed && button("Leave out", () => desk.refile(`pages/${page.key}/give`), { "aria-label": `Leave out ${page.place}` }),
+      !signed &&
+        button("Leave out", () => desk.refile(`pages/${page.key}/give`), { "aria-label": `Leave out ${page.place}` }),
     );
   const loose = (page) =>
     h(
       "li",
       {},
-      h("details", {}, h("summary", {}, h("b", {}, page.place), page.excluded ? " was left out" : " names no patient"), litText(page.text, [])),
+      h(
+        "details",
+        {},
+        h("summary", {}, h("b", {}, page.place), page.excluded ? " was left out" : " names no patient"),
+        litText(page.text, []),
+      ),
       button("Take in", () => desk.refile(`pages/${page.key}/take`), { "aria-label": `Take in ${page.place}` }),
     );
   const others = h("div", {}, h("p.muted", {}, "Looking…"));

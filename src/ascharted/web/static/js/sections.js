@@ -13,7 +13,8 @@ const ICONS = {
   e: "M3 13l.7-3L11 2.7 13.3 5 6 12.3z",
   x: "M4 4l8 8M12 4l-8 8",
 };
-const icon = (d) => svg("svg", { viewBox: "0 0 16 16", width: 15, height: 15, "aria-hidden": true }, svg("path", { d }));
+const icon = (d) =>
+  svg("svg", { viewBox: "0 0 16 16", width: 15, height: 15, "aria-hidden": true }, svg("path", { d }));
 
 export async function copy(text, what) {
   await navigator.clipboard.writeText(text);
@@ -21,7 +22,9 @@ export async function copy(text, what) {
 }
 
 const marked = (text) =>
-  text.split(MARKER).map((part, at) => (at % 2 ? h(part.startsWith("[PENDING") ? "mark.pending" : "mark", {}, part) : part));
+  text
+    .split(MARKER)
+    .map((part, at) => (at % 2 ? h(part.startsWith("[PENDING") ? "mark.pending" : "mark", {}, part) : part));
 
 const words = (row) => [marked(row.text), row.author && h("span.author", {}, row.author)];
 
@@ -58,9 +61,16 @@ function tools(row, name, desk) {
 
 function line(selector, row, section, desk, cells) {
   const name = `${section.key}/${row.part}/${row.id ?? row.label}`;
-  const why = row.author ? `Entered by ${row.author}. It is not from the chart.` : row.id || row.part ? "Nothing was found in the chart for this line." : "This line quotes nothing.";
+  const why = row.author
+    ? `Entered by ${row.author}. It is not from the chart.`
+    : row.id || row.part
+      ? "Nothing was found in the chart for this line."
+      : "This line quotes nothing.";
   const element = item(`${selector}.${row.tone}`, name, () => desk.cite(row.cites, why), cells(tools(row, name, desk)));
-  element.addEventListener("dblclick", ({ target }) => target.closest("form, button") || element.querySelector('[data-key="e"]')?.click());
+  element.addEventListener(
+    "dblclick",
+    ({ target }) => target.closest("form, button") || element.querySelector('[data-key="e"]')?.click(),
+  );
   return element;
 }
 
@@ -72,14 +82,25 @@ function list(section, desk) {
       section.key === "results" && h("span.plot", {}, trend(row.trend)),
       buttons,
     ]);
-  return [...Map.groupBy(section.rows, (row) => row.group)].map(([group, rows]) => [group && h("h3", {}, group), h("ul", {}, rows.map(entry))]);
+  return [...Map.groupBy(section.rows, (row) => row.group)].map(([group, rows]) => [
+    group && h("h3", {}, group),
+    h("ul", {}, rows.map(entry)),
+  ]);
 }
 
 function medicines(section, desk) {
   const entry = (row) => {
     const { change, before, reason } = row.order ?? {};
-    const remark = reason ? `Reason: ${reason}` : row.order ? ["changed", "held", "stopped"].includes(change) && "No reason charted" : row.note;
-    const state = { held: "Do not take for now ", stopped: "Do not take ", unaccounted: "Not in the discharge orders " }[change];
+    const remark = reason
+      ? `Reason: ${reason}`
+      : row.order
+        ? ["changed", "held", "stopped"].includes(change) && "No reason charted"
+        : row.note;
+    const state = {
+      held: "Do not take for now ",
+      stopped: "Do not take ",
+      unaccounted: "Not in the discharge orders ",
+    }[change];
     return line("tr", row, section, desk, (buttons) => [
       h("th", { scope: "row" }, row.label),
       h("td.before", {}, before || (change === "unknown" ? "Not known" : "–")),
@@ -105,9 +126,17 @@ export function section(it, desk) {
       {},
       h("h2", {}, it.title),
       it.takes_lines && button("Add", add, { key: "a", look: "quiet", "aria-label": `Add to ${it.title}` }),
-      it.rows.length > 0 && button("Copy", () => copy(`${heading}\n\n${it.text}`, it.title), { key: "c", look: "quiet", "aria-label": `Copy ${it.title}` }),
+      it.rows.length > 0 &&
+        button("Copy", () => copy(`${heading}\n\n${it.text}`, it.title), {
+          key: "c",
+          look: "quiet",
+          "aria-label": `Copy ${it.title}`,
+        }),
     ),
     it.key === "medications" ? medicines(it, desk) : list(it, desk),
-    it.takes_lines && (it.rows.length ? h(".slot", { "data-name": name }) : item(".slot", name, () => desk.cite([], "Nothing here yet."), h("span.muted", {}, "None"))),
+    it.takes_lines &&
+      (it.rows.length
+        ? h(".slot", { "data-name": name })
+        : item(".slot", name, () => desk.cite([], "Nothing here yet."), h("span.muted", {}, "None"))),
   );
 }

@@ -9,7 +9,9 @@ const percent = (fraction) => `${fraction * 100}%`;
 // `marks` are { start, end, look }, counted in code points as the server counts them.
 export function litText(text, marks) {
   const letters = [...text];
-  const cuts = [...new Set([0, letters.length, ...marks.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+  const cuts = [...new Set([0, letters.length, ...marks.flatMap(({ start, end }) => [start, end])])].sort(
+    (a, b) => a - b,
+  );
   const pieces = cuts.slice(1).map((end, at) => {
     const words = letters.slice(cuts[at], end).join("");
     const looks = marks.filter((mark) => mark.start <= cuts[at] && end <= mark.end).map((mark) => mark.look);
@@ -55,7 +57,14 @@ export class Leaves {
     const page = this.pages.find((it) => it.key === key);
     const notice = page.shared && "This page holds another patient too. Their part is hidden.";
     const image = page.pictured && h("img", { src: `api/${this.path}/${key}/picture`, alt: page.place });
-    if (image && (await image.decode().then(() => true, () => false))) return { image, notice };
+    if (
+      image &&
+      (await image.decode().then(
+        () => true,
+        () => false,
+      ))
+    )
+      return { image, notice };
     const lost = image && "The file has moved or changed, so this is the text that was read from it.";
     return { ...(await get(`${this.path}/${key}/text`)), notice: lost || notice };
   }
@@ -63,13 +72,22 @@ export class Leaves {
   async draw(cite, cites) {
     if (!cite.page) return h("p.empty", {}, "This quote is not from a page of the chart.");
     const { image, text, struck, notice } = await this.#load(cite.page);
-    const here = cites.filter((it) => it.page === cite.page).map((it) => ({ ...it, look: it === cite ? "lit.active" : "lit" }));
+    const here = cites
+      .filter((it) => it.page === cite.page)
+      .map((it) => ({ ...it, look: it === cite ? "lit.active" : "lit" }));
     const box = (look, [left, top, right, bottom]) =>
-      h(`.${look}`, { style: { left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top) } });
+      h(`.${look}`, {
+        style: { left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top) },
+      });
     return [
       notice && h("p.notice", {}, notice),
       image
-        ? h(".sheet", {}, image, here.map(({ look, boxes = [] }) => boxes.map((it) => box(look, it))))
+        ? h(
+            ".sheet",
+            {},
+            image,
+            here.map(({ look, boxes = [] }) => boxes.map((it) => box(look, it))),
+          )
         : litText(text, [...here, ...struck.map(([start, end]) => ({ start, end, look: "struck" }))]),
     ];
   }
@@ -97,16 +115,33 @@ export class Source {
     const [cite, turn] = [cites[at], ++this.#turn];
     const places = [...new Set(cites.map((it) => it.place))];
     const chip = (place) =>
-      button(place, () => this.show(cites, cites.findIndex((it) => it.place === place)), { look: "chip", "aria-pressed": place === cite.place });
+      button(
+        place,
+        () =>
+          this.show(
+            cites,
+            cites.findIndex((it) => it.place === place),
+          ),
+        { look: "chip", "aria-pressed": place === cite.place },
+      );
     const zoom = () => {
       this.body.classList.toggle("zoomed");
       reveal(this.body);
     };
     const tools = [
-      cites.length > 1 && button(`Quote ${at + 1} of ${cites.length}`, () => this.show(cites, (at + 1) % cites.length), { key: "q", look: "quiet" }),
+      cites.length > 1 &&
+        button(`Quote ${at + 1} of ${cites.length}`, () => this.show(cites, (at + 1) % cites.length), {
+          key: "q",
+          look: "quiet",
+        }),
       button("Zoom", zoom, { key: "z", look: "quiet" }),
     ];
-    fill(this.head, h(".places", {}, h(".chips", {}, places.map(chip)), tools), h("blockquote", {}, cite.quote), cite.reference && h("small", {}, `Reference for this rule: ${cite.reference}`));
+    fill(
+      this.head,
+      h(".places", {}, h(".chips", {}, places.map(chip)), tools),
+      h("blockquote", {}, cite.quote),
+      cite.reference && h("small", {}, `Reference for this rule: ${cite.reference}`),
+    );
     fill(this.body, h("p.empty", {}, "Opening the page…"));
     const content = await this.draw(cite, cites);
     if (turn === this.#turn) reveal(fill(this.body, content));

@@ -123,10 +123,17 @@ class Desk {
 
   showTab(chosen) {
     this.#tab = chosen;
-    const tab = (name, label, key) => button(label, () => this.showTab(name), { key, look: "tab", "aria-pressed": name === chosen });
+    const tab = (name, label, key) =>
+      button(label, () => this.showTab(name), { key, look: "tab", "aria-pressed": name === chosen });
     const edits = this.view.changes.length;
     const hadFocus = this.right.contains(document.activeElement);
-    const tabs = h("nav.tabs.shortcuts", {}, tab("source", "Source", "o"), tab("pages", `Pages ${this.view.pages.length}`, "p"), tab("changes", edits ? `Changes ${edits}` : "Changes", "d"));
+    const tabs = h(
+      "nav.tabs.shortcuts",
+      {},
+      tab("source", "Source", "o"),
+      tab("pages", `Pages ${this.view.pages.length}`, "p"),
+      tab("changes", edits ? `Changes ${edits}` : "Changes", "d"),
+    );
     const panels = { source: () => this.source.element, pages: () => pages(this), changes: () => changes(this.view) };
     fill(this.right, tabs, panels[chosen]());
     if (hadFocus || (chosen === "pages" && !this.#drawing)) tabs.querySelector('[aria-pressed="true"]').focus();
@@ -141,7 +148,12 @@ class Desk {
     const { signed, can_undo, can_redo } = this.view;
     const out = button("Download", () => share(this), { key: "g" });
     if (signed) {
-      return [button("Verify", () => verify(this.id)), button("Amend", () => amend(this)), out, button("Next draft", openNext, { key: "n", look: "primary" })];
+      return [
+        button("Verify", () => verify(this.id)),
+        button("Amend", () => amend(this)),
+        out,
+        button("Next draft", openNext, { key: "n", look: "primary" }),
+      ];
     }
     return [
       this.saved,
@@ -163,14 +175,28 @@ class Desk {
     fill(this.top, bar([back(), h("b.patient", { title: view.patient }, view.patient), state], this.#actions()));
     const aside = view.appendix.flatMap((it) => it.rows).length;
     const lines = (texts) => texts.map((text) => h("p", {}, text));
-    const body = view.sections.toSorted((a, b) => (b.key === "unplaced" && !view.signed) - (a.key === "unplaced" && !view.signed));
+    const body = view.sections.toSorted(
+      (a, b) => (b.key === "unplaced" && !view.signed) - (a.key === "unplaced" && !view.signed),
+    );
     fill(
       this.left,
-      h("hgroup", {}, lines(view.letterhead), h("h1", {}, view.title), h(view.signed ? "p.signed" : "p.status", {}, view.status), lines(view.preface)),
+      h(
+        "hgroup",
+        {},
+        lines(view.letterhead),
+        h("h1", {}, view.title),
+        h(view.signed ? "p.signed" : "p.status", {}, view.status),
+        lines(view.preface),
+      ),
       view.signed && view.learned && h("p.learned", {}, view.learned),
       flags(this),
       body.map((it) => section(it, this)),
-      aside > 0 && this.fold("audit", `${count(aside, "line")} set aside`, view.appendix.map((it) => section(it, this))),
+      aside > 0 &&
+        this.fold(
+          "audit",
+          `${count(aside, "line")} set aside`,
+          view.appendix.map((it) => section(it, this)),
+        ),
     );
     this.#drawing = true;
     this.showTab(this.#tab);
@@ -178,7 +204,10 @@ class Desk {
     if (this.#editing) this.#mount();
     this.#drawing = false;
     const cited = [...view.flags, ...view.sections.flatMap((it) => it.rows)].flatMap((it) => it.cites);
-    this.leaves.prefetch(cited.map((cite) => cite.page), this.signal);
+    this.leaves.prefetch(
+      cited.map((cite) => cite.page),
+      this.signal,
+    );
   }
 }
 

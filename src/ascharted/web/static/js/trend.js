@@ -14,7 +14,11 @@ export function trend(points) {
   const days = points.map(({ day }) => Date.parse(day));
   const byDate = days.every(Number.isFinite) && new Set(days).size === days.length;
   const xs = scale(byDate ? days : [...points.keys()], PAD, WIDTH - PAD);
-  const ys = scale(points.map(({ value }) => value), HEIGHT - PAD, PAD);
+  const ys = scale(
+    points.map(({ value }) => value),
+    HEIGHT - PAD,
+    PAD,
+  );
   const said = points.map(({ day, value }) => (day ? `${value} (${day})` : value)).join(", ");
   return svg(
     "svg",

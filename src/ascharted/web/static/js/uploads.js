@@ -19,14 +19,16 @@ async function walk(entry) {
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle))]];
   const reader = entry.createReader();
   const found = [];
-  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+  for (let batch; (batch = await new Promise((...settle) => reader.readEntries(...settle))).length;) {
     for (const child of batch) found.push(...(await walk(child)));
   }
   return found;
 }
 
 export function acceptDrops(element, onfiles) {
-  element.addEventListener("dragover", (event) => element.classList.toggle("dropping", event.dataTransfer.types.includes("Files")));
+  element.addEventListener("dragover", (event) =>
+    element.classList.toggle("dropping", event.dataTransfer.types.includes("Files")),
+  );
   element.addEventListener("dragleave", () => element.classList.remove("dropping"));
   element.addEventListener("drop", async ({ dataTransfer }) => {
     element.classList.remove("dropping");
@@ -40,7 +42,13 @@ export function acceptDrops(element, onfiles) {
 
 function grouped(files, depth) {
   const charts = Map.groupBy(files, ([path]) => path.split("/")[depth]);
-  const within = ([path, file]) => [path.split("/").slice(depth + 1).join("/") || file.name, file];
+  const within = ([path, file]) => [
+    path
+      .split("/")
+      .slice(depth + 1)
+      .join("/") || file.name,
+    file,
+  ];
   return [...charts].map(([name, own]) => ({ name, files: own.map(within) }));
 }
 
@@ -53,8 +61,20 @@ export async function asCharts(files) {
   if (apart.length < 2 || (inFolders && !nested)) return apart;
   const together = nested ? tops : [{ name: `${tops[0].name} and ${tops.length - 1} more`, files }];
   const answer = await dialog("One chart, or several?", (close) => [
-    h("p.muted", {}, apart.slice(0, 12).map((chart) => chart.name).join(", ")),
-    h(".choices", {}, button("One chart", () => close(together)), button(`${apart.length} separate charts`, () => close(apart))),
+    h(
+      "p.muted",
+      {},
+      apart
+        .slice(0, 12)
+        .map((chart) => chart.name)
+        .join(", "),
+    ),
+    h(
+      ".choices",
+      {},
+      button("One chart", () => close(together)),
+      button(`${apart.length} separate charts`, () => close(apart)),
+    ),
     footer(close),
   ]);
   return answer ?? [];

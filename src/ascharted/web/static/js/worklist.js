@@ -11,7 +11,11 @@ const busy = (job) => job.state === "waiting" || job.state === "working";
 const finished = (jobs) => jobs.filter((job) => !busy(job)).length;
 
 function row(place, ...cells) {
-  const open = h("td.open", {}, button("Open", () => {}, { key: "e", look: "quiet.icon", tabindex: -1 }));
+  const open = h(
+    "td.open",
+    {},
+    button("Open", () => {}, { key: "e", look: "quiet.icon", tabindex: -1 }),
+  );
   const element = item("tr", place, null, cells, open);
   element.addEventListener("click", () => go(place));
   return element;
@@ -20,7 +24,8 @@ function row(place, ...cells) {
 function badges(entry) {
   if (entry.problem) return h("span.badge.critical", {}, "Cannot open");
   if (entry.signed) return h("span.badge.good", {}, "Signed");
-  if (!entry.critical && !entry.warnings) return h("span.badge", {}, entry.kind === "report" ? "Draft" : "No open flags");
+  if (!entry.critical && !entry.warnings)
+    return h("span.badge", {}, entry.kind === "report" ? "Draft" : "No open flags");
   return [
     entry.critical > 0 && h("span.badge.critical", {}, `${entry.critical} critical`),
     entry.warnings > 0 && h("span.badge.warning", {}, count(entry.warnings, "warning")),
@@ -41,15 +46,28 @@ function entryRow(entry) {
 }
 
 function noteRow(score, index) {
-  const badge = score === null ? h("span.badge", {}, "To score") : h("span.badge.good", {}, `${Math.round(score)} of 100`);
+  const badge =
+    score === null ? h("span.badge", {}, "To score") : h("span.badge.good", {}, `${Math.round(score)} of 100`);
   return row(`note/${index + 1}`, h("td.name", {}, h("b", {}, `Note ${index + 1}`)), h("td"), h("td.state", {}, badge));
 }
 
 const table = (title, rows) =>
-  rows.length > 0 && h("section", {}, h("h2", {}, title, h("span.muted", {}, ` ${rows.length}`)), h("table", { "aria-label": title }, h("tbody", {}, rows)));
+  rows.length > 0 &&
+  h(
+    "section",
+    {},
+    h("h2", {}, title, h("span.muted", {}, ` ${rows.length}`)),
+    h("table", { "aria-label": title }, h("tbody", {}, rows)),
+  );
 
 function jobRow(job) {
-  const meter = busy(job) && h("progress", { "aria-label": job.name, max: job.total || 1, value: job.state === "waiting" ? 0 : job.done || null });
+  const meter =
+    busy(job) &&
+    h("progress", {
+      "aria-label": job.name,
+      max: job.total || 1,
+      value: job.state === "waiting" ? 0 : job.done || null,
+    });
   const pages = busy(job) && job.total > 1 ? ` (${job.done} of ${job.total})` : "";
   return h(`li.${job.state}`, {}, h("b", {}, job.name), h("span", {}, job.said + pages), meter);
 }
@@ -114,12 +132,21 @@ export async function worklist(page, _, signal) {
   const drop = h(
     ".drop.shortcuts",
     {},
-    h("p", {}, h("b", {}, "Drop charts here"), h("small", {}, "PDF, scans, photos, Word or text. A folder is one chart. Nothing leaves this machine.")),
+    h(
+      "p",
+      {},
+      h("b", {}, "Drop charts here"),
+      h("small", {}, "PDF, scans, photos, Word or text. A folder is one chart. Nothing leaves this machine."),
+    ),
     picker("Choose files", add, { key: "a" }),
     picker("Choose a folder", add, { folder: true }),
   );
   acceptDrops(page, add);
-  fill(page, bar([h("img", { src: "icon.svg", alt: "", width: 22 }), h("h1", {}, "ascharted")]), h("main.worklist", {}, drop, progress, lists));
+  fill(
+    page,
+    bar([h("img", { src: "icon.svg", alt: "", width: 22 }), h("h1", {}, "ascharted")]),
+    h("main.worklist", {}, drop, progress, lists),
+  );
   await refresh();
   poll();
 }
