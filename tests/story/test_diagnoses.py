@@ -121,6 +121,8 @@ def test_final_diagnoses_that_differ_are_both_kept(chart, notes):
         ({"admission": "PMH: gout. °CVA °DM"}, ["Gout"]),
         ({"ward": "Hepatitis B immune. Tetanus toxoid given. Appendicitis was the worry."}, []),
         ({"ward": "Sodium is low, likely SIADH."}, ["Likely SIADH"]),
+        ({"ward": "The alarm for VT was artefact. Pre-eclampsia bloods normal. Maternal aunt SLE."}, []),
+        ({"ward": "Screening: Diabetes N, Asthma N"}, []),
         ({"ward": "CAP Omez 20 mg given. TB 1.4."}, []),
         ({"ed": "Impression: gastroenteritis"}, []),
         ({"imaging": "Clinical details: ?abscess, lymphoma\nImpression: Incidental 9 mm lung nodule. No pneumothorax."}, ["Incidental 9 mm lung nodule"]),

@@ -86,3 +86,21 @@ def test_left_against_right_is_flagged(chart, notes):
 )
 def test_one_on_each_side_is_no_conflict(chart, notes):
     assert procedures(chart(**notes))[1] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("We gave intravenous thrombolysis at once.", ["Intravenous thrombolysis"]),
+        ("Midline laparotomy and splenectomy.", ["Midline laparotomy and splenectomy"]),
+        ("Dialysis was narrowly averted.", []),
+        ("Hold off on a PICC for now.", []),
+        ("Embolisation elsewhere would be the fallback.", []),
+        ("Oral replacement started.", []),
+        ("Had an ERCP in January.", []),
+        ("G2P1, day 2. Baby had a lumbar puncture.", []),
+    ],
+)
+def test_a_ward_note_in_few_words(chart, line, expected):
+    listed, _ = procedures(chart(ward=line))
+    assert [it.text.removesuffix(" (4 Mar)") for it in listed] == expected

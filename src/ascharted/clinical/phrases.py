@@ -154,6 +154,10 @@ class _Words:
             )
         ):
             start -= len(name[0])
+        if text.startswith(("artery", "vein", "nerve"), start) and (
+            name := CAUSE.search(text, max(limit, start - 30), start)
+        ):
+            start = name.start()
         for _ in range(MOST_WORDS):
             hit = self.ending.get(start - 1) if GAP.fullmatch(text, max(0, start - 1), start) else None
             if grade := GRADE_BEFORE.search(text, max(limit, start - 20), start):

@@ -91,7 +91,11 @@ def _with_headings(story: Sequence[Event]) -> list[Event]:
 
 def _is_told_elsewhere(fact: AnyFact) -> bool:
     at_home = isinstance(fact, Order) and fact.stage == "home" and fact.context.kind in ("admission", "emergency")
-    to_take = isinstance(fact, Order) and fact.stage == "discharge" and (fact.listed or bool(fact.dosing.timing))
+    to_take = (
+        isinstance(fact, Order)
+        and fact.stage == "discharge"
+        and (fact.listed or (bool(fact.dosing.timing) and fact.act != "change"))
+    )
     return (
         isinstance(fact, FollowUp | Advice | Allergy | AwaitedTest)
         or to_take
@@ -129,7 +133,8 @@ def _in_order(facts: Sequence[AnyFact]) -> list[Event]:
     """
     admitted = stay_day(facts, "admission_date") or datetime.date.min
     events = _events(facts)
-    first_notes = {it.context.note for it in events if it.context.section == "complaint" and it.context.kind == "other"}
+    clerked = [it for it in facts if isinstance(it, Allergy) or it.context.section in ("complaint", "past_history")]
+    first_notes = {it.context.note for it in clerked if it.context.kind == "other"}
     day, times = admitted, {}
     for event in events:
         context = event.context

@@ -13,10 +13,11 @@ from ascharted.discharge.wording import short_date, stated, stay_day
 
 # Routine, except as the treatment for these.
 TREATS = {"urinary catheterisation": "urinary retention", "nasogastric tube": "bowel obstruction"}
+STEPS = ("excision", "ligation", "cautery", "wound closure")
 
 
 def procedures(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[Flag]]:
-    groups = _grouped(done(facts))
+    groups = _grouped(_without_steps(done(facts)))
     chosen: list[tuple[Procedure, datetime.date | None]] = []
     for group in sorted(groups, key=lambda group: max(map(_clarity, group)), reverse=True):
         best = max(sorted(group, key=lambda it: it.context.moment), key=_clarity)
@@ -48,6 +49,21 @@ def done(facts: Sequence[AnyFact]) -> list[Procedure]:
         or any(related(TREATS[fact.concept], illness) for illness in illnesses if fact.concept in TREATS)
     ]
     return [it for it in stated_as_done if not (day := it.context.day) or ((first - day).days < 2 and day <= last)]
+
+
+def _without_steps(facts: Sequence[Procedure]) -> list[Procedure]:
+    """Where a note names its operation, the incisions and ties that it goes on to describe are part of that."""
+    operations = {fact.context.note for fact in facts if not _is_a_step(fact)}
+    firsts = {fact.context.note: fact for fact in reversed(facts)}
+    return [
+        fact
+        for fact in facts
+        if fact.context.note not in operations or not _is_a_step(fact) or fact is firsts[fact.context.note]
+    ]
+
+
+def _is_a_step(fact: Procedure) -> bool:
+    return fact.concept in STEPS or (fact.concept.endswith("otomy") and not named(fact.concept).known)
 
 
 def _grouped(facts: Sequence[Procedure]) -> list[list[Procedure]]:

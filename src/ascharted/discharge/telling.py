@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import Phrases, meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
@@ -31,7 +32,7 @@ def told(events: Sequence[Event], arrival: Event | None, verdict: Event | None) 
 
     def part(event: Event) -> tuple[str, object]:
         lead = _introduction(event, event is arrival, event is verdict) if event.observer != "model" else ""
-        return lead, event.context.note if lead in (PLAN, TREATMENT, WORKING) else event
+        return lead, event.context.note if lead in (PLAN, TREATMENT, WORKING, PROCEDURE) else event
 
     for (lead, _), run in groupby(events, part):
         first, *more = run
@@ -70,7 +71,8 @@ def _introduction(event: Event, arrival: bool, verdict: bool) -> str:
     if "arrival" in said:
         return ""
     if (verdict or section == "provisional_diagnosis") and is_only_a_diagnosis(text) and ":" not in text:
-        return WORKING if section == "provisional_diagnosis" else DIAGNOSIS
+        sure = all(assertion(text, it.head.start, it.head.end) == "present" for it in find_phrases(text))
+        return DIAGNOSIS if sure and section != "provisional_diagnosis" else WORKING
     if arrival:
         opening = [it for it in find_phrases(text) if len(text[: it.start].split()) < 5]
         return PRESENTED if opening and not A_VERB.within(text) and not re.match(r"\d+ ?[MF]\b", text) else ""

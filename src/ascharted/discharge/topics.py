@@ -45,11 +45,13 @@ class Topics:
     def __init__(self, facts: Sequence[AnyFact], events: Sequence[Event]) -> None:
         foremost, _ = principal(facts)
         self.foremost = foremost.values
+        old = {fact.concept for fact in facts if isinstance(fact, Diagnosis) and fact.role == "history"}
         self.illnesses: dict[str, float] = {}
         for worth, statements in ((3.0, secondary(facts, foremost)), (PRINCIPAL, foremost.values)):
             for statement in statements:
                 for phrase in find_phrases(statement.text):
-                    lasting = phrase.term.nature in ("chronic", "minor") and not is_active(statement.text)
+                    lasting = phrase.term.nature == "minor" or any(related(phrase.concept, name) for name in old)
+                    lasting = lasting and not is_active(statement.text)
                     if phrase.concept and phrase.term.kind == "condition":
                         self.illnesses[phrase.concept] = 0.5 if lasting and worth < PRINCIPAL else worth
         self.stated: defaultdict[Span, list[Topic]] = defaultdict(list)
@@ -78,10 +80,11 @@ class Topics:
         found: dict[str, float] = {}
         for name, worth in (*self.diagnosed(event, said), *self.treated(text, said), *_found(text, said)):
             found[name] = max(worth, found.get(name, 0))
-        if event.context.kind == "progress" and len(tests := find_tests(text)) < 3:
+        if event.context.kind in ("progress", "other") and len(tests := find_tests(text)) < 3:
             found |= {hit.value.name: 1.0 for hit in tests if hit.value.name in self.followed - found.keys()}
-        if ROUTINE.within(text) or event.context.kind == "nursing":  # counts only for what is of real weight
-            given = "action" in said and not ROUTINE.within(text)
+        routine = ROUTINE.within(text) and len(text.split()) < 14
+        if routine or event.context.kind == "nursing":  # counts only for what is of real weight
+            given = "action" in said and not routine
             found = {name: worth for name, worth in found.items() if worth > 2.4 or (worth > 2 and given)}
             said -= TELLING
         narrated = event.context.section == "course" and len(text.split()) > 3 and not DENIAL.match(text)

@@ -66,7 +66,7 @@ def spelt_out(fact: Diagnosis) -> Statement:
     name = known.name[0].upper() + known.name[1:]
     if len(text) < 6 and fact.text.isupper() and re.match(".*".join(text), name.lower()) and len(name) > 8:
         return stated(fact, f"{name} ({{}})", "term")
-    adjective = text.endswith(("ic", "ive", "oid")) and text[:5] == known.name[:5]
+    adjective = text.endswith(("ic", "ive", "oid", "ated")) and text[:5] == known.name[:5]
     return stated(fact, name, "term") if adjective else stated(fact)
 
 

@@ -17,7 +17,7 @@ from ascharted.observe.diagnosis_lists import could_be_a_diagnosis, items, untic
 from ascharted.observe.diagnosis_prose import LISTS, Role, cue_before, dated_earlier, diagnosis, in_prose, is_diagnosis
 from ascharted.observe.others import is_anothers, is_maternity
 from ascharted.observe.passage import Passage
-from ascharted.observe.pieces import bounded, follows_heading
+from ascharted.observe.pieces import bounded, follows_heading, in_whole, run_ons
 
 PROSE: tuple[Section, ...] = (
     "", "complaint", "history", "assessment", "plan", "course", "imaging", "indication", "procedures", "social",
@@ -26,6 +26,7 @@ PROSE: tuple[Section, ...] = (
 SENTENCE = re.compile(r"\b(?:he|she|they|we|you|patient|pt) (?:is|was|has|had|have|were|also|[a-z]+(?:s|ed))\b", re.I)
 # A heading's reach can be overestimated, so a plain judgement is read wherever it stands.
 JUDGED = Phrases("diagnoses", "judgement")
+NOT_DIAGNOSED = Phrases("diagnoses", "not diagnosed")
 RANK = re.compile(
     r"(?:^|\| )(?:(?P<first>princip\w+|primary|main|most responsible)|secondary|additional|other)(?: \||$)", re.I
 )
@@ -37,10 +38,10 @@ DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     found: list[Fact] = []
-    maternity = is_maternity(passages)
+    maternity, cut = is_maternity(passages), run_ons(passages)
     for _, block in groupby(bounded(passages), lambda it: (it.context.note, it.context.section, it.heading)):
         group = list(block)
-        facts = [_owned(fact, passage, maternity) for passage in group for fact in _read(passage)]
+        facts = [_owned(in_whole(fact, cut), passage, maternity) for passage in group for fact in _read(passage)]
         found += _with_principal(group[0], facts) if facts else ()
     return found
 
@@ -55,6 +56,9 @@ def _read(passage: Passage) -> list[Diagnosis]:
     context = passage.context
     if SIGNATURE.match(passage.text) or context.kind == "administration":
         return []
+    label, colon, _ = passage.text.partition(":")
+    if colon and NOT_DIAGNOSED.opens(label) and "," in passage.text and not find_phrases(label):
+        return [replace(it, assertion="possible") if it.assertion == "present" else it for it in in_prose(passage)]
     if context.section in LISTS and not SENTENCE.search(passage.text):
         return list(_listed(passage, LISTS[context.section]))
     strayed = context.section not in ("identity", "family", "advice") and JUDGED.within(passage.text)

@@ -42,6 +42,7 @@ BETWEEN = Phrases("diagnoses", "between cue and name")
 CODE = re.compile(r"(?:\W|[A-Z]\d\d(?:\.\d+)?)*")
 NOT_A_NAME = re.compile(r"[:;]|\b(?:is|was|has|had|no|not|he|she|[a-z]{3,}(?:ed|ing))\b", re.IGNORECASE)
 ONLY_RAISED = Phrases("diagnoses", "only raised")
+DISMISSED = Phrases("diagnoses", "dismissed")
 SEROLOGY = Phrases("diagnoses", "screening test")
 OPINION = Phrases("diagnoses", "opinion")
 TREATED = Phrases("diagnoses", "treated for long")
@@ -148,6 +149,8 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
     label, after = cue_before(text, phrase), text[phrase.end :]
     later = {hit.value for hit in cues("diagnoses").find(text) if hit.start >= phrase.end}
     if label == "taught" or ("explained" in later and not label and not judged) or ONLY_RAISED.opens(after):
+        return None
+    if label != "principal" and DISMISSED.within(re.split(r"[,;:(]| and (?!is)| but | so ", after[:50])[0]):
         return None
     if phrase.term.system in ("infection", "liver") and label is None and SEROLOGY.within(text):
         return None

@@ -15,6 +15,7 @@ from ascharted.observe.diagnosis_lists import unticked
 from ascharted.observe.diagnosis_prose import ON_ARRIVAL
 from ascharted.observe.others import BABY, is_maternity
 from ascharted.observe.passage import Passage
+from ascharted.observe.pieces import run_ons
 
 TOLD = (
     "", "complaint", "history", "assessment", "plan", "course", "procedures", "imaging", "microbiology", "results",
@@ -36,14 +37,18 @@ MOST_WORDS = 80
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     found: list[Fact] = []
-    maternity = is_maternity(passages)
+    maternity, cut = is_maternity(passages), run_ons(passages)
     for _, group in groupby(passages, lambda passage: passage.context.note):
         note = list(group)
-        found += [
-            event for passage in note if (event := _event(passage)) and not (maternity and BABY.opens(event.text))
-        ]
+        events = (_whole(*cut[it.span]) if it.span in cut else _event(it) for it in note)
+        found += dict.fromkeys(event for event in events if event and not (maternity and BABY.opens(event.text)))
         found += _departures(note)
     return found
+
+
+def _whole(head: Passage, tail: Passage) -> Event | None:
+    event = _event(replace(head, span=replace(head.span, quote=f"{head.text} {tail.text}")))
+    return event and replace(event, evidence=(head.span, tail.span))
 
 
 def _event(passage: Passage) -> Event | None:
@@ -81,7 +86,11 @@ def _event(passage: Passage) -> Event | None:
         return None
     text = ": ".join(cells).lstrip("#-• ").replace(" # ", "; ")
     label, colon, rest = text.partition(": ")
-    text = rest if colon and LEAD_IN.is_all(label) else re.sub(r"^(?:Imp|Dx|Final dx) ", "", text, flags=re.IGNORECASE)
+    text = (
+        rest
+        if colon and LEAD_IN.is_all(label.strip())
+        else re.sub(r"^(?:Imp|Dx|Final dx) ", "", text, flags=re.IGNORECASE)
+    )
     return Event(text=text, evidence=(passage.span,), context=context) if text else None
 
 

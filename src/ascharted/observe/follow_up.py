@@ -14,7 +14,7 @@ from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Span
 from ascharted.observe.headings import is_header_row
 from ascharted.observe.passage import Passage
-from ascharted.observe.pieces import bounded, follows_heading
+from ascharted.observe.pieces import bounded, follows_heading, run_ons
 
 UNREAD = (
     "identity", "complaint", "past_history", "past_surgery", "family", "social", "allergies", "home_medications",
@@ -66,6 +66,7 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         *_days_of_leaving(passages),
     }
     found: list[Fact] = []
+    line = None  # of the last appointment
     for passage, spans in _joined(bounded(passages)):
         context = passage.context
         if context.section in UNREAD or (context.section == "history" and not FUTURE.within(passage.text)):
@@ -73,10 +74,12 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         if PAPERWORK.within(passage.text) and not _is_an_appointment(passage):
             continue
         text = " ".join(", ".join(cell.strip() for cell in span.quote.split("|") if cell.strip()) for span in spans)
-        text = re.sub(r"(?i)^(?:\[ \]|#(?! clinic)|follow.?up:|f/u:)\s*", "", text)
+        text = re.sub(r"(?i)^(?:\[ \]|#(?! clinic)|(?:follow.?up|f/u|visits|appointments):)\s*", "", text)
         leaving = context.kind in ("discharge", "addendum") or context.day in last_days
         leaving = leaving or context.section in ("follow_up", "advice", "disposition", "discharge_medications")
-        if _is_follow_up(passage, text, leaving):
+        goes_on = leaving and passage.line == line and _is_one_more(passage, text)
+        if goes_on or _is_follow_up(passage, text, leaving):
+            line = passage.line
             label = _label(passage, text)
             text = f"{label.quote}: {text}" if label else text
             found.append(
@@ -100,9 +103,15 @@ def _is_an_appointment(passage: Passage) -> bool:
 
 
 def _joined(passages: Sequence[Passage]) -> Iterator[tuple[Passage, tuple[Span, ...]]]:
-    """An appointment's time often stands on the line below its name."""
+    """An appointment's time often stands on the line below its name, and a sentence may end on the next page."""
     held: tuple[Passage, tuple[Span, ...]] | None = None
+    cut = run_ons(passages)
     for passage in passages:
+        if passage.context.section == "identity":
+            continue
+        if held and passage.span in cut and cut[passage.span][0].span == held[1][-1]:
+            held = (held[0], (*held[1], passage.span))
+            continue
         if held and passage.context == held[0].context and passage.context.section == "follow_up":
             last = held[1][-1].quote
             only_time = _when(passage, passage.text) and not _subject(passage.text) and len(passage.text.split()) < 10
@@ -250,6 +259,13 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
     timed = cued or find_dates(text) or INTERVAL.search(text) or DAY.search(text)
     timed = timed or (leaving and (REGULARLY.within(text) or FUTURE.within(text)))
     return bool(timed) and _Sentence(passage, text, leaving).is_follow_up()
+
+
+def _is_one_more(passage: Passage, text: str) -> bool:
+    """After an appointment in the same paragraph, a time ahead or a request is enough."""
+    other = meanings("follow_up", text) & {"living", "return", "waiting", "needless"}
+    other = other or FORBIDS.within(text) or any("vaccine" not in it.value.classes for it in find_drugs(text))
+    return not other and (_when(passage, text) >= WEEK or REQUESTED.within(text)) and not _is_denied(text)
 
 
 def _is_denied(text: str) -> bool:

@@ -38,7 +38,14 @@ def is_anothers(text: str, start: int, maternity: bool) -> bool:
     between = text[person.end : start]
     if PATIENT.within(between) or re.search(r"[;)]", between):
         return False
-    if between == " " and not text[: person.start].strip().rpartition(":")[2]:
+    opening = text[: person.start].rpartition(":")[2].strip().lower() in (
+        "",
+        "maternal",
+        "paternal",
+        "elder",
+        "younger",
+    )
+    if (between == " " and opening) or between == " through ":
         return person in strangers or not maternity or ":" in text[: person.start]  # "Father diabetic"
     if aside := ASIDE.match(between):
         rest = between[aside.end() :]

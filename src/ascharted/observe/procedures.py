@@ -18,7 +18,7 @@ from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis
 from ascharted.observe.others import is_anothers, is_maternity
 from ascharted.observe.passage import Passage
-from ascharted.observe.pieces import bounded, follows_heading
+from ascharted.observe.pieces import bounded, follows_heading, in_whole, run_ons
 
 # `bare` is a name with no verb, and `since` is "s/p" or "day 2 after": the rest of the chart decides these.
 Reading = Assertion | Literal["bare", "since"]
@@ -33,6 +33,7 @@ NOW = Phrases("procedures", "this stay")
 LATER = re.compile(r"[\w ]{,20}? (?:in|after|within) \S+ ?(?:days?|w(?:ee)?ks?|months?|/52|/12)", re.IGNORECASE)
 STATE = Phrases("procedures", "a state")
 OF = re.compile(r" of (?:an? |the )?", re.IGNORECASE)
+AND = re.compile(r" (?:with|and|\+) ")
 COUNT = r"(?:\d|one|two|three|four|five|six) ?"
 AMOUNT_BEFORE = re.compile(rf"\b{COUNT}(?:(?:u|units?|pints?|pools?|bags?)\b[a-z ]{{,22}})?$", re.IGNORECASE)
 AMOUNT_AFTER = re.compile(
@@ -47,6 +48,7 @@ CLOSED = re.compile(
 NOT_USED = re.compile(r"[\w ]{,25},? but (?:was )?(?:not|never) \w+ed\b", re.IGNORECASE)
 MONTH = re.compile(rf"\bin ({'|'.join(calendar.month_name[1:])})\b")
 DAYS_ON = re.compile(r"\W*(?:D|day ?)\d\d? ", re.IGNORECASE)  # "D1 lap chole"
+SAID_OF_IT = Phrases("procedures", "said of it")
 WENT = Phrases("procedures", "went")
 ONLY_PLANNED = Phrases("procedures", "only planned")
 NEAR = 40  # characters
@@ -70,7 +72,8 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
     others: dict[Reading, dict[str, datetime.datetime]] = {"past": {}, "absent": {}, "planned": {}}
     for fact, reading in sorted(mentions, key=lambda mention: mention.fact.context.moment):
         others.get(reading, {})[fact.concept] = fact.context.moment
-    return [_settled(mention, others) for mention in mentions]
+    cut = run_ons(passages)
+    return [in_whole(_settled(mention, others), cut) for mention in mentions]
 
 
 def _settled(mention: Mention, latest: dict[Reading, dict[str, datetime.datetime]]) -> Procedure:
@@ -176,14 +179,22 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
         lead, stated = "since", "present"
     if stated != "present":
         return stated
-    if NOT_AFTER_ALL.match(text, phrase.end) or NOT_USED.match(text, phrase.end):
+    if (
+        "before it was" in text[phrase.end :]
+        or NOT_AFTER_ALL.match(text, phrase.end)
+        or NOT_USED.match(text, phrase.end)
+    ):
         return "absent"
     if lead != "since" and re.search(r"(?i)\bconsent\w*\b[^.;,]{,30}\bfor\b", before):
         return "planned"
     around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
     sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after", "the day before"}
     sequel = sequel or set(re.findall(r"(?i)\b(?:both|all) (?:were )?(?:performed|done)", after))
-    witnessed = bool(sequel) or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
+    witnessed = (
+        bool(sequel)
+        or text.lower().startswith(("done:", "performed:"))
+        or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
+    )
     counted = AMOUNT_BEFORE.search(before) if phrase.concept == "transfusion" else re.search(r"\d ?x ?$", before)
     counted = counted if context.section != "plan" else None
     done = witnessed or lead in ("done", "done before") or bool(counted and not lead and "intended" not in around)
@@ -207,10 +218,14 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     opens = NOTHING_YET.fullmatch(text, 0, first.start) or passage.calendar.find(text[: first.start])
     if "intended" in around or context.section == "plan" or STATE.opens(after):
         return "planned"
+    if context.section != "course" and SAID_OF_IT.opens(re.sub(r"^ x ?\d", "", after)):
+        return "planned"
     if context.kind == "procedure":
         return "present" if opens else "bare"
     told = context.section in ("", "course", "procedures", "results") and not arriving and context.kind != "imaging"
-    return "bare" if told and (opens or context.section == "course") and len(after.split()) > 1 else "planned"
+    return (
+        "bare" if told and (opens or context.section == "course") and len(text[first.end :].split()) > 1 else "planned"
+    )
 
 
 def _lead(text: str, phrase: Phrase) -> str | None:
@@ -241,11 +256,13 @@ def _lead(text: str, phrase: Phrase) -> str | None:
 
 
 def _extent(text: str, phrase: Phrase) -> Range:
-    """Takes in what was treated ("drainage of an abscess"), and how much was transfused."""
+    """Takes in what was treated ("drainage of an abscess"), what was done with it, and how much was transfused."""
     start, end = phrase.start, phrase.end
     for other in find_phrases(text):
         joined = other.start > phrase.head.end and OF.fullmatch(text, phrase.head.end, other.start)
         end = other.end if joined and other.term.kind == "condition" else end
+        also = other.term.kind == "procedure" and other.concept and AND.fullmatch(text, end, max(end, other.start))
+        end = other.end if also and assertion(text, other.head.start, other.head.end) == "present" else end
     if "transfusion" in (phrase.concept, *phrase.term.broader):
         start = amount.start() if (amount := AMOUNT_BEFORE.search(text, max(0, start - NEAR), start)) else start
         end = amount.end() if (amount := AMOUNT_AFTER.match(text, end)) else end

@@ -109,8 +109,11 @@ class Flow:
         last, first = upper.words[-1], line.words[0]
         reach = (upper.right - self.left) / (self.margin - self.left or 1)
         trailing = first.text.islower() and last.text[-1] not in ".:" and head.words[0].text[0].isupper()
-        trailing = trailing and (not first.fixed or len(paragraph) > 1 or ". " in upper.text)
-        full = overflows(upper.words, first, self.margin) or (trailing and reach > 0.8)
+        trailing = trailing and (not first.fixed or len(paragraph) > 1 or ". " in upper.text or ". " in line.text)
+        mid_sentence = (
+            len(upper.text) >= 50 and "." in line.text and not (ORDER.match(line.text) or is_item(head.words))
+        )
+        full = overflows(upper.words, first, self.margin) or (trailing and (reach > 0.8 or mid_sentence))
         hanging = self._hangs(paragraph, line)
         bound = dangles(last) or leans(first)
         if not (full or hanging or (bound and reach > 0.6)):

@@ -195,7 +195,8 @@ def _header(line: Line, below: Line, columns: Sequence[Extent]) -> Cells | None:
     for word in line.words:
         distances = [max(left - word.right, word.left - right) for left, right in columns]
         cells[distances.index(min(distances))].append(word)
-    return cells if len(line.runs) > 1 and all(cells[1:]) and not LABEL.match(line.text) else None
+    a_banner = sum(run[0] in cells[-1] for run in line.runs) > 1  # it runs on past the last column
+    return cells if len(line.runs) > 1 and all(cells[1:]) and not (a_banner or LABEL.match(line.text)) else None
 
 
 def _split(line: Line, columns: Sequence[Extent]) -> Cells:
