@@ -57,6 +57,19 @@ def test_namesakes_are_two_patients():
     assert len(run([source("a.txt", FIRST + "Diagnosis: gout"), source("b.txt", other)])) == 2
 
 
+@pytest.mark.parametrize(
+    "banner",
+    [
+        "Patient: VARNHAGEN, Piet Anders Docket # 187-042 D.O.B. 2 March 1948",
+        "Name: Piet Varnhagen   MRN: 7712093   DOB: 23/09/1948",
+        "Piet Oyelowo   48M   Bed 4",
+    ],
+)
+def test_a_stray_page_of_somebody_much_alike(banner):
+    stray = source("b.txt", f"{banner}\nDischarge medications\nWarfarin 3 mg daily")
+    assert drugs(by_name(run([source("a.txt", FIRST + "Diagnosis: gout"), stray]))["Ilse Varnhagen"]) == []
+
+
 def test_a_relative_is_not_a_second_patient():
     draft = draft_of("Next of kin name: Piers Halloway   DOB: 1955-01-19\nDiagnosis: gout")
     assert texts(draft.fields["date_of_birth"].values) == ["1957-03-28"]

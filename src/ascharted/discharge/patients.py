@@ -57,22 +57,28 @@ class Person:
 
     def is_also(self, other: "Person", ocr: bool) -> bool | None:
         """Whether the two are one, or None where nothing can be compared."""
-        shared = max((shared_words(a, b) for a in self.names for b in other.names), default=None)
+        pairs = [(a, b) for a in self.names for b in other.names]
+        shared = max((shared_words(*pair) for pair in pairs), default=None)
+        one_name = any(same_name(*pair) for pair in pairs)
         born = bool(self.births & other.births) if self.births and other.births else None
-        if self.numbers & other.numbers:
-            labelled = all(any(mark.what == "name" and mark.weight >= 3 for mark in who.marks) for who in (self, other))
-            return shared != 0 or bool(born) or (born is None and (ocr or not labelled))
-        slip = any(_distance(a, b) <= 1 + ocr for a in self.numbers for b in other.numbers)
+        misread = ocr and any(_distance(a, b) <= 2 for a in self.numbers for b in other.numbers)
+        if self.numbers & other.numbers or misread:
+            if born is False:  # a slip in the date, or a family under one number
+                return one_name or shared is None or shared > 1
+            return shared != 0 or bool(born) or ocr or not (self.labelled and other.labelled)
+        two_numbers = bool(self.numbers and other.numbers)
+        two_records = bool(self.records and other.records)
         if shared is None:
-            if self.records and other.records:
-                return (slip and ocr) or bool(born)
-            return True if born else None
-        if shared >= 2 or any(same_name(a, b) for a in self.names for b in other.names):
-            namesake = self.records and other.records and not (slip and ocr) and born is False
-            return not namesake
-        return bool(ocr and (slip or (shared and born is not False and not (self.records and other.records)))) or bool(
-            shared and born and not (self.records and other.records)
-        )
+            return born if born is not None or not two_records else False
+        if one_name:  # another hospital's number, unless the birth differs too
+            return not (two_numbers and born is False)
+        if born is False or (two_records and not born):
+            return False
+        return shared > 1 and not (two_numbers and not born) or bool(shared and (born or (ocr and not two_numbers)))
+
+    @property
+    def labelled(self) -> bool:
+        return any(mark.what == "name" and mark.weight >= 3 for mark in self.marks)
 
 
 def name_words(name: str) -> frozenset[str]:
@@ -145,13 +151,13 @@ def _pieces(source: str, page: Page) -> list[Piece]:
         keyed = person.records or person.births or person.numbers
         if not parts:
             parts.append((0, person))
-        elif parts[-1][1].is_also(person, page.origin in ("ocr", "model")) is not False:
+        elif parts[-1][1].is_also(person, _scanned(page)) is not False:
             parts[-1][1].add(group)
         elif keyed and not (parts[-1][1].numbers or parts[-1][1].births):
             parts[-1] = (parts[-1][0], person)
         elif person.names and any(mark.what in KEYS and mark.weight >= 3 for mark in group):
             parts.append((page.text.rfind("\n", 0, group[0].span.start) + 1, person))
-        elif any(mark.what == "name" and mark.weight >= 3 for mark in parts[-1][1].marks):
+        elif parts[-1][1].labelled:
             parts[-1][1].marks += [mark for mark in group if mark.what == "mrn"]  # such as a referring hospital's
         else:
             parts[-1][1].add(group)
@@ -161,6 +167,10 @@ def _pieces(source: str, page: Page) -> list[Piece]:
     return [
         Piece(source, _only(page, [(start, end)]), person) for (start, person), end in zip(parts, ends, strict=True)
     ]
+
+
+def _scanned(page: Page) -> bool:
+    return page.origin in ("ocr", "model")
 
 
 def _only(page: Page, ranges: Sequence[tuple[int, int]]) -> Page:
@@ -177,29 +187,16 @@ def _identify(pieces: Sequence[Piece]) -> list[Person]:
 
     def fullness(piece: Piece) -> tuple[int, bool]:
         person = piece.person
-        return -(bool(person.names) + 2 * bool(person.records) + bool(person.births)), piece.page.origin in (
-            "ocr",
-            "model",
-        )
+        return -(bool(person.names) + 2 * bool(person.records) + bool(person.births)), _scanned(piece.page)
 
     for piece in sorted((piece for piece in pieces if piece.person.known), key=fullness):
-        person, ocr = piece.person, piece.page.origin in ("ocr", "model")
-        verdicts = [known.is_also(person, ocr) for known in people]
+        person = piece.person
+        verdicts = [known.is_also(person, _scanned(piece.page)) for known in people]
         same = [known for known, verdict in zip(people, verdicts, strict=True) if verdict]
         same = [known for known in same if known.numbers & person.numbers] or same
-        labelled = any(mark.what == "name" and mark.weight >= 3 for mark in person.marks)
         if len(same) == 1:
             piece.owner = same[0].add(person.marks)
-        elif (
-            not people
-            or (not same and None not in verdicts and (person.records or person.births or labelled))
-            or (
-                not same
-                and None not in verdicts
-                and person.numbers
-                and not any(_names(k, piece.page.text) for k in people)
-            )
-        ):
+        elif all(verdict is False for verdict in verdicts):
             people.append(person)
             piece.owner = person
         if piece.owner:
@@ -213,10 +210,9 @@ def _without_phantoms(people: list[Person], pieces: Sequence[Piece]) -> list[Per
     """A department's name can pass for a person's. It is none if each of its pages also names a real patient."""
     for person in sorted(people, key=lambda person: len(person.marks)):
         own = [piece for piece in pieces if piece.owner is person]
-        labelled = any(mark.what == "name" and mark.weight >= 3 for mark in person.marks)
         hosts = [other for other in people if other is not person and not (person.records and other.records)]
         hosts = [other for other in hosts if all(_names(other, piece.page.text) for piece in own)]
-        if len(hosts) == 1 and not labelled and not (person.births and hosts[0].births - person.births):
+        if len(hosts) == 1 and not person.labelled and not (person.births and hosts[0].births - person.births):
             people.remove(person)
             for piece in own:
                 piece.person.marks = [mark for mark in piece.person.marks if mark.what != "name"]

@@ -84,7 +84,7 @@ def _listed(passage: Passage, opens_line: bool) -> Iterator[Allergy]:
             yield _allergy(
                 passage, passage.span.part(cue.start, cue.end), "unknown" if cue.value == "unknown" else "none"
             )
-    if not opens_line and not kinds & {"allergic", "reaction"} and len(text.split()) > 4:
+    if not opens_line and not kinds & {"allergic", "reaction"} and not any(not hit.start for hit in _substances(text)):
         return
     allergens = _allergens(text, said)[: 1 if passage.columns else None]
     starts = [_item_start(text, before, hit) for before, hit in zip([None, *allergens], allergens, strict=False)]

@@ -17,6 +17,7 @@ NAME = re.compile(rf"{TITLE}?{_LINK}{_PART}(?:(?:, ?| ){_LINK}{_PART}){{0,5}}")
 TITLED = re.compile(TITLE)
 FIELD_START = re.compile(r"^| {2,}|[|•·] ?| [-–—/] ")
 FIELD_END = re.compile(r" {2,}| ?[|(\[•·;]| [-–—/] ")
+NUMBER_LABEL = re.compile(r" \w+\.? ?(?:#|No\b|Number\b)")  # a hospital's own word for its record number
 NUMBER_FOLLOWS = re.compile(r"[ ,|(]+(?:[\w.#]{1,8}[ :]+){0,2}[A-Z-]*\d{3}")
 WITHIN_FIELD = re.compile(rf"(?<=\d),? (?=[A-Z])| (?=[A-Z'’-]{{3,}}, ?[A-Z]|{TITLE}[A-Z])")
 # As labels print names: with a title, as "Surname, Given", or with the surname alone in capitals.
@@ -32,6 +33,7 @@ def name_at(line: Span, at: int, alone: bool = False) -> Span | None:
     end = gap.start() if (gap := FIELD_END.search(text, at)) else len(text)
     hits = [hit for hit in cues("identity").find(text) if at <= hit.start < end]
     end = min([end, *(hit.start for hit in hits if hit.start > at and _is_label(text, hit))])
+    end = min(end, label.start()) if (label := NUMBER_LABEL.search(text, at)) else end
     if not (match := NAME.match(text[:end], at)):
         return None
     name = re.sub(r"(?<=[a-z]{4})\. .*|(?:, [MF]|,? (?i:male|female))$|[,. ]+$", "", match[0])

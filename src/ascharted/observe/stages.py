@@ -76,7 +76,9 @@ class Place(NamedTuple):
     def is_from_home(self, text: str, clause: Clause, said: str | None) -> bool:
         lead, verb = text[: clause.mention.start], clause.verb
         tells_history = self.stage == "home" or self.context.kind in (*TAKES_HISTORY, "discharge")
-        if not (tells_history or BEFORE_ADMISSION.within(text)) or (verb and verb.value not in ("start", "continue")):
+        if not (tells_history or BEFORE_ADMISSION.within(text) or BACKGROUND.opens(text)) or (
+            verb and verb.value not in ("start", "continue")
+        ):
             return False
         if verb and verb.start < clause.mention.start:
             long_ago = LONG_BEFORE.within(text) or (self.stage == "home" and LATELY.within(text))

@@ -139,8 +139,11 @@ class _Reader:
         title = entries.title(line, self.calendar, opens_page=line.top and self.page_begun != line.span.page)
         if title is None:
             return False
-        subtitle = not self.begun and self.note.kind == "discharge" and title.kind != "addendum" and self.found
-        self.kind = "discharge" if subtitle else title.kind
+        subtitle = not self.begun and self.kind == "discharge" and title.kind != "addendum" and self.found
+        clerking = (
+            not (self.begun or self.heading) and self.kind == "admission" and title.kind == "progress"
+        )  # "Medicine on call"
+        self.kind = self.kind if subtitle or clerking else title.kind
         self.start_note(self.kind, title.when)
         self.emit(line.span, section="identity")
         of_drugs = self.kind in ("discharge", "pharmacy", "administration") and title.section in DRUG_LISTS
