@@ -63,7 +63,8 @@ def _standing(history: History) -> list[Order]:
     if final and (final[0].act in TAKING or history.before):
         return final
     if final:
-        never_taken = final[0].act == "hold" and not history.ward and chart.home_listed
+        coded = final[0].evidence[0].entry is not None  # a record's own status for the drug
+        never_taken = final[0].act == "hold" and not history.ward and chart.home_listed and not coded
         ward_only = never_taken or (final[0].act != "hold" and history.ward and chart.has_home_list)
         return final if final[0].listed and not ward_only else []
     return _without_discharge_order(history, history.before) if history.before else []
