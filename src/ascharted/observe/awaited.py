@@ -71,7 +71,9 @@ def _is_with_pathologist(mention: Mention, of_report: bool) -> bool:
     passage = mention.passage
     named = of_report or bool(re.search(r"(?i)\b(?:histo|cyto|hpe)", mention.name))
     heads = (
-        is_report(passage) or passage.context.section == "identity" or re.match(r"\W*:", passage.text[mention.end :])
+        is_report(passage)
+        or passage.context.section == "identity"
+        or re.match(r"[^:]{0,30}:", passage.text[mention.end :])
     )
     return mention.test.kind == "pathology" and named and not heads and len(words(passage.text)) > 2
 

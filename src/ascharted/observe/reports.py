@@ -189,10 +189,11 @@ def _remark(mention: Mention) -> Iterator[Result]:
         return
     if passage.context.section in ("follow_up", "advice", "plan") and not mention.cue("back"):
         return
-    asks = re.search(r"(?i)^[^:]{0,30}(?:\?|\b(?:for|to|in \d+|given|because)\b)", own) and not mention.cue(*OUTCOMES)
-    if not asks and (
-        mention.cue(*OUTCOMES) or _findings(own) or re.search(r"^[^:]{0,30}: *\w|EF\b|^[\w ]{0,20} no ", own)
-    ):
+    asks = re.search(r"(?i)^[^:]{0,30}(?:\?|\b(?:for|to|in \d+|given|because)\b)", own)
+    told = mention.cue(*OUTCOMES) or re.search(
+        r"\b(?:there (?:was|is|were|are)|found|picked up|noted|identified)\b", own
+    )
+    if told or (not asks and (_findings(own) or re.search(r"^[^:]{0,30}: *\w|EF\b|^[\w ]{0,20} no ", own))):
         text = _plain(passage.text[mention.start : mention.end] + own).rstrip(".")
         yield Result(
             text=text[:1].upper() + text[1:],

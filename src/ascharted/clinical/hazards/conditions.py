@@ -37,6 +37,8 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
         found = [item for item in found if not rule.under_mg or 0 < (item.daily_milligrams() or 0) < rule.under_mg]
         if not found or any(item.terms & rule.unless_taking for item in drugs):
             continue
+        if any(not hit.value for item in conditions for hit in rule.conditions.find(item.wording)):
+            continue
         if build := _build(rule, patient):
             kind, (why, evidence) = "dose", build
         elif condition := first_of(principal if rule.under_mg else conditions, rule.conditions):

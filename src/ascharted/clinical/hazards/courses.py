@@ -6,7 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ascharted.clinical.cues import meanings
-from ascharted.clinical.hazards.patient import Patient, first_of
+from ascharted.clinical.facts import Diagnosis
+from ascharted.clinical.hazards.patient import Condition, Patient, first_of
 from ascharted.clinical.hazards.rules import NO_SOURCE, number, phrases, reference, rules, severity, terms
 from ascharted.clinical.hazards.taken import ENDED, Taken, listed, quotes
 from ascharted.clinical.lexicon import Lexicon
@@ -87,7 +88,7 @@ def _sudden_stop(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
 
 def _missing(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
     """Reconciliation accounts for what was taken at home, and for what the discharge list stops."""
-    conditions = [item for item in patient.conditions() if item.fact.assertion == "present"]
+    conditions = [_aged(item) for item in patient.conditions() if item.fact.assertion == "present"]
     for rule in _needs():
         charted = [item for item in map(Taken.of, patient.orders) if item.terms & rule.needs]
         if any(item.terms & rule.needs for item in drugs) or any(item.order.stage != "ward" for item in charted):
@@ -103,6 +104,13 @@ def _missing(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
         kind = "omitted_medication" if given else "missing"
         text = f"{subject[:1].upper()}{subject[1:]}: {rule.advice}.{dropped}"
         yield flag(kind, rule.severity, text, *evidence, *quotes(given), reference=rule.reference)
+
+
+def _aged(condition: Condition) -> Condition:
+    """An old illness gains the word "history", by which a rule can pass it over."""
+    fact = condition.fact
+    old = (isinstance(fact, Diagnosis) and fact.role == "history") or re.search(r"\b(?:in \d{4}|ago)\b", fact.text)
+    return condition._replace(wording=f"{condition.wording}; history") if old else condition
 
 
 @cache
