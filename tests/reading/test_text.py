@@ -280,3 +280,15 @@ def test_layout_neither_loses_nor_invents_a_character(content):
         return sorted(character for character in characters if character.isalnum())
 
     assert kept(laid_out(content + " end").text) == kept(content + " end")
+
+
+def test_a_sentence_that_wraps_short_of_the_margin_is_joined():
+    lines = "Film shows a bony fragment. Agreed to wash out the joint and take bone\nbiopsy"
+    page = laid_out(f"{'Printed for the ward team ' * 4}\n\n{lines}, both done today. Packed.")
+    assert "take bone biopsy, both done" in page.text
+
+
+def test_a_banner_above_a_table_is_not_its_header():
+    table = "Test      Mon    Tue    Wed\nSodium    133    136    138\nUrea      7.4    4.8    3.0"
+    banner = "St Anne's Cottage Royal Infirmary   Odalys Brennagh   MRN 4410276"
+    assert laid_out(f"{banner}\n{table}").text.split("\n")[0] == banner

@@ -119,6 +119,8 @@ def _concept(text: str, start: int, end: int, head: Hit[Term]) -> str:
     around = f"{text[start : head.start]} {text[head.end : end]}{treated[0] if treated else ''}"
     if places := cues("sites").find(around):
         name = f"{places[0].value} {head.value.name}"
+    elif head.value.name == "effusion" and re.search(r"(?i)chest|CXR", text[max(0, start - 80) : start]):
+        name = "pleural effusion"
     elif head.value.name in ("disease", "failure", "deficiency", "palsy") and not only_qualifies(around):
         name = text[start : head.end].lower()
     else:

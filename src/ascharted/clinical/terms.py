@@ -18,8 +18,9 @@ TABLES: dict[Kind, str] = {
 
 # The tables are spelt the British way. These letters are the ones that American spelling drops.
 BRITISH = re.compile(
-    r"(?<=h)a(?=em)|a(?=emi|esthe|edi|ecal|ecum|eces|ecol|ecomas)|\bo(?=edem|esoph)|(?<=[oxh])o(?=edem|esoph|ea)"
-    r"|(?<=pn)o(?=e)|(?<=c)o(?=el)|(?<=f)o(?=etal)|(?<=tumo)u|(?<=labo)u|(?<=behavio)u"
+    r"a(?:(?<=ha)(?=em)|(?=emi|esthe|edi|ecal|ecum|eces|ecol|ecomas))"
+    r"|o(?:(?<![^\Woxh]o)(?=edem|esoph)|(?<=[oxh]o)(?=ea)|(?<=pno)(?=e)|(?<=co)(?=el)|(?<=fo)(?=etal))"
+    r"|u(?:(?<=tumou)|(?<=labou)|(?<=behaviou))"
 )
 COUNTABLE = frozenset(
     {"abscess", "aneurysm", "attack", "bleed", "block", "burn", "clot", "contusion", "cyst", "defect", "effusion",
@@ -123,7 +124,7 @@ def _lexicons() -> tuple[Lexicon[Term], Lexicon[Term]]:
 
 def _spellings(phrases: str) -> Iterator[str]:
     """British and American, singular and plural, and Crohn's as Crohns and Crohn disease."""
-    forms = [phrases, BRITISH.sub("", phrases)]
+    forms = list({phrases, BRITISH.sub("", phrases)})
     if "'s" in phrases:
         forms += [form.replace(*change) for form in forms for change in (("'s", "s"), ("'s ", " "))]
     for phrase in set(";".join(forms).split(";")):

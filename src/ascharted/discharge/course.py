@@ -43,9 +43,10 @@ DURATION = re.compile(r"\b(?:days?|weeks?|hours?|hrs|months?|since)\b|\d/(?:7|52
 def course(facts: Sequence[AnyFact]) -> list[Statement]:
     events = _in_order(facts)
     weigher = Topics(facts, events)
-    opening = _arrival(events)
-    closing = [event for event in _leaving(events, facts) if event not in opening]
     elsewhere = {span for fact in facts if _is_told_elsewhere(fact) for span in fact.evidence}
+    allergies = {fact.evidence for fact in facts if isinstance(fact, Allergy)}
+    opening = _arrival([it for it in events if it.evidence not in allergies or "arrival" in meanings("story", it.text)])
+    closing = [event for event in _leaving(events, facts) if event not in opening]
     topics: dict[Event, dict[str, float]] = {}
     first_told: dict[str, datetime.date | None] = {}
     for event in events:
@@ -99,7 +100,7 @@ def _is_told_elsewhere(fact: AnyFact) -> bool:
     return (
         isinstance(fact, FollowUp | Advice | Allergy | AwaitedTest)
         or to_take
-        or (at_home and fact.context.section in ("", "history"))
+        or (at_home and fact.context.section in ("", "history", "medications"))
     )
 
 
@@ -107,7 +108,9 @@ def _events(facts: Sequence[AnyFact]) -> list[Event]:
     """The chart's sentences, and the treatments, cultures and procedures that only its tables record."""
     events = [fact for fact in facts if isinstance(fact, Event)]
     written = {span for event in events for span in event.evidence}
-    tabled: list[tuple[AnyFact, Section]] = [(fact, "procedures") for fact in done(facts)]
+    tabled: list[tuple[AnyFact, Section]] = [
+        (fact, "procedures") for fact in done(facts) if "diagnos" not in fact.context.section
+    ]
     for fact in facts:
         if isinstance(fact, Order) and fact.stage == "ward" and fact.listed and fact.act in ("take", "start"):
             prevents = re.search(r"(?i)proph|ppx|\bprn\b|sliding|enoxaparin\D{,20}[24]0|heparin 5,?000", fact.text)
@@ -165,7 +168,7 @@ def _arrival(events: Sequence[Event]) -> list[Event]:
             return 0
         place = {"course": 4 * bool(arrives and terms), "complaint": 2, "history": 1.5}.get(context.section, 0)
         early = context.kind in ("emergency", "admission") or context.note == events[0].context.note
-        length = len(text) / 200 + len(VITALS.findall(text))
+        length = len(text) / 200 + 2 * (" " not in text) + len(VITALS.findall(text))
         opens = 0.7 * (firsts[context.note, context.section] is event) + 0.7 * bool(DURATION.search(text))
         later = context.kind == "nursing" or (context.kind == "progress" and context.day != events[0].context.day)
         return opens + min(symptoms, 3) + arrives * (2 if terms else 1.5) + place + 2 * early - length - 3 * later

@@ -38,6 +38,7 @@ REPORTS = ("imaging", "laboratory", "results", "microbiology", "examination", "n
 PROBLEM_LISTS = ("past_history", "diagnoses", "secondary_diagnoses")
 DATED = Phrases("diagnoses", "already dated")
 COMPLICATION = Phrases("diagnoses", "complication")
+ESTABLISHED = Phrases("diagnoses", "established")
 LIKELY = Phrases("diagnoses", "likely")
 OFTEN_REVISED = Phrases("diagnoses", "often revised")
 
@@ -296,6 +297,7 @@ def _strength(group: Sequence[Diagnosis], illnesses: Illnesses) -> int:
             len(clinical) > 1 or (bool(clinical) and not doubted and len(illnesses.by_note[group[0].context.note]) > 2)
         )
     hearsay = all(it.context.kind in ON_ARRIVAL and it.context.section in ("history", "complaint") for it in group)
+    hearsay = hearsay and not any(ESTABLISHED.within(fact.evidence[0].quote) for fact in group)
     if (
         hearsay
         and kind.nature != "chronic"
@@ -306,8 +308,11 @@ def _strength(group: Sequence[Diagnosis], illnesses: Illnesses) -> int:
     if clinical:
         over = any(fact.assertion == "past" for fact in group)
         return 2 if len(notes) > 1 or over or (kind.nature == "chronic" and not doubted) else 1
-    seen = kind.system == "skin" or any({it.context.kind, it.context.section} & {"imaging", "results"} for it in group)
-    return int(kind.known and not doubted and (seen or len(notes) > 1))
+    seen = any("finding" in meanings("story", fact.evidence[0].quote) for fact in group) or any(
+        {it.context.kind, it.context.section} & {"imaging", "results"} for it in group
+    )
+    alone = any(fact.evidence[0].quote.rstrip(".") == fact.text and fact.context.kind == "nursing" for fact in group)
+    return int(kind.known and not doubted and (seen or alone or len(notes) > 1))
 
 
 def _is_a_first_guess(fact: Diagnosis, illnesses: Illnesses) -> bool:

@@ -12,7 +12,7 @@ from ascharted.discharge.illnesses import named, related
 from ascharted.discharge.wording import short_date, stated, stay_day
 
 # Routine, except as the treatment for these.
-TREATS = {"urinary catheterisation": "urinary retention", "nasogastric tube": "bowel obstruction"}
+TREATS = {"urinary catheterisation": ("urinary retention",), "nasogastric tube": ("bowel obstruction", "dysphagia")}
 STEPS = ("excision", "ligation", "cautery", "wound closure")
 
 
@@ -46,7 +46,7 @@ def done(facts: Sequence[AnyFact]) -> list[Procedure]:
         for fact in facts
         if isinstance(fact, Procedure) and fact.assertion == "present"
         if named(fact.concept).nature != "routine"
-        or any(related(TREATS[fact.concept], illness) for illness in illnesses if fact.concept in TREATS)
+        or any(related(need, illness) for need in TREATS.get(fact.concept, ()) for illness in illnesses)
     ]
     return [it for it in stated_as_done if not (day := it.context.day) or ((first - day).days < 2 and day <= last)]
 
@@ -74,9 +74,16 @@ def _grouped(facts: Sequence[Procedure]) -> list[list[Procedure]]:
     return groups
 
 
-def _clarity(fact: Procedure) -> tuple[bool, bool, bool, int]:
+def _clarity(fact: Procedure) -> tuple[bool, bool, bool, bool, int]:
     context = fact.context
-    return context.section == "procedures", context.kind == "procedure", context.day is not None, len(fact.text)
+    in_passing = "diagnos" in context.section  # "carbuncle, debrided"
+    return (
+        context.section == "procedures",
+        context.kind == "procedure",
+        not in_passing,
+        context.day is not None,
+        len(fact.text),
+    )
 
 
 def _side(fact: Procedure | Diagnosis) -> str | None:

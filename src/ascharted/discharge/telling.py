@@ -49,7 +49,7 @@ def told(events: Sequence[Event], arrival: Event | None, verdict: Event | None) 
 
 
 def is_an_order(text: str) -> bool:
-    return ORDER.opens(text) and not re.match(r"\w+(?:-on| (?:of|in|was|is))\b", text)
+    return ORDER.opens(text) and not re.match(r"\w+(?:-on\b| (?:of|in|was|is|lumen)\b|[\w ]{,16}:)", text)
 
 
 def has_a_verb(text: str) -> bool:

@@ -13,14 +13,14 @@ from ascharted.clinical.phrases import find_phrases, is_active
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
 from ascharted.discharge.diagnoses import principal, secondary
-from ascharted.discharge.illnesses import related
+from ascharted.discharge.illnesses import ON_ARRIVAL, is_lasting, related
 from ascharted.discharge.procedures import done
 
 Topic = tuple[str, float]
 
 VITALS = re.compile(r"\b(?:BP|HR|RR|SpO2|sats?|Temp|Tmax|T|P|PR|pulse|NEWS|Wt)\b:? ?\d", re.IGNORECASE)
 EJECTION_FRACTION = re.compile(r"\b(?:LV)?EF\b|ejection fraction")
-NOTE_WEIGHTS = {"nursing": 0.45, "laboratory": 0.6, "imaging": 0.7, "administration": 0.6, "pharmacy": 0.4}
+NOTE_WEIGHTS = {"nursing": 0.6, "laboratory": 0.6, "imaging": 0.7, "administration": 0.6, "pharmacy": 0.4}
 SECTION_WEIGHTS = {"course": 2.0, "plan": 0.8, "examination": 0.4, "ward_medications": 0.7, "medications": 0.5}
 CERTAINTY = {"present": 1.0, "past": 0.8, "planned": 0.5, "possible": 0.4}
 NOTHING_FOUND = re.compile(r"\bnot (?:detected|found|isolated)|\bneither\b", re.IGNORECASE)
@@ -45,7 +45,8 @@ class Topics:
     def __init__(self, facts: Sequence[AnyFact], events: Sequence[Event]) -> None:
         foremost, _ = principal(facts)
         self.foremost = foremost.values
-        old = {fact.concept for fact in facts if isinstance(fact, Diagnosis) and fact.role == "history"}
+        known = [it for it in facts if isinstance(it, Diagnosis) and is_lasting(it.concept)]
+        old = {it.concept for it in known if it.role == "history" or it.context.kind in ON_ARRIVAL}
         self.illnesses: dict[str, float] = {}
         for worth, statements in ((3.0, secondary(facts, foremost)), (PRINCIPAL, foremost.values)):
             for statement in statements:

@@ -8,8 +8,8 @@ from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.lexicon import words
-from ascharted.clinical.phrases import Phrase, find_phrases, only_qualifies
-from ascharted.clinical.terms import term
+from ascharted.clinical.phrases import Phrase, find_phrases, only_qualifies, sites
+from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 
 BOX = re.compile(r"[☐□☑☒✓✔]|\[ ?[xX✓]? ?\]|\( \)")
@@ -45,7 +45,8 @@ def items(text: str, pairs: bool) -> list[Range]:
         start += len(opening[0]) if (opening := OPENING.match(text, start, end)) else 0
         if not (fragment := text[start:end]).strip():
             continue
-        if found and mark == "," and not term(fragment.strip(" .")) and _says_more(fragment):
+        follows = bool(found) and mark == "," and not term(fragment.strip(" ."))
+        if follows and (_says_more(fragment) or (_is_nameless(fragment) and find_terms(text[slice(*found[-1])]))):
             found[-1] = (found[-1][0], end)
         else:
             found.append((start, end))
@@ -99,6 +100,12 @@ def could_be_a_diagnosis(text: str) -> bool:
     parts = words(text)
     if not 0 < len(parts) <= MOST_UNKNOWN_WORDS or not re.match(r"\W*[^\W\d]{2}", text) or only_qualifies(text):
         return False
+    if (
+        len(parts) > 2
+        and text.split()[-1].islower()
+        and not (find_terms(text) or sites(text) or meanings("modifiers", text) or re.search(r"[A-Z]{2}", text))
+    ):
+        return False  # nothing about it is medical
     other = meanings("diagnosis_lists", text) & {"not a diagnosis", "plan"} or find_drugs(text)
     return not other and not re.search(r"[:@]|\d{5}|\d/\d+/\d", text) and not _says_more(text)
 
@@ -122,6 +129,12 @@ def _fragments(text: str) -> Iterator[tuple[int, int, str]]:
             yield start, mark.start(), before
             depth, start, before = 0, mark.end(), mark[0]
     yield start, len(text), before
+
+
+def _is_nameless(fragment: str) -> bool:
+    """As "chest and neck" is, after "burns to the arm"."""
+    aside = "not a diagnosis" in meanings("diagnosis_lists", fragment)
+    return fragment[0].islower() and not aside and not find_terms(fragment)
 
 
 def _says_more(fragment: str) -> bool:

@@ -10,10 +10,11 @@ from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Departure, Event, Fact
+from ascharted.clinical.phrases import find_phrases
 from ascharted.clinical.terms import find_terms
 from ascharted.observe.diagnosis_lists import unticked
 from ascharted.observe.diagnosis_prose import ON_ARRIVAL
-from ascharted.observe.others import BABY, is_maternity
+from ascharted.observe.others import BABY, is_anothers, is_maternity
 from ascharted.observe.passage import Passage
 from ascharted.observe.pieces import run_ons
 
@@ -55,16 +56,13 @@ def _event(passage: Passage) -> Event | None:
     text, context = passage.text, passage.context
     if context.section == "indication" and context.kind != "procedure":
         return None
-    if context.section not in TOLD or context.kind in ("administration", "pharmacy") or passage.columns:
+    if context.section not in TOLD or context.kind == "administration" or passage.columns:
         return None
     cells = [cell.quote for cell in passage.cells if cell.quote]
     if len(cells) > 2 or len(text.split()) > MOST_WORDS or FORM_FIELD.search(text[:300]):
         return None
-    if (
-        OF_THE_FORM.opens(text)
-        or OWN_DRUGS.within(text)
-        or (context.section == "medications" and context.kind in ON_ARRIVAL)
-    ):
+    names = find_phrases(text)
+    if OF_THE_FORM.opens(text) or OWN_DRUGS.within(text) or (names and is_anothers(text, names[0].start, False)):
         return None
     if AUTHOR.fullmatch(text):
         return None
@@ -89,7 +87,7 @@ def _event(passage: Passage) -> Event | None:
     text = (
         rest
         if colon and LEAD_IN.is_all(label.strip())
-        else re.sub(r"^(?:Imp|Dx|Final dx) ", "", text, flags=re.IGNORECASE)
+        else re.sub(r"^(?:Imp|Dx|Final dx|Plan(?! (?:to|for|is)\b)) ", "", text, flags=re.IGNORECASE)
     )
     return Event(text=text, evidence=(passage.span,), context=context) if text else None
 

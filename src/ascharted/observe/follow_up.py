@@ -98,8 +98,7 @@ def _days_of_leaving(passages: Sequence[Passage]) -> Iterator[datetime.date | No
 
 
 def _is_an_appointment(passage: Passage) -> bool:
-    said = meanings("follow_up", passage.text)
-    return "service" in _subject(passage.text) and bool(said & {"visit", "outside"} and _when(passage, passage.text))
+    return "service" in _subject(passage.text) and bool(_when(passage, passage.text))
 
 
 def _joined(passages: Sequence[Passage]) -> Iterator[tuple[Passage, tuple[Span, ...]]]:
@@ -170,6 +169,9 @@ class _Sentence:
         firm = CONDITION.split(self.text)[0]
         appointed = self.said & {"visit", "outside"} and (_when(self.passage, firm) or "appointment" in firm)
         if ("return" in self.said and not appointed) or ("waiting" in self.said and not (self.service or self.meets)):
+            return False
+        in_case = firm != self.text and "visit" in self.said and not (_when(self.passage, firm) or "task" in self.said)
+        if in_case or (FORBIDS.opens(self.text) and not self.meets) or re.search(r" {3}.*\d{6}", self.text):
             return False
         if self.drugs and self.drugs[0].start < 14 and HELD.within(self.text) and self.context.section != "follow_up":
             return False  # told with the drug
@@ -286,11 +288,12 @@ def _label(passage: Passage, text: str) -> Span | None:
 
 def _is_advice(passage: Passage, text: str) -> bool:
     said, section = meanings("follow_up", text), passage.context.section
-    if "return" in said and section not in ("course", "history"):
+    warns = "return" in said or ("visit" in said and passage.context.kind == "discharge" and CONDITION.search(text))
+    if warns and section not in ("course", "history"):
         return bool(re.search(r"(?i)\b(?:if|for|case|should|any|sos)\b", text))
     if passage.columns or FORM_FIELD.opens(text) or len(text.split()) > 40 or "__" in text:
         return False
-    if term(text.rstrip(".")):
+    if term(text.rstrip(".")) or "waiting" in said:
         return False
     if FORBIDS.within(text[:30]) and passage.context.kind != "nursing" and section not in ("course", "history"):
         return not find_drugs(text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ascharted.clinical.cues import Phrases, cues
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.lexicon import located
 from ascharted.observe.passage import Passage
 
@@ -13,7 +13,7 @@ MOTHERS_CHART = Phrases("diagnoses", "a mother's chart")
 BABYS_CHART = Phrases("diagnoses", "a baby's chart")
 PATIENT = Phrases("diagnoses", "the patient")
 HAS = Phrases("diagnoses", "has an illness")
-KNOWN = Phrases("diagnoses", "is known to have")
+OPENINGS = ("", "his", "her", "maternal", "paternal", "elder", "younger", "late", "her late", "his late")
 GRAVIDA = re.compile(r"\bG\d ?P\d|\bP\d ?(?:L|\+)\d")
 ASIDE = re.compile(r",? who | ?\((?:who |her ?self |him ?self )?")
 REACH = 80  # characters
@@ -38,19 +38,18 @@ def is_anothers(text: str, start: int, maternity: bool) -> bool:
     between = text[person.end : start]
     if PATIENT.within(between) or re.search(r"[;)]", between):
         return False
-    opening = text[: person.start].rpartition(":")[2].strip().lower() in (
-        "",
-        "maternal",
-        "paternal",
-        "elder",
-        "younger",
-    )
-    if (between == " " and opening) or between == " through ":
-        return person in strangers or not maternity or ":" in text[: person.start]  # "Father diabetic"
+    opening = text[: person.start].rpartition(":")[2].strip().lower() in OPENINGS
+    if between == " through " or (
+        opening and person not in strangers and len(between) < 30 and _tells_of_self(between)
+    ):
+        return True
     if aside := ASIDE.match(between):
         rest = between[aside.end() :]
         return "," not in rest and (HAS.opens(rest) or not rest)
     subject = len(text[: person.start].split()) < 3 and not between.startswith((" delivered", " born"))
-    if person not in strangers:
-        return subject and KNOWN.opens(between)
-    return HAS.within(between[:30]) or (subject and maternity)
+    return person in strangers and (HAS.within(between[:30]) or (subject and maternity))
+
+
+def _tells_of_self(words: str) -> bool:
+    """What follows a relative who opens a sentence is theirs, unless they only saw or report it."""
+    return "reporting" not in meanings("clauses", words) and not re.search(r"[,:.]|\band\b", words)

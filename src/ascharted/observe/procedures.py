@@ -49,6 +49,7 @@ NOT_USED = re.compile(r"[\w ]{,25},? but (?:was )?(?:not|never) \w+ed\b", re.IGN
 MONTH = re.compile(rf"\bin ({'|'.join(calendar.month_name[1:])})\b")
 DAYS_ON = re.compile(r"\W*(?:D|day ?)\d\d? ", re.IGNORECASE)  # "D1 lap chole"
 SAID_OF_IT = Phrases("procedures", "said of it")
+ANAESTHETIC = re.compile(r" under (?:\w+ ){,2}(?:GA|LA|SA|an\w+sthe\w+)\b")
 WENT = Phrases("procedures", "went")
 ONLY_PLANNED = Phrases("procedures", "only planned")
 NEAR = 40  # characters
@@ -190,6 +191,7 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
     sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after", "the day before"}
     sequel = sequel or set(re.findall(r"(?i)\b(?:both|all) (?:were )?(?:performed|done)", after))
+    sequel = sequel or set(ANAESTHETIC.findall(after[: 2 * NEAR]) if "intended" not in around else ())
     witnessed = (
         bool(sequel)
         or text.lower().startswith(("done:", "performed:"))
@@ -218,7 +220,8 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     opens = NOTHING_YET.fullmatch(text, 0, first.start) or passage.calendar.find(text[: first.start])
     if "intended" in around or context.section == "plan" or STATE.opens(after):
         return "planned"
-    if context.section != "course" and SAID_OF_IT.opens(re.sub(r"^ x ?\d", "", after)):
+    rest = re.sub(r"^ x ?\d", "", after)
+    if context.section != "course" and (SAID_OF_IT.opens(rest) or re.match(r" [a-z]{3,}ed\b", rest)):
         return "planned"
     if context.kind == "procedure":
         return "present" if opens else "bare"
