@@ -309,3 +309,11 @@ def test_a_digital_page_loads_no_imaging_library(typeset):
         "assert not {'numpy', 'PIL', 'cv2', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, typeset(paragraph(STORY))], check=True)
+
+
+def test_a_tall_first_row_with_no_header_stays_whole(typeset):
+    long = "Twice daily with food, and miss it on any day of vomiting or diarrhoea"
+    rows = [["Metformin", "500 mg", long, "Continue"], ["Naproxen", "500 mg", "Twice daily", "Stopped"]]
+    style = ParagraphStyle("cell")
+    path = typeset(Table([[Paragraph(cell, style) for cell in row] for row in rows], colWidths=[100, 70, 150, 80]))
+    assert read_file(path, "a.pdf").text.split("\n") == [" | ".join(row) for row in rows]

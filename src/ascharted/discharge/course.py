@@ -74,7 +74,7 @@ def _verdict(topics: dict[Event, dict[str, float]], weigher: Topics, facts: Sequ
         )
     listed = (fact for fact in facts if isinstance(fact, Diagnosis) and weigher.foremost[:1] == (stated(fact),))
     fact = next(listed, None) if topics else None
-    return fact and Event(text=fact.text, evidence=fact.evidence, context=Context(), observer=fact.observer)
+    return Event(text=fact.text, evidence=fact.evidence, context=Context(), observer=fact.observer) if fact else None
 
 
 def _with_headings(story: Sequence[Event]) -> list[Event]:

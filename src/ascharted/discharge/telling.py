@@ -44,7 +44,7 @@ def told(events: Sequence[Event], arrival: Event | None, verdict: Event | None) 
             day = context.day
             lead = lead if find_dates(text[:14]) and first is not arrival else f"{short_date(day)}: {lead}"
         whole = replace(first, text=text, evidence=tuple(span for it in (first, *more) for span in it.evidence))
-        stop = "" if text.endswith((".", "?", "!")) else "."
+        stop = "" if text.rstrip(")").endswith((".", "?", "!")) else "."
         yield stated(whole, f"{lead}{{}}{stop}", "place_in_chart" if lead else None)
 
 

@@ -86,7 +86,7 @@ class Topics:
         routine = ROUTINE.within(text) and len(text.split()) < 14
         if routine or event.context.kind == "nursing":  # counts only for what is of real weight
             given = "action" in said and not routine
-            found = {name: worth for name, worth in found.items() if worth > 2.4 or (worth > 2 and given)}
+            found = {name: worth for name, worth in found.items() if worth > 2.4 or (worth > 1.7 and given)}
             said -= TELLING
         narrated = event.context.section == "course" and len(text.split()) > 3 and not DENIAL.match(text)
         narrated = narrated and not ROUTINE.within(text)

@@ -77,7 +77,7 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         text = re.sub(r"(?i)^(?:\[ \]|#(?! clinic)|(?:follow.?up|f/u|visits|appointments):)\s*", "", text)
         leaving = context.kind in ("discharge", "addendum") or context.day in last_days
         leaving = leaving or context.section in ("follow_up", "advice", "disposition", "discharge_medications")
-        goes_on = leaving and passage.line == line and _is_one_more(passage, text)
+        goes_on = (leaving or context.kind == "other") and passage.line == line and _is_one_more(passage, text)
         if goes_on or _is_follow_up(passage, text, leaving):
             line = passage.line
             label = _label(passage, text)
@@ -259,13 +259,13 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
         or meanings("follow_up", text) - {"living", "ward"}
     )
     timed = cued or find_dates(text) or INTERVAL.search(text) or DAY.search(text)
-    timed = timed or (leaving and (REGULARLY.within(text) or FUTURE.within(text)))
-    return bool(timed) and _Sentence(passage, text, leaving).is_follow_up()
+    ahead = timed or (leaving and (REGULARLY.within(text) or FUTURE.within(text)))
+    return bool(ahead) and _Sentence(passage, text, leaving).is_follow_up()
 
 
 def _is_one_more(passage: Passage, text: str) -> bool:
     """After an appointment in the same paragraph, a time ahead or a request is enough."""
-    other = meanings("follow_up", text) & {"living", "return", "waiting", "needless"}
+    other = bool(meanings("follow_up", text) & {"living", "return", "waiting", "needless"})
     other = other or FORBIDS.within(text) or any("vaccine" not in it.value.classes for it in find_drugs(text))
     return not other and (_when(passage, text) >= WEEK or REQUESTED.within(text)) and not _is_denied(text)
 

@@ -50,6 +50,7 @@ MONTH = re.compile(rf"\bin ({'|'.join(calendar.month_name[1:])})\b")
 DAYS_ON = re.compile(r"\W*(?:D|day ?)\d\d? ", re.IGNORECASE)  # "D1 lap chole"
 SAID_OF_IT = Phrases("procedures", "said of it")
 ANAESTHETIC = re.compile(r" under (?:\w+ ){,2}(?:GA|LA|SA|an\w+sthe\w+)\b")
+BOTH_DONE = re.compile(r"\b(?:both|all) (?:were )?(?:performed|done)", re.IGNORECASE)
 WENT = Phrases("procedures", "went")
 ONLY_PLANNED = Phrases("procedures", "only planned")
 NEAR = 40  # characters
@@ -180,35 +181,23 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
         lead, stated = "since", "present"
     if stated != "present":
         return stated
-    if (
-        "before it was" in text[phrase.end :]
-        or NOT_AFTER_ALL.match(text, phrase.end)
-        or NOT_USED.match(text, phrase.end)
-    ):
+    rest = text[phrase.end :]
+    if "before it was" in rest or NOT_AFTER_ALL.match(rest) or NOT_USED.match(rest):
         return "absent"
     if lead != "since" and re.search(r"(?i)\bconsent\w*\b[^.;,]{,30}\bfor\b", before):
         return "planned"
-    around = meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
-    sequel = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after", "the day before"}
-    sequel = sequel or set(re.findall(r"(?i)\b(?:both|all) (?:were )?(?:performed|done)", after))
-    sequel = sequel or set(ANAESTHETIC.findall(after[: 2 * NEAR]) if "intended" not in around else ())
-    witnessed = (
-        bool(sequel)
+    intended = "intended" in meanings("procedures", before[-NEAR:]) | meanings("procedures", after[: 2 * NEAR])
+    sequel = _has_a_sequel(after, intended)
+    counted = AMOUNT_BEFORE.search(before) if phrase.concept == "transfusion" else re.search(r"\d ?x ?$", before)
+    done = (
+        sequel
+        or lead in ("done", "done before")
         or text.lower().startswith(("done:", "performed:"))
         or text[phrase.head.start : phrase.head.end].lower().endswith("ed")
+        or bool(counted and not lead and not intended and context.section != "plan")
     )
-    counted = AMOUNT_BEFORE.search(before) if phrase.concept == "transfusion" else re.search(r"\d ?x ?$", before)
-    counted = counted if context.section != "plan" else None
-    done = witnessed or lead in ("done", "done before") or bool(counted and not lead and "intended" not in around)
-    arriving = context.kind in ("admission", "emergency") and context.section in ("", "history", "complaint")
-    told_of = arriving and (lead == "since" or TOLD_OF.within(before)) and not NOW.within(text)
-    month = MONTH.search(after[:NEAR])
-    told_of = told_of or (
-        month and passage.calendar.near and month[1] != f"{passage.calendar.near:%B}" and not find_dates(text)
-    )
-    told_of = told_of or (arriving and re.match(r" last [A-Z]", after))
-    if context.section in OLD or told_of or "old" in meanings("procedures", f"{before[-25:]}; {after[:25]}"):
-        return "bare" if done and phrase.term.name.endswith("dialysis") and not arriving else "past"
+    if _is_old(passage, before, after, lead):
+        return "bare" if done and phrase.term.name.endswith("dialysis") and not _is_on_arrival(passage) else "past"
     if context.section == "follow_up" or (lead == "intended before" and not sequel) or LATER.match(after):
         return "planned"
     if not done and "taken out" in meanings("procedures", after[:16]) and phrase.term.nature != "lasting":
@@ -217,18 +206,43 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
         return "since"
     if done:
         return "present"
-    opens = NOTHING_YET.fullmatch(text, 0, first.start) or passage.calendar.find(text[: first.start])
-    if "intended" in around or context.section == "plan" or STATE.opens(after):
-        return "planned"
+    return "planned" if intended else _with_no_verb(passage, first, after)
+
+
+def _has_a_sequel(after: str, intended: bool) -> bool:
+    """The words after a name tell how it went, or under what anaesthetic."""
+    told = meanings("procedures", after[:NEAR].split(",")[0]) & {"done", "done after", "the day before"}
+    return bool(told or BOTH_DONE.search(after) or (not intended and ANAESTHETIC.search(after, 0, 2 * NEAR)))
+
+
+def _is_on_arrival(passage: Passage) -> bool:
+    context = passage.context
+    return context.kind in ("admission", "emergency") and context.section in ("", "history", "complaint")
+
+
+def _is_old(passage: Passage, before: str, after: str, lead: str | None) -> bool:
+    if passage.context.section in OLD or "old" in meanings("procedures", f"{before[-25:]}; {after[:25]}"):
+        return True
+    month, near = MONTH.search(after, 0, NEAR), passage.calendar.near
+    if month and near and month[1] != calendar.month_name[near.month] and not find_dates(passage.text):
+        return True
+    told_of = lead == "since" or TOLD_OF.within(before) or bool(re.match(r" last [A-Z]", after))
+    return _is_on_arrival(passage) and told_of and not NOW.within(passage.text)
+
+
+def _with_no_verb(passage: Passage, first: Phrase, after: str) -> Reading:
+    """A name that opens an entry records what was done, unless its clause goes on to say something else of it."""
+    text, context = passage.text, passage.context
     rest = re.sub(r"^ x ?\d", "", after)
-    if context.section != "course" and (SAID_OF_IT.opens(rest) or re.match(r" [a-z]{3,}ed\b", rest)):
+    said_of_it = context.section != "course" and (SAID_OF_IT.opens(rest) or re.match(r" [a-z]{3,}ed\b", rest))
+    if context.section == "plan" or STATE.opens(after) or said_of_it:
         return "planned"
+    opens = NOTHING_YET.fullmatch(text, 0, first.start) or passage.calendar.find(text[: first.start])
     if context.kind == "procedure":
         return "present" if opens else "bare"
-    told = context.section in ("", "course", "procedures", "results") and not arriving and context.kind != "imaging"
-    return (
-        "bare" if told and (opens or context.section == "course") and len(text[first.end :].split()) > 1 else "planned"
-    )
+    told = context.section in ("", "course", "procedures", "results") and context.kind != "imaging"
+    told = told and not _is_on_arrival(passage) and len(text[first.end :].split()) > 1
+    return "bare" if told and (opens or context.section == "course") else "planned"
 
 
 def _lead(text: str, phrase: Phrase) -> str | None:

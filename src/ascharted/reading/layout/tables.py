@@ -138,6 +138,10 @@ def _unruled(lines: Sequence[Line], floor: int, start: int, stop: int, rules: Ru
         return start, start + len(taken), []
     if start > floor and (header := _header(lines[start - 1], lines[start], columns)):
         start, grid, taken = start - 1, [header, *grid], [header, *taken]
+    while start > floor and _overhangs(lines[start - 1], lines[start], columns):
+        start -= 1
+        runs = list(lines[start].runs)
+        grid, taken = [_placed(runs, columns), *grid], [runs, *taken]
     size = lines[start].size
     margins = [max(right, left - 1.3 * size) for (_, right), (left, _) in pairwise(columns)] + [columns[-1][1]]
     body = lines[start : start + len(grid)]
@@ -197,6 +201,13 @@ def _header(line: Line, below: Line, columns: Sequence[Extent]) -> Cells | None:
         cells[distances.index(min(distances))].append(word)
     a_banner = sum(run[0] in cells[-1] for run in line.runs) > 1  # it runs on past the last column
     return cells if len(line.runs) > 1 and all(cells[1:]) and not (a_banner or LABEL.match(line.text)) else None
+
+
+def _overhangs(line: Line, below: Line, columns: Sequence[Extent]) -> bool:
+    """Whether a line is the top of a tall cell in the first row, as when a table goes on from the page before."""
+    close = below.y - line.y < 1.5 * line.size and not (line.bold or below.bold)
+    aligned = any(abs(line.left - left) < 0.25 * line.size for left, _ in columns[1:])
+    return close and aligned and len(columns) > 2 and len(line.runs) == 1 and _crossed(line.words, columns) == 1
 
 
 def _split(line: Line, columns: Sequence[Extent]) -> Cells:
