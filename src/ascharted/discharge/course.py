@@ -3,11 +3,12 @@
 import datetime
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import meanings
+from ascharted.clinical.cues import Phrases, meanings
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import (
     Advice,
@@ -27,7 +28,7 @@ from ascharted.clinical.phrases import find_phrases
 from ascharted.clinical.terms import find_terms
 from ascharted.core.statement import Statement
 from ascharted.discharge.procedures import done
-from ascharted.discharge.telling import told
+from ascharted.discharge.telling import is_only_a_diagnosis, told
 from ascharted.discharge.topics import VITALS, Topics, drug_worth
 from ascharted.discharge.wording import lowered, stated, stay_day
 
@@ -36,6 +37,7 @@ WORTH_SAYING = 0.036  # importance for each word
 LEAST_NEWS = 0.9
 MOST_CANDIDATES = 400
 NOTE_ORDER = {"emergency": 0, "admission": 1, "imaging": 3, "laboratory": 3, "discharge": 4, "addendum": 5}
+POINTS_BACK = Phrases("course", "points back")
 AGE_AND_SEX = re.compile(r"\d\d ?[MF]\b")
 DURATION = re.compile(r"\b(?:days?|weeks?|hours?|hrs|months?|since)\b|\d/(?:7|52)\b", re.IGNORECASE)
 
@@ -57,9 +59,15 @@ def course(facts: Sequence[AnyFact]) -> list[Statement]:
                 first_told.setdefault(name, day)
             topics[event] = {name: it * (1 if first_told.get(name, day) == day else 0.6) for name, it in found.items()}
     verdict = _verdict(topics, weigher, facts)
+    if verdict and verdict not in opening and is_only_a_diagnosis(verdict.text) and _is_a_late_list(verdict, events):
+        del topics[verdict]  # written at the end of the stay, but the reader needs it at the start
+        verdict = replace(verdict, context=Context())
     fixed = list(dict.fromkeys([*opening, *closing, *filter(None, [verdict])]))
     topics |= {event: weigher.of(event) for event in fixed if event not in topics}
     middle = _chosen(topics, fixed) | set(fixed) - {*opening, *closing}
+    middle |= {before for before, event in pairwise(events) if event in middle and _leans_on(event, before)} - set(
+        fixed
+    )
     story = [*opening, *([verdict] if verdict and verdict not in events else [])]
     story += [event for event in events if event in middle]
     return list(told([*_with_headings(story), *closing], next(iter(opening), None), verdict))
@@ -75,6 +83,16 @@ def _verdict(topics: dict[Event, dict[str, float]], weigher: Topics, facts: Sequ
     listed = (fact for fact in facts if isinstance(fact, Diagnosis) and weigher.foremost[:1] == (stated(fact),))
     fact = next(listed, None) if topics else None
     return Event(text=fact.text, evidence=fact.evidence, context=Context(), observer=fact.observer) if fact else None
+
+
+def _is_a_late_list(event: Event, events: Sequence[Event]) -> bool:
+    last_day = max((it.context.day for it in events if it.context.day), default=None)
+    return event.context.section in ("diagnoses", "principal_diagnosis") and event.context.day in (last_day, None)
+
+
+def _leans_on(event: Event, before: Event) -> bool:
+    """As "Started amiodarone for this" does."""
+    return before.context == event.context and POINTS_BACK.closes(event.text) and _length(before) < 20
 
 
 def _with_headings(story: Sequence[Event]) -> list[Event]:

@@ -15,6 +15,7 @@ from ascharted.core.source import Span
 from ascharted.discharge.diagnoses import principal, secondary
 from ascharted.discharge.illnesses import ON_ARRIVAL, is_lasting, related
 from ascharted.discharge.procedures import done
+from ascharted.discharge.telling import is_only_a_diagnosis
 
 Topic = tuple[str, float]
 
@@ -115,6 +116,7 @@ class Topics:
             (re.match(r"(?i)cont(?:inue|\b)", text), 0.6),
             (context.section == "secondary_diagnoses" and event.context.kind != "procedure", 0.3),
             (before or context.kind == "discharge", 0.45),
+            (context.kind in ON_ARRIVAL and context.section in ("", "history") and _is_a_name(text), 0.2),
         ):
             weight *= factor if applies else 1
         return weight
@@ -149,6 +151,11 @@ class Topics:
                 worth = drug_worth(drug) if drug.ingredients else 1.0
                 worth *= worth > 3 or not (ROUTINE.within(text) and len(text.split()) < 8)
                 yield "+".join(drug.ingredients) or drug.name.lower(), worth * _real(text, named) * novelty
+
+
+def _is_a_name(text: str) -> bool:
+    """An item of a past history that has no heading."""
+    return len(text.split()) < 6 and is_only_a_diagnosis(text)
 
 
 def _found(text: str, said: set[str]) -> Iterator[Topic]:

@@ -27,7 +27,7 @@ FORM_FIELD = re.compile(r"\S {3,}\S|(?:[^:]{1,25}:\s.*){3}|\b(?:MRN|UHID|DOB|D\.
 PAST = Phrases("course", "past tense")
 LEAD_IN = Phrases("course", "lead in")
 OF_THE_FORM = Phrases("course", "of the form")
-OWN_DRUGS = Phrases("course", "his own drugs")
+NO_EVENT = Phrases("course", "no event")
 DURATION = re.compile(r"\d\d?/(?:7|52|12)\b(?!/)")
 # Who wrote the note, or where: "Cons round Dr Obi.", "ICU Specialist.", "CCU."
 AUTHOR = re.compile(
@@ -62,7 +62,7 @@ def _event(passage: Passage) -> Event | None:
     if len(cells) > 2 or len(text.split()) > MOST_WORDS or FORM_FIELD.search(text[:300]):
         return None
     names = find_phrases(text)
-    if OF_THE_FORM.opens(text) or OWN_DRUGS.within(text) or (names and is_anothers(text, names[0].start, False)):
+    if OF_THE_FORM.opens(text) or NO_EVENT.within(text) or (names and is_anothers(text, names[0].start, False)):
         return None
     if AUTHOR.fullmatch(text):
         return None

@@ -13,6 +13,7 @@ from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.facts import Assertion, Fact, Procedure
 from ascharted.clinical.phrases import Phrase, find_phrases
+from ascharted.clinical.sentences import sentences
 from ascharted.clinical.terms import find_terms, term
 from ascharted.core.source import Range
 from ascharted.observe.diagnosis_lists import could_be_a_diagnosis
@@ -142,7 +143,7 @@ def _entry(passage: Passage, named: Sequence[Phrase]) -> Mention | None:
     day = dates[0].value if dates else context.day if context.kind == "procedure" else None
     intended = passage.heading is not None and ONLY_PLANNED.within(passage.heading.quote)
     fact = Procedure(
-        text=", ".join(cell.quote for cell in passage.cells if cell.quote).rstrip("."),
+        text=", ".join(cell.quote[: sentences(cell.quote)[0][1]] for cell in passage.cells if cell.quote).rstrip("."),
         evidence=(passage.span,),
         context=replace(context, day=day),
         assertion="planned" if intended else "present",
