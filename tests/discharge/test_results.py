@@ -45,6 +45,7 @@ def test_a_critical_value_that_only_ocr_has_read_is_marked():
     [
         ("Potassium | 4.0 | 4.9 | 6.4", "critical_not_recovered"),
         ("Platelets x10^9/L | 22 |  |", "critical_not_recovered"),
+        ("Neutrophils x10e9/L | 4.1 | 2.0 | 0.3", "critical_not_recovered"),
         ("Sodium | 138 | 130 | 124", "last_result_abnormal"),
         ("Creatinine | 0.9 | 1.2 | 1.9", "result_worsening"),
         ("Haemoglobin | 118 | 104 | 84", "result_worsening"),
@@ -102,3 +103,12 @@ def test_an_incidental_finding_needs_follow_up():
     facts = lab("CT Abdomen 15/03/2025", "", "Impression: Incidental 2 cm adrenal nodule.", title="RADIOLOGY REPORT")
     assert "adrenal nodule" in loud(facts)[0].text
     assert not loud([*facts, FollowUp(text="Endocrine clinic about the nodule", evidence=SOMEWHERE)])
+
+
+def test_a_date_that_opens_a_line_holds_for_its_later_sentences():
+    facts = lab("ECG 19/03/2025 Sinus rhythm. QTc 531 ms (was 440 ms on 15/03/2025).")
+    assert [flag.rule for flag in loud(facts)] == ["critical_not_recovered"]
+
+
+def test_a_test_whose_usual_value_is_none_has_a_line():
+    assert [line.test for line in key_results(table("Paraprotein g/L | 31 | 38 | 35"))] == ["paraprotein"]

@@ -28,7 +28,8 @@ VALUE = re.compile(r"\+|[ :=]+(?:was |of |is )?\d\d?\.\d")
 SPELLINGS = [
     (re.compile(pattern), spelling)
     for pattern, spelling in (
-        (r"[\s^*.()]|cells|feu", ""), (r"^x|(?<=10)e", ""), (r"per", "/"), (r"micro|mc(?=[glm])", "u"), (r"gms?", "g"),
+        (r"[\s^*.()]|cells|feu", ""), (r"^x|(?<=10)e", ""), (r"per", "/"), (r"micro|mc(?=[glmi])", "u"),
+        (r"g(?:ra)?ms?|(?<=m)gs", "g"), (r"mols", "mol"), (r"/100ml", "/dl"), (r"/lt$|(?<=^109)$", "/l"),
         (r"(?<=g)%", "/dl"), (r"iu|units?", "u"), (r"cumm|cmm|mm3", "ul"), (r"la(?:kh|c)s?", "lakh"),
         (r"^(?:k|thou|thousand|103|1000)/ul|^/nl", "109/l"), (r"^(?:m|mill?|millions?|106)/ul", "1012/l"),
         (r"^ug/ml", "mg/l"), (r"^ng/ml", "ug/l"), (r"^pg/ml", "ng/l"), (r"^uu/ml", "mu/l"), (r"^mu/ml", "u/l"),

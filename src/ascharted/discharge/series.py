@@ -113,7 +113,7 @@ class Series(NamedTuple):
 
         def distance(reading: Reading) -> tuple[bool, float]:
             value = max(reading.value or 0, 1e-9)
-            return reading.critical, max(value / usual.high, usual.low / value)
+            return reading.critical, max(value / (usual.high or 1e-9), usual.low / value)
 
         return max(outside, key=distance, default=None)
 

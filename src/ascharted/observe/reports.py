@@ -17,6 +17,8 @@ from ascharted.observe.passage import Passage
 
 MOST_WORDS = 40
 LONGEST = 400  # characters that are read after the name of a scan
+FINDINGS = frozenset(("finding", "nodule", "abnormal"))
+TOLD = re.compile(r"\b(?:there (?:was|were)|found|picked up|noted|identified)\b")
 SIZE = re.compile(r"\d ?[cm]m\b")
 LABEL = re.compile(r"(?i)^\W*(?:\d[.)] |(?:impression|conclusions?|in summary|result|findings|report)\b\W*)")
 
@@ -112,7 +114,7 @@ def _is_title(mention: Mention) -> bool:
 
 
 def _findings(text: str) -> bool:
-    return any(hit.value.kind == "condition" for hit in find_terms(text)) or "finding" in meanings("imaging", text)
+    return any(hit.value.kind == "condition" for hit in find_terms(text)) or bool(meanings("imaging", text) & FINDINGS)
 
 
 def _body(title: Mention, passages: Sequence[Passage], at: int) -> Iterator[Passage]:
@@ -132,7 +134,8 @@ def _body(title: Mention, passages: Sequence[Passage], at: int) -> Iterator[Pass
         another = first.context.kind != "imaging" or (
             heads and hits[0].value.kind == "imaging" and find_dates(passage.text)
         )
-        if heads and another and passage.line != first.line and not advises:
+        bloods = heads and bool(hits[0].value.panels or hits[0].value.name == "crp")
+        if heads and another and (passage.line != first.line or bloods) and not advises:
             return
         if passage.context.section not in ("", "imaging", "results", "identity", "indication", first.context.section):
             return
@@ -185,14 +188,12 @@ def _remark(mention: Mention) -> Iterator[Result]:
     passage, own = mention.passage, mention.passage.text[mention.end : mention.end + LONGEST]
     later = [hit for hit in find_tests(own) if hit.value.kind != "measured" and re.search(r"[,;]", own[: hit.start])]
     own = re.split(r"[,;](?=[^,;]*$)", own[: later[0].start])[0] if later else own
-    if mention.cue("planned", "undone", "past", "none", "pending", "awaiting", "chase"):
+    told = TOLD.search(own)
+    if mention.cue("undone", "past", "none", "pending", "awaiting", "chase") or (mention.cue("planned") and not told):
         return
     if passage.context.section in ("follow_up", "advice", "plan") and not mention.cue("back"):
         return
     asks = re.search(r"(?i)^[^:]{0,30}(?:\?|\b(?:for|to|in \d+|given|because)\b)", own)
-    told = mention.cue(*OUTCOMES) or re.search(
-        r"\b(?:there (?:was|is|were|are)|found|picked up|noted|identified)\b", own
-    )
     if told or (not asks and (_findings(own) or re.search(r"^[^:]{0,30}: *\w|EF\b|^[\w ]{0,20} no ", own))):
         text = _plain(passage.text[mention.start : mention.end] + own).rstrip(".")
         yield Result(

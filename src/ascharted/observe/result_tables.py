@@ -46,6 +46,18 @@ def in_row(row: Passage, header: Sequence[Span], lead_in: str) -> list[Result]:
     )
 
 
+def under_title(row: Passage, title: Passage) -> Iterator[Result]:
+    """A row of just a date and a value, under a line that names one test."""
+    named, dates = _named(title.cells[0].quote), row.calendar.find(row.text[:40])
+    if not named or not dates or dates[0].start or find_tests(row.text):
+        return
+    when = dated_by(row.span, row, row.context) or row.context
+    after = clock.end if (clock := time_at(row.text, dates[0].end)) and when.time else dates[0].end
+    cell = row.span.part(len(row.text) - len(row.text[after:].lstrip(" |:-–"))).strip()
+    if value := _value_in(cell.part(0, len(cell.quote.partition("|")[0])).strip(), named[1]):
+        yield result_of(*named, value._replace(unit=value.unit or _unit_in(title.text)), when, row.span, title.span)
+
+
 def dated_by(cell: Span | None, row: Passage, context: Context) -> Context | None:
     if cell is None or not (dates := row.calendar.find(cell.quote)):
         return None

@@ -14,7 +14,7 @@ from ascharted.clinical.lexicon import words
 from ascharted.core.source import Span
 from ascharted.observe.passage import Passage
 from ascharted.observe.reports import worded_results
-from ascharted.observe.result_tables import in_row, is_header
+from ascharted.observe.result_tables import in_row, is_header, under_title
 from ascharted.observe.values import again, in_prose, undated
 
 NOT_RESULTS = ("family", "past_history", "past_surgery", "advice")
@@ -57,7 +57,7 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
     days: list[datetime.date] = []
     label, source = "", ""
     last: tuple[int, Result] | None = None  # the latest value, and its line
-    opening = passages[0]  # the first sentence of the line
+    opening = title = passages[0]  # the first sentence of the line, and the line above a run of dated values
     for passage in passages:
         text = passage.text
         if passage.span.source != source:
@@ -78,6 +78,8 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
             opening = passage
         if not found and any(map(str.isdigit, text)):
             found = list(in_prose(_dated_by(opening, passage), lead_in, days))
+        found = found or list(under_title(passage, title))
+        title = title if found and title.span in found[0].evidence[1:] else passage
         if not found:
             dates = [date.value for date in passage.calendar.find(text)]
             days = dates if len(dates) > 1 and "   " in text else []

@@ -18,12 +18,13 @@ from ascharted.observe.passage import Passage
 Mark = Literal["", "low", "high", "critical"]
 
 UNIT = re.compile(
-    r"""(?: (?:[x×*]\ ?)?10\ ?(?:[\^*eE]\ ?\d\d?|[³⁶⁹]|¹²)(?:\ ?/\ ?(?:[uµμ]?l|mcl|cumm|mm[3³]))?
-      | [x×]\ ?10(?:9|12|3)/[uµμ]?l
-      | ml/min(?:/1\.73\ ?m\^?[2²]?)? | (?:mg|gm?)\ ?% | % | mm\ ?hg | kpa | fl | pg(?!/) | ms(?:ec)? | sec(?:ond)?s?
+    r"""(?: (?:[x×*]\ ?)?10\ ?(?:[\^*eE]\ ?\d\d?|\(\d\)|[³⁶⁹]|¹²)(?:\ ?/\ ?(?:[uµμ]?l|mcl|cumm|mm[3³]))?
+      | [x×]\ ?10\ ?(?:9|12|3|00)/[uµμ]?l
+      | ml/min(?:/1\.73\ ?m\^?[2²]?)? | (?:mg|gm?)s?\ ?% | % | mm\ ?hg | kpa | fl | pg(?!/) | ms(?:ec)? | sec(?:ond)?s?
       | (?:(?:cells|la(?:kh|c)s?|thou|mill(?:ion)?s?|k)\ ?)?(?:/\ ?|per\ )(?:cu\.?\ ?mm|cmm|mm[3³]|[uµμ]l|mcl|nl|[hl]pf)
       | la(?:kh|c)s? | sq\.?\ ?cm | cm\^?[2²] | cm\ ?h2o | l/min
-      | (?:[mµμunpk]|mc|micro)?(?:mol|gm?|eq|iu|u|osm|units?|l|m)\ ?/\ ?(?:[dm]?l|kg|mol|mmol|g|hr?|1st\ hr)
+      | (?:[mµμunpk]|mc|micro)?(?:mols?|gm?s?|grams?|eq|iu|u|osm|units?|l|m)
+        \ ?/\ ?(?:[dm]?l|lt|100\ ?ml|kg|mol|mmol|g|hr?|1st\ hr)
     )(?![a-z])""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -53,8 +54,12 @@ AGAIN = re.compile(
     r"(?:[ :]+(?:level|value|was|is|of|at|it|sample))*[ :]+(?=\d)"
 )
 # A comma that does not end the subject: "level, on 3 May, was".
-INTERJECTION = re.compile(r", (?:on|at|taken|checked|measured|done|drawn|which|was|is|quant\w*|total|serum|free)\b")
+INTERJECTION = re.compile(
+    r"(?i), (?:on|at|taken|checked|measured|done|drawn|which|was|is|quant\w*|total|serum|plasma|corrected|adjusted)\b"
+    r"|(?<=again|still), (?=\d)"
+)
 ASIDE = re.compile(r",[^,\d]{1,40},(?= (?:was|is) \d)")
+GLOSS = re.compile(r" ?\([^()\d]{1,20}\)(?=[ :=]*\d)")
 REACH = 200  # characters after a test's name
 
 
@@ -134,7 +139,7 @@ def of_fluid(test: Test, lead_in: str) -> Test:
 def in_prose(passage: Passage, lead_in: str = "", days: Sequence[datetime.date] = ()) -> Iterator[Result]:
     """`lead_in` is the label that the sentence stands under. `days` head the columns of a table that has no rules."""
     text = passage.text
-    hits = find_tests(text, loose=True)
+    hits = _without_glosses(text, find_tests(text, loose=True))
     skip = 0
     for at, hit in enumerate(hits):
         if hit.value.kind != "measured" or at < skip:
@@ -157,6 +162,12 @@ def in_prose(passage: Passage, lead_in: str = "", days: Sequence[datetime.date] 
             result = result_of(name, test, value, context, passage.span)
             if _believable(result, passage, hit, value):
                 yield result
+
+
+def _without_glosses(text: str, hits: Sequence[Hit[Test]]) -> list[Hit[Test]]:
+    """A name in brackets only explains the one before it: "INR (PT) 2.1"."""
+    glosses = [range(*gloss.span()) for hit in hits if (gloss := GLOSS.match(text, hit.end))]
+    return [hit for hit in hits if not any(hit.start in gloss for gloss in glosses)]
 
 
 def again(passage: Passage, last: Result) -> Iterator[Result]:
@@ -343,6 +354,8 @@ class _Scan:
             return skipped.end() if skipped else None
         if self.text[: self.text.find("/")].strip(" :") == value.charted and self.hit.value.name == "haemoglobin":
             self.text = self.text[: value.end]  # "H/H 8.1/25"
+        if self.test.name == "inr" and value.number > 9 and self.text[value.end : value.end + 1] == "/":
+            return value.end + 1  # "PT/INR 28/2.4"
         if _is_other_quantity(self.text, value):
             return None
         led = self.gap[-1:] and self.gap[-1] in (

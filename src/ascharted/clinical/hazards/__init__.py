@@ -15,13 +15,13 @@ def check(orders: Sequence[Order], patient: Patient) -> list[Flag]:
     """One flag a hazard, the gravest first. Stopped, held and cancelled orders are passed over."""
     drugs = [Taken.of(order) for order in orders if order.act not in ENDED]
     systemic = [item for item in drugs if not item.local]
+    absorbed = [item for item in drugs if not item.local or "beta blocker" in item.terms]  # timolol, from the eye
     flags = [
         *allergies.check(drugs, patient),
         *interactions.check(systemic),
         *duplicates.check(systemic),
         *doses.check(systemic, patient),
-        *results.check(systemic, patient),
-        *conditions.check([item for item in drugs if not item.local or "beta blocker" in item.terms], patient),
+        *_once([*results.check(systemic, patient), *conditions.check(absorbed, patient)]),
         *courses.check(systemic, patient),
         *opioids.check(systemic, patient),
     ]
@@ -39,3 +39,12 @@ def clashes(order: Order, others: Sequence[Order]) -> list[Flag]:
 def unchecked(orders: Sequence[Order]) -> list[str]:
     """The drugs whose ingredients or classes are not all known, so that a hazard could be missed."""
     return list(dict.fromkeys(order.drug.name for order in orders if not Taken.of(order).known))
+
+
+def _once(flags: list[Flag]) -> list[Flag]:
+    """A result and a diagnosis can show one drug to do the same harm. The graver flag stands for both."""
+    kept: dict[object, Flag] = {}
+    for item in sorted(flags, key=lambda item: SEVERITIES.index(item.severity)):
+        harm = item.text.rpartition(": ")[2].partition(". ")[0]
+        kept.setdefault((item.evidence[:1], harm), item)
+    return list(kept.values())

@@ -22,8 +22,21 @@ LIGHT_ADULT_KG = 50  # under this, an adult's paracetamol goes by weight
 ROUNDING = 1.2  # a child's dose is rounded to what can be measured
 SLIP = 10  # this many times under the least dose suggests the wrong unit
 LOADING_DAYS = 15  # of vitamin D
+MOST_TABLETS = 12  # a day, of the weakest that hold paracetamol
+PER_KG = re.compile(r"(\d{1,3}(?:\.\d+)?) ?mg/kg")
+TABLETS = re.compile(r"(?<![\d./])(\d) (?:tab|cap)")
 AMOUNT = re.compile(r"(?<![\d.])\d[\d.]{0,7}(?= ?(?:m?c?g|units?)\b)", re.IGNORECASE)
-COLUMNS = ("least", "most", "most_a_day", "per_kg", "per_kg_a_day", "weekly_from", "least_times_a_day", "patch_days")
+COLUMNS = (
+    "least",
+    "most",
+    "most_a_day",
+    "per_kg",
+    "per_kg_a_day",
+    "weekly_from",
+    "least_times_a_day",
+    "patch_days",
+    "most_times_a_day",
+)
 
 
 class Limit(NamedTuple):
@@ -36,6 +49,7 @@ class Limit(NamedTuple):
     weekly_from: float | None  # a dose of this size or more is never taken daily
     least_times: float | None
     patch_days: float | None  # a patch is worn at least this long
+    most_times: float | None
     reference: str
 
 
@@ -110,7 +124,14 @@ def _against(item: Taken, ingredient: str, amount: float | None, kg: float | Non
     if limit is None:
         return None
     dose = amount if dosing.unit == limit.unit else None
+    if kg and len(item.ingredients) == 1 and (by_weight := PER_KG.fullmatch(dosing.dose or "")):
+        dose = float(by_weight[1]) * kg
     times = dosing.most_per_day or 0
+    tablets = TABLETS.search(dosing.dose or "") if ingredient == "paracetamol" else None
+    if tablets and int(tablets[1]) * times > MOST_TABLETS:
+        return Fault(f"up to {figure(int(tablets[1]) * times)} tablets a day, above the limit for paracetamol", True)
+    if limit.most_times and (dosing.per_day or 0) > limit.most_times:
+        return Fault(f"more often than the usual {limit.most_times:g} a day", False)
     weekly = limit.weekly_from is not None and (dose or 0) >= limit.weekly_from
     if times >= 0.4 and (weekly or "weekly" in meanings("routes_of_harm", item.order.drug.name)):
         if ingredient.endswith("calciferol") and (days(dosing.duration) or inf) <= LOADING_DAYS:

@@ -15,6 +15,7 @@ class Rule(NamedTuple):
     second: frozenset[str]
     third: frozenset[str]
     over_mg: float | None  # the first drug is safe up to this daily dose
+    safe_times: float | None  # the first drug is safe when taken this often in a day
     severity: Severity
     harm: str
     action: str
@@ -40,6 +41,9 @@ def check(drugs: Sequence[Taken]) -> Iterator[Flag]:
 
 
 def _matches(rule: Rule, drugs: Sequence[Taken]) -> Iterator[set[int]]:
+    times = sum(item.order.dosing.per_day or 0 for item in drugs if item.terms & rule.first)
+    if rule.safe_times and times >= rule.safe_times:
+        return
     concerned = [at for at, item in enumerate(drugs) if item.terms & rule.first or item.terms & rule.second]
     for one, other in permutations(concerned, 2):
         first, second = drugs[one], drugs[other]
@@ -60,6 +64,7 @@ def _rules() -> list[Rule]:
             terms(row, "with"),
             terms(row, "and_with", optional=True),
             number(row, "over_mg_a_day"),
+            number(row, "safe_times_a_day"),
             severity(row),
             row["harm"].rstrip("."),
             row["action"].rstrip("."),

@@ -8,6 +8,7 @@ from ascharted.clinical.hazards.rules import NO_SOURCE, number, rules, terms
 from ascharted.clinical.hazards.taken import RATE, Taken, figure, quotes
 from ascharted.core.statement import Flag, flag
 
+FENTANYL_LABEL = "FDA label for the fentanyl transdermal system, boxed warning"
 # In milligrams of oral morphine.
 MOST_A_DAY, MOST_AT_ONCE, TOLERANT = 60, 45, 30
 
@@ -26,7 +27,7 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
             text = f"{item.written}{amount} for {why}: risk of respiratory depression. Confirm that it was titrated."
             severity = "critical" if daily >= 2 * MOST_A_DAY or (patch and stated) else "warning"
             evidence = [*quotes([item]), *(span for fact in stated for span in fact.evidence)]
-            yield flag("dose", severity, text, *evidence, reference=NO_SOURCE)
+            yield flag("dose", severity, text, *evidence, reference=FENTANYL_LABEL if patch else NO_SOURCE)
 
 
 def _is_weak(item: Taken) -> bool:

@@ -25,6 +25,7 @@ class Rule(NamedTuple):
     below: float | None
     above: float | None
     over_mg: float | None
+    unless_taking: frozenset[str]
     severity: Severity
     advice: str
     reference: str
@@ -49,7 +50,7 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
             for item in drugs
             if item.terms & rule.drugs and (rule.test, item) not in seen and item.exceeds(rule.over_mg)
         ]
-        if found:
+        if found and not any(item.terms & rule.unless_taking for item in drugs):
             seen.update((rule.test, item) for item in found)
             evidence = [*quotes(found), *(span for result in reading.results for span in result.evidence)]
             latest = "latest " if reading.results[0].test != STATE else ""
@@ -84,10 +85,22 @@ def _readings(patient: Patient) -> dict[str, Reading]:
             latest[result.test] = Reading(value, f"{name} {result.value:g} {result.unit or ''}".strip(), (result,))
     if kidney := _kidney([latest[test] for test in KIDNEY_TESTS if test in latest], patient):
         latest[KIDNEY] = kidney
+    if "creatinine" in latest and (clearance := _clearance(latest["creatinine"], patient)):
+        latest.setdefault("creatinine clearance", clearance)
     for result in (result for result in patient.results if result.test == STATE):
         if value := STAGED_EGFR.get(cues("states").get(result.text) or ""):
             latest.setdefault(KIDNEY, Reading(value, result.text, (result,)))
     return latest
+
+
+def _clearance(creatinine: Reading, patient: Patient) -> Reading | None:
+    """By Cockcroft and Gault, on which anticoagulant doses rest. An eGFR flatters a small, old patient."""
+    weight, age = patient.lowest_weight(), patient.age_years
+    if not (weight and age and age >= 18 and creatinine.value):
+        return None
+    value = (140 - age) * weight[0] * (1.04 if patient.sex == "female" else 1.23) / creatinine.value
+    words = f"{creatinine.words} (calculated clearance {figure(round(value))} mL/min at {figure(weight[0])} kg)"
+    return Reading(value, words, creatinine.results)
 
 
 def _kidney(readings: list[Reading], patient: Patient) -> Reading | None:
@@ -116,5 +129,6 @@ def _rules() -> list[Rule]:
         if not known_test(test) or not (below or above):
             raise InputError(f"{row.where}: give a test from the table of tests, and a value for 'below' or 'above'.")
         limit, advice = number(row, "over_mg_a_day"), row["advice"].rstrip(".")
-        found.append(Rule(terms(row, "drug"), test, below, above, limit, severity(row), advice, reference(row)))
+        drugs, unless = terms(row, "drug"), terms(row, "unless_taking", optional=True)
+        found.append(Rule(drugs, test, below, above, limit, unless, severity(row), advice, reference(row)))
     return sorted(found, key=lambda rule: SEVERITIES.index(rule.severity))
