@@ -60,11 +60,13 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         wire = {"/v1/messages": anthropic, "/v1/chat/completions": openai}[self.path]
-        tool = body["tools"][0].get("function", body["tools"][0])["name"]
+        offered = body["tools"][0] if "tools" in body else body["response_format"]["json_schema"]
+        tool = offered.get("function", offered)["name"]
         content = body["messages"][-1]["content"]
         prompt = content if isinstance(content, str) else content[-1]["text"]
         server.asked.append(Asked(tool, prompt, body, {name.lower(): it for name, it in self.headers.items()}))
         fault = server.faults.pop(0) if server.faults else server.fault
+        fault = fault or ("no call" if "tools" not in body else None)
         if fault == "silence":
             self.rfile.read(1)
             return

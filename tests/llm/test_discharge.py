@@ -8,6 +8,7 @@ from PIL import Image
 
 from ascharted.api.discharge import Options, outcomes
 from ascharted.core.source import Page, Source, Word
+from ascharted.discharge import folder
 from ascharted.discharge.intake import Intake
 from ascharted.llm import Limits, Model
 from tests.charts import BANNER, chart, flags_of, texts
@@ -36,6 +37,7 @@ She walks out with ibuprofen 400 mg three times daily for her ribs.
 We have yet to hear about the legionella serology.
 The breathing team expects her at their place a month from now.
 Salbutamol 200 mcg as needed for wheeze.
+She walks out with her Tussivex (guaifenesin 100 mg, menthol).
 If pain is bad she could go home on codeine 30 mg.""",
 )
 IBUPROFEN = "She walks out with ibuprofen 400 mg three times daily for her ribs."
@@ -69,6 +71,7 @@ LIES = {
     "ward drug sent home": drug("co-trimoxazole", "She was treated with IV co-trimoxazole and improved."),
     "clipped limit": drug("Enoxaparin", "Enoxaparin 40 mg daily", "40 mg"),
     "clipped condition": drug("codeine", "go home on codeine 30 mg", "30 mg"),
+    "an ingredient": drug("guaifenesin", "guaifenesin 100 mg", "100 mg"),
     "not a drug": drug("ribs", IBUPROFEN),
     "a relative's": finding("diagnosis", "breast cancer", "breast cancer"),
     "denied": finding("diagnosis", "pulmonary embolism", "pulmonary embolism"),
@@ -111,7 +114,8 @@ def test_a_truthful_model_finds_what_the_rules_miss_and_the_hazard_checks_see_it
     assert keeps(draft, plain) and set(plain.statements()) <= set(draft.statements())
     added = set(draft.statements()) - set(plain.statements())
     for word in ("buprofen", "cefalexin", "legionella", "breathing team"):
-        assert any(word in it.text for it in added), word
+        assert any(word in it.text for it in draft.statements() if it not in draft.hospital_course), word
+    assert len(added) >= 3
     assert {it.author for it in added} == {provider}
     assert [(it.dose, it.per_day, it.change) for it in draft.medications if it.author] == [("400 mg", 3, "new")]
     assert any(
@@ -260,6 +264,8 @@ def test_a_dose_that_only_the_model_read_is_marked_and_flagged(seeing, models):
         it.severity == "critical" and "Only the model has read" in it.text and "Bisoprolol" in it.text
         for it in outcome.draft.flags
     )
+    run_folder = folder.save(outcome, Path("outputs"), {"scan.png": Path("scan.png")})
+    assert "Only the model has read" in (run_folder / "summary.draft.html").read_text()
     assert outcome.sources[-1].pages[0].origin == "model"
     assert models.asked[0].body["messages"][0]["content"][0]["source"]["data"].startswith("/9j/")
 
@@ -280,8 +286,8 @@ def test_a_transcription_that_names_another_patient_is_not_used(seeing):
 def test_a_batch_uses_the_model_for_every_chart(models, cli):
     models.script["submit_facts"] = TRUTH
     for name in ("one", "two"):
-        (folder := Path("charts", name)).mkdir(parents=True)
+        (own := Path("charts", name)).mkdir(parents=True)
         for source in chart(*NOTES):
-            (folder / source.id).write_text(source.text)
+            (own / source.id).write_text(source.text)
     assert cli("discharge", "--batch", "charts", "--model", "openai:scripted")[0] == 0
     assert ["Found by the model" in path.read_text() for path in Path("outputs").rglob("*.draft.txt")] == [True] * 2

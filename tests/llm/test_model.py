@@ -80,6 +80,13 @@ def test_a_passing_fault_is_retried(models, provider, fault):
     assert (chosen.usage.requests, chosen.problems) == (2, [])
 
 
+def test_a_model_that_calls_no_tool_is_held_to_the_schema_from_then_on(models):
+    models.faults, chosen = ["nonsense"], Model("openai:x")
+    assert [chosen.ask(TOOL, prompt) for prompt in "ab"] == [HELLO] * 2
+    assert ["tools" in it.body for it in models.asked] == [True, False, False]
+    assert models.asked[-1].body["response_format"]["json_schema"]["schema"]["properties"]["leaves"]["maxItems"] == 53
+
+
 def test_json_in_plain_text_is_an_answer(models, provider):
     models.fault = "no call"
     assert Model(provider).ask(TOOL, "Speak.") == HELLO

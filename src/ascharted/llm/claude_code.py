@@ -1,7 +1,6 @@
 """A logged-in `claude` command as a model, through the Claude Agent SDK, with all its tools off."""
 
 import asyncio
-import json
 import os
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -30,9 +29,8 @@ class ClaudeCode:
 
     def options(self, request: Request, folder: str) -> Any:
         """`verbatim_prompts` stops an "@path" in a chart from attaching a file."""
-        shape = f"There are no tools. Reply with the arguments of {request.tool}, as JSON: {json.dumps(request.schema)}"
         return self.sdk.ClaudeAgentOptions(
-            system_prompt=f"{request.system}\n{shape}",
+            system_prompt=request.system_without_tools,
             model=self.model or None,
             tools=[],
             skills=[],

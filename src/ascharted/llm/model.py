@@ -103,7 +103,8 @@ class Model:
             with suppress(ValueError, RecursionError):
                 value = msgspec.json.decode(_json_in(reply.text), type=tool.kind, strict=False)
                 if stored and (attempt is not request or not stored.exists()):
-                    files.write(stored, reply.text)
+                    with suppress(OSError):  # an answer that cannot be kept is still an answer
+                        files.write(stored, reply.text)
                 return value
         raise self.failed(reply.problem or "its answer was not in the shape asked for")
 

@@ -52,6 +52,11 @@ class Request(Struct, frozen=True):
     max_tokens: int
     image: str | None = None  # a JPEG, in base64
 
+    @property
+    def system_without_tools(self) -> str:
+        schema = msgspec.json.encode(self.schema).decode()
+        return f"{self.system}\nThere are no tools here. Reply with the arguments of {self.tool}, as JSON: {schema}"
+
 
 class Reply(Struct, frozen=True, omit_defaults=True):
     """`text` is the tool's arguments, or else what the model wrote."""

@@ -17,6 +17,7 @@ from ascharted.core.files import secret
 from ascharted.llm.request import Failure, Reply, Request
 
 CONNECT_SECONDS = 10.0
+TOKENS_AN_ITEM = 150
 MAX_BODY_BYTES = 8 * 2**20
 CUT_OFF, DECLINED = "its answer was cut off", "it declined to answer"
 ADVICE = {401: "check the key", 403: "check the key", 404: "check the model's name and the address"}
@@ -116,42 +117,54 @@ class Anthropic(Server):
 
 
 class OpenAI(Server):
+    """A small local model may write prose even when a call is required. It is then held to the schema instead."""
+
     prefix, default_url, path = "OPENAI", "https://api.openai.com/v1", "/chat/completions"
+    calls_tools = True
 
     def headers(self) -> dict[str, str]:
         return {"authorization": f"Bearer {self.key}"} if self.key else {}
 
     def body(self, request: Request) -> dict[str, Any]:
-        """OpenAI's reasoning models refuse `max_tokens` and a temperature. Some other servers know only those."""
         image = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{request.image}"}}
         content = [image, {"type": "text", "text": request.prompt}] if request.image else request.prompt
-        function = {"name": request.tool, "description": request.description, "parameters": request.schema}
-        own = self.host.endswith((".openai.com", ".openai.azure.com"))
-        return {
+        system = request.system if self.calls_tools else request.system_without_tools
+        body: dict[str, Any] = {
             "model": self.model,
-            "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": content}],
-            "tools": [{"type": "function", "function": function}],
-            "tool_choice": "required",
-            "parallel_tool_calls": False,
-        } | (
-            {"max_completion_tokens": request.max_tokens}
-            if own
-            else {"max_tokens": request.max_tokens, "temperature": 0}
-        )
+            "messages": [{"role": "system", "content": system}, {"role": "user", "content": content}],
+        }
+        if self.calls_tools:
+            function = {"name": request.tool, "description": request.description, "parameters": request.schema}
+            body["tools"] = [{"type": "function", "function": function}]
+            body |= {"tool_choice": "required", "parallel_tool_calls": False}
+        else:
+            schema = {"name": request.tool, "schema": _bounded(request.schema, request.max_tokens // TOKENS_AN_ITEM)}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if self.host.endswith((".openai.com", ".openai.azure.com")):  # its reasoning models refuse the other two
+            return body | {"max_completion_tokens": request.max_tokens}
+        return body | {"max_tokens": request.max_tokens, "temperature": 0}
 
     def reply(self, answer: Any, tool: str) -> Reply:
         choice, usage = answer["choices"][0], answer.get("usage") or {}
         message = choice["message"]
-        calls = [
-            it["function"]["arguments"] for it in message.get("tool_calls") or () if it["function"]["name"] == tool
-        ]
+        calls = [it["function"] for it in message.get("tool_calls") or () if it["function"]["name"] == tool]
+        text = msgspec.convert(calls[0]["arguments"] if calls else message.get("content") or "", str)
         stops = {"length": CUT_OFF, "content_filter": DECLINED}
-        return Reply(
-            msgspec.convert(calls[0] if calls else message.get("content") or "", str),
-            int(usage.get("prompt_tokens") or 0),
-            int(usage.get("completion_tokens") or 0),
-            DECLINED if message.get("refusal") else stops.get(choice.get("finish_reason")),
-        )
+        problem = DECLINED if message.get("refusal") else stops.get(choice.get("finish_reason"))
+        if self.calls_tools and not calls and text and problem != DECLINED:
+            self.calls_tools = False
+            text, problem = "" if problem else text, None  # so that it is asked again
+        return Reply(text, int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0), problem)
+
+
+def _bounded(schema: dict[str, Any], most: int) -> dict[str, Any]:
+    """A small model repeats itself until it is cut off, unless its lists of objects must end."""
+    lists = {
+        name: field | {"maxItems": max(1, most)}
+        for name, field in schema["properties"].items()
+        if field.get("items", {}).get("type") == "object"
+    }
+    return schema | {"properties": schema["properties"] | lists}
 
 
 def anthropic_tokens(usage: dict[str, Any]) -> tuple[int, int]:

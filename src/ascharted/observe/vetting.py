@@ -87,6 +87,7 @@ def order(cited: Cited, stage: Stage, act: str, dose: str) -> Order:
     """The dosing is read from the quote by our own grammar. The model's must agree with it."""
     passage, text, (start, end, _) = cited.passage, cited.passage.text, cited.where
     _require(passage.context.section not in ("allergies", "family", "identity"), "the quote orders nothing")
+    _require(text.count("(", 0, start) <= text.count(")", 0, start), "the quote orders nothing")  # an ingredient
     found = mentions(text)
     mention = next((it for it in found if it.start < end and start < it.end), None)
     if mention is None:

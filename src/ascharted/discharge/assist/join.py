@@ -72,7 +72,7 @@ def _repeats(fact: AnyFact, known: AnyFact) -> bool:
     if not alike or not any(span.overlaps(fact.evidence[0]) for span in known.evidence):
         return False
     if isinstance(fact, Order) and isinstance(known, Order):
-        return same_product(fact.drug, known.drug) and fact.stage in (known.stage, "ward")
+        return (known.listed or same_product(fact.drug, known.drug)) and fact.stage in (known.stage, "ward")
     if isinstance(fact, Diagnosis) and isinstance(known, Diagnosis):
         return fact.concept == known.concept or fact.text.lower() in known.text.lower()
     return all(getattr(fact, name, None) == getattr(known, name, None) for name in ("field", "test"))
