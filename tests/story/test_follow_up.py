@@ -83,3 +83,8 @@ def test_warnings_and_restrictions_are_advice(chart):
     facts = chart(discharge="Return to the ER if the fever comes back. No driving for 4 weeks.")
     assert [it.text for it in advice(facts)] == ["Return to the ER if the fever comes back.", "No driving for 4 weeks."]
     assert follow_up(facts) == []
+
+
+def test_dated_tasks_beside_an_appointment_count(chart):
+    facts = chart(later="CBC on 2026-03-09. Clips out 2026-03-10. Fracture clinic in 4 weeks. Walking well.")
+    assert len(follow_up(facts)) == 3

@@ -100,6 +100,8 @@ def _is_something_else(text: str, head: Hit[Term]) -> bool:
     short = text[head.start : head.end]
     if short.lower().endswith(("ic", "ive")) and text[max(0, head.start - 4) : head.start].lower() in ("non ", "non-"):
         return True
+    if short.lower() == "fall" and re.match(r" (?:in|of) (?!the |his |her )", text[head.end :]):
+        return True
     if len(short) > 3 or not short.isupper() or head.value.kind != "condition":
         return False
     before, after = text[max(0, head.start - 12) : head.start], text[head.end : head.end + 30]

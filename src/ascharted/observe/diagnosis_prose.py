@@ -70,6 +70,8 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
             if it.term.kind == "symptom"
             and (NOTHING_YET.fullmatch(text, 0, it.start) or cue_before(text, it) == "listed")
         ]
+    if passage.context.kind in ON_ARRIVAL and section in ("", "history"):
+        yield from _lasting_operations(passage, phrases)
     for phrase in named:
         stated = assertion(text, phrase.head.start, phrase.head.end)
         role = _role(passage, phrase, judged, phrase is named[0])
@@ -99,6 +101,14 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
         if dated := dated_earlier(passage, end):
             end, role = dated, "history"
         yield diagnosis(passage, start, end, phrase.concept, role, stated)
+
+
+def _lasting_operations(passage: Passage, phrases: Sequence[Phrase]) -> Iterator[Diagnosis]:
+    """An old transplant or valve is part of the past history, wherever it is told."""
+    for phrase in (it for it in phrases if it.term.nature == "lasting"):
+        stated, dated = assertion(passage.text, phrase.head.start, phrase.head.end), dated_earlier(passage, phrase.end)
+        if stated == "past" or (stated == "present" and dated):
+            yield diagnosis(passage, phrase.start, phrase.end, phrase.concept, "history", "past")
 
 
 def cue_before(text: str, phrase: Phrase) -> str | None:

@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import Phrases, cues, meanings
@@ -54,19 +55,44 @@ DOCTOR = re.compile(r"\b(?:Dr|Prof|Mr|Ms|Miss)\b\.? ?[A-Z]")
 CONDITION = re.compile(r"\b(?:if|in case|should (?:he|she|you))\b", re.IGNORECASE)
 VALUES = re.compile(r": |\d, \d|\d [HL]\b")
 MONTH = re.compile(r"\bin (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*(?:ary|ber)|ch|il|e|y|ust|t)?\b")
+OPENING = re.compile(r"^(?:\[ \]|#(?! clinic)|(?:follow.?up|f/u|visits|appointments):)\s*", re.IGNORECASE)
 NO_APPOINTMENTS = ("emergency department", "intensive care", "pharmacy")
 COMMUNITY = ("primary care", "midwifery", "community nursing", "cardiac rehabilitation", "pulmonary rehabilitation")
 WEEK = 7
 
 
+class Entry(NamedTuple):
+    passage: Passage
+    spans: tuple[Span, ...]
+    text: str
+    leaving: bool  # written for the day of discharge
+
+
 def observe(passages: Sequence[Passage]) -> list[Fact]:
-    days = [it.context.day for it in passages if it.context.day and it.context.kind in ("discharge", "progress")]
-    last_days = {day for day in days if (max(days) - day).days < 2} & {
-        max(days, default=None),
-        *_days_of_leaving(passages),
+    entries = list(_entries(passages))
+    plain = {it.spans for it in entries if _is_follow_up(it.passage, it.text, it.leaving)}
+    lines = {
+        it.passage.line for it in entries if it.spans in plain and (it.leaving or it.passage.context.kind == "other")
     }
     found: list[Fact] = []
-    line = None  # of the last appointment
+    for passage, spans, text, leaving in entries:
+        context = passage.context
+        if spans in plain or (passage.line in lines and _is_one_more(passage, text)):
+            label = _label(passage, text)
+            text, spans = (f"{label.quote}: {text}", (label, *spans)) if label else (text, spans)
+            found.append(FollowUp(text=text, evidence=spans, context=context, assertion="planned"))
+        elif (leaving or passage.line in lines) and _is_advice(passage, text):
+            label = passage.heading if context.section == "advice" and follows_heading(passage) else None
+            if label and "living" in meanings("follow_up", label.quote):
+                text, spans = f"{label.quote}: {text}", (label, *spans)
+            found.append(Advice(text=text, evidence=spans, context=context))
+    return found
+
+
+def _entries(passages: Sequence[Passage]) -> Iterator[Entry]:
+    days = [it.context.day for it in passages if it.context.day and it.context.kind in ("discharge", "progress")]
+    last = max(days, default=datetime.date.max)
+    first = min((day for day in _days_of_leaving(passages) if day and (last - day).days == 1), default=last)
     for passage, spans in _joined(bounded(passages)):
         context = passage.context
         if context.section in UNREAD or (context.section == "history" and not FUTURE.within(passage.text)):
@@ -74,23 +100,9 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         if PAPERWORK.within(passage.text) and not _is_an_appointment(passage):
             continue
         text = " ".join(", ".join(cell.strip() for cell in span.quote.split("|") if cell.strip()) for span in spans)
-        text = re.sub(r"(?i)^(?:\[ \]|#(?! clinic)|(?:follow.?up|f/u|visits|appointments):)\s*", "", text)
-        leaving = context.kind in ("discharge", "addendum") or context.day in last_days
+        leaving = context.kind in ("discharge", "addendum") or (context.day is not None and context.day >= first)
         leaving = leaving or context.section in ("follow_up", "advice", "disposition", "discharge_medications")
-        goes_on = (leaving or context.kind == "other") and passage.line == line and _is_one_more(passage, text)
-        if goes_on or _is_follow_up(passage, text, leaving):
-            line = passage.line
-            label = _label(passage, text)
-            text = f"{label.quote}: {text}" if label else text
-            found.append(
-                FollowUp(text=text, evidence=(label, *spans) if label else spans, context=context, assertion="planned")
-            )
-        elif leaving and _is_advice(passage, text):
-            heading = passage.heading if context.section == "advice" and follows_heading(passage) else None
-            label = heading if heading and "living" in meanings("follow_up", heading.quote) else None
-            text = f"{label.quote}: {text}" if label else text
-            found.append(Advice(text=text, evidence=(label, *spans) if label else spans, context=context))
-    return found
+        yield Entry(passage, spans, OPENING.sub("", text), leaving)
 
 
 def _days_of_leaving(passages: Sequence[Passage]) -> Iterator[datetime.date | None]:
@@ -194,8 +206,9 @@ class _Sentence:
             return False
         issue = "living" not in self.said and any(it.value.kind == "condition" for it in find_terms(self.text))
         issue = issue or ASKED.within(self.text)
-        acts = self.acts and "living" not in self.said
-        return bool(self.subject or acts or (not self.drugs and (self.when or "outside" in self.said or issue)))
+        if "living" in self.said and not self.subject:
+            return False
+        return bool(self.subject or self.acts or (not self.drugs and (self.when or "outside" in self.said or issue)))
 
     def is_something_else(self) -> bool:
         """A drug order, a result, or a visit that is over or not needed."""
@@ -264,10 +277,12 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
 
 
 def _is_one_more(passage: Passage, text: str) -> bool:
-    """After an appointment in the same paragraph, a time ahead or a request is enough."""
+    """Beside an appointment in the same paragraph, a time ahead or a request is enough."""
     other = bool(meanings("follow_up", text) & {"living", "return", "waiting", "needless"})
     other = other or FORBIDS.within(text) or any("vaccine" not in it.value.classes for it in find_drugs(text))
-    return not other and (_when(passage, text) >= WEEK or REQUESTED.within(text)) and not _is_denied(text)
+    when = 0 if PAST.within(text) else _when(passage, text)
+    due = when >= WEEK or (when and (_subject(text) or WOUND.within(text))) or REQUESTED.within(text)
+    return not other and bool(due) and not _is_denied(text)
 
 
 def _is_denied(text: str) -> bool:

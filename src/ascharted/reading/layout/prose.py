@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.tables import table
 from ascharted.reading.layout.marks import MARKER, Cell, Line, Token
 
@@ -40,6 +41,13 @@ def dangles(word: Token) -> bool:
 def leans(word: Token) -> bool:
     """Whether a line cannot begin with this word."""
     return word.text.lower().rstrip(".,;)").partition("/")[0] in words_that("cannot begin")
+
+
+def cuts_a_name(last: Token, first: Token) -> bool:
+    """Whether the two words are one drug's name, as "folic" and "acid" are."""
+    both = f"{last.text} {first.text}"
+    plain = last.text.isalpha() and first.text.islower()
+    return plain and any(hit.start < len(last.text) < hit.end for hit in find_drugs(both))
 
 
 def overflows(upper: Sequence[Token], word: Token, margin: float) -> bool:
@@ -115,6 +123,8 @@ class Flow:
         )
         full = overflows(upper.words, first, self.margin) or (trailing and (reach > 0.8 or mid_sentence))
         hanging = self._hangs(paragraph, line)
+        if ORDER.match(line.text) and cuts_a_name(last, first):
+            return True
         bound = dangles(last) or leans(first)
         if not (full or hanging or (bound and reach > 0.6)):
             return False
