@@ -3,9 +3,10 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from operator import itemgetter
+from itertools import pairwise
+from operator import attrgetter, itemgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -38,6 +39,8 @@ TERM_KINDS: dict[str, Kind] = {
 LIGHT, PLAIN, CLINICAL = 0.2, 1.0, 1.6  # weights
 EXACT, NARROWER, SYNONYM, WIDER = 1.0, 0.9, 0.8, 0.4  # strengths of a match
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+SIDES, COMPLAINTS = ("left", "right"), ("symptom", "condition")
+NO_KEYS = frozenset[str]()
 RATE = re.compile(r"(?i)daily|once|\b(?:a|per|every|each) day|\b[qo]\.?d\b|24")
 CLOCK = re.compile(r"(?i)(\d\d?)(?::(\d\d))? ?([ap])\.?m\b")
 UK_PERIOD = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?![\d/])")
@@ -51,7 +54,11 @@ UNDONE = re.compile(
 DOSED = re.compile(
     r"(?i)(?:g|ml|units?|tabs?|tablets?|puffs?|po|[a-z] \d+(?:\.\d+)?) ?$"
 )  # before OD, which is then once daily
+PAUSE = re.compile(r"[,;:()—–]|\bbut\b")
 DOUBT = re.compile(r"(?i)n't|\bnon")
+
+
+_unit = cache(unit)
 
 
 class Idea(Struct, frozen=True, gc=False):
@@ -86,6 +93,7 @@ class Part(Struct, frozen=True):
         return self.text[name[0].start : name[-1].end] if idea.concept else self.text[idea.start : idea.end]
 
 
+Fits = Callable[[Idea, Idea], bool]
 Place = tuple[int, int]
 """The number of a part, and of an idea within it."""
 
@@ -98,9 +106,13 @@ class Reading:
         self._places: dict[str, list[Place]] = defaultdict(list)
         self._found: dict[tuple[object, ...], dict[Place, float]] = {}
         self._parts: dict[tuple[object, ...], dict[int, float]] = {}
+        self.signed: dict[int, set[Place]] = {1: set(), 0: set(), -1: set()}
         for place, idea in self.ideas():
-            for key in (*idea.keys, *(f"^{key}" for key in idea.wider)):
+            self.signed[idea.sign].add(place)
+            for key in idea.keys:
                 self._places[key].append(place)
+            for key in idea.wider:
+                self._places[f"^{key}"].append(place)
 
     def ideas(self) -> Iterator[tuple[Place, Idea]]:
         return (((number, at), idea) for number, part in enumerate(self.parts) for at, idea in enumerate(part.ideas))
@@ -114,19 +126,12 @@ class Reading:
     def find(self, idea: Idea) -> dict[Place, float]:
         """Where an idea from another text occurs, and how close each match is."""
         memo = (idea.keys, idea.wider, idea.quantity)
-        if memo not in self._found:
-            sought = [(key, WIDER) for key in idea.wider]
-            sought += [(key, SYNONYM if key[0] == "~" else EXACT) for key in idea.keys if key[0] not in "!@"]
-            sought += [(f"^{key}", NARROWER) for key in idea.keys]
-            self._found[memo] = {
-                place: strength
-                for key, strength in sorted(sought, key=lambda pair: pair[1])
-                for place in self.keyed(key)
-                if (
-                    _units_fit(idea, self[place]) if key[0] == "#" else key[0] != "~" or not _opposed(idea, self[place])
-                )
-            }
-        return self._found[memo]
+        if (found := self._found.get(memo)) is None:
+            found = self._found[memo] = {}
+            for key, strength, fits in _sought(idea.keys, idea.wider):
+                if places := self._places.get(key):
+                    found |= dict.fromkeys([it for it in places if fits(idea, self[it])] if fits else places, strength)
+        return found
 
     def strength(self, idea: Idea) -> float:
         return max(self.find(idea).values(), default=0.0)
@@ -138,32 +143,46 @@ class Reading:
     def by_part(self, idea: Idea) -> dict[int, float]:
         """The closest match in each part."""
         memo = (idea.keys, idea.wider, idea.quantity)
-        if memo not in self._parts:
+        if (found := self._parts.get(memo)) is None:
             found = self._parts[memo] = {}
             for (number, _), strength in self.find(idea).items():
                 if strength > found.get(number, 0):
                     found[number] = strength
-        return self._parts[memo]
+        return found
 
-    def ranked(self, ideas: Sequence[Idea]) -> list[tuple[int, float]]:
-        """The parts that hold any of some ideas, with the share that each holds, best first."""
-        held: dict[int, float] = defaultdict(float)
+    def shares(self, ideas: Sequence[Idea]) -> dict[int, float]:
+        """The parts that hold any of some ideas, with the share that each holds."""
+        held: dict[int, float] = {}
         total = weight_of(ideas)
         for idea in ideas:
             share = idea.weight / total
             for number, strength in self.by_part(idea).items():
-                held[number] += strength * share
-        return sorted(sorted(held.items()), key=itemgetter(1), reverse=True)
+                held[number] = held.get(number, 0) + strength * share
+        return held
+
+    def ranked(self, ideas: Sequence[Idea]) -> list[tuple[int, float]]:
+        """`shares`, best first."""
+        return sorted(sorted(self.shares(ideas).items()), key=itemgetter(1), reverse=True)
+
+
+@lru_cache(maxsize=16384)
+def _sought(keys: frozenset[str], wider: frozenset[str]) -> list[tuple[str, float, Fits | None]]:
+    """The keys under which an idea is looked for, weakest first, each with the test that a match must pass."""
+    tests: dict[str, Fits] = {"#": _units_fit} | ({"~": _unopposed} if any(key[0] == "!" for key in keys) else {})
+    sought = [(key, WIDER) for key in wider]
+    sought += [(key, SYNONYM if key[0] == "~" else EXACT) for key in keys if key[0] not in "!@"]
+    sought += [(f"^{key}", NARROWER) for key in keys]
+    return [(key, strength, tests.get(key[0])) for key, strength in sorted(sought, key=itemgetter(1, 0))]
 
 
 def weight_of(ideas: Iterable[Idea]) -> float:
-    return sum(idea.weight for idea in ideas)
+    return sum([idea.weight for idea in ideas])
 
 
-def _opposed(one: Idea, other: Idea) -> bool:
+def _unopposed(one: Idea, other: Idea) -> bool:
     """A mother and a sister are both family, and yet one is not the other."""
     rows = {key.rpartition(":")[0] for key in one.keys if key[0] == "!" and key not in other.keys}
-    return any(key.rpartition(":")[0] in rows for key in other.keys - one.keys)
+    return not any(key.rpartition(":")[0] in rows for key in other.keys - one.keys)
 
 
 def _units_fit(one: Idea, other: Idea) -> bool:
@@ -194,43 +213,46 @@ def read(text: str) -> tuple[Idea, ...]:
         for hit in lexicon("shorthand").find(text)
         if hit.start not in taken and not text[hit.end : hit.end + 1].isdigit()
     }
-    parts = tokens(text)
+    parts, empty = tokens(text), listed("empty")
     found, resume = list(numbers), 0
     for (start, end, word), keys in zip(parts, _senses(parts), strict=True):
-        name = names.get(start)
         if start in taken or start < resume:
             continue
+        name = names.get(start)
         if (short := shorthand.get(start)) and not (word == "od" and DOSED.search(text, max(0, start - 12), start)):
             resume = short.end
             found += [_named(replace(it, start=start, end=resume), name) for it in _expansion(short.value)]
-        elif name and (word not in listed("empty") or name.end - name.start == len(word)) and not word[0].isdigit():
-            own = Idea(
-                start,
-                end,
-                "word",
-                PLAIN,
-                frozenset({stem(word), *keys, *[f"~{word[:7]}"] * (len(word) > 8)}),
-                glosses(word),
-            )
-            found.append(_named(own, name))
-        elif word not in listed("empty") and word[0].isalpha():
-            weight = LIGHT if stem(word) in light_stems() and not _is_side(text, start, end) else PLAIN
-            if word in ("right", "left") and not _is_side(text, start, end):
-                keys = {key for key in keys if key[0] != "!"}
-            more = {f"#{MONTHS.index(word) + 1}"} if word in MONTHS else set()
-            more |= {f"~{word[:7]}"} if len(word) > 8 else set()  # claustrophobia, claustrophobic
-            more |= {stem(word[3:])} if word.startswith("non") and len(word) > 6 else set()
-            found.append(Idea(start, end, "word", weight, frozenset({stem(word), *keys, *more}), glosses(word)))
-        elif word in ("see", "come", "know") and (phrasal := keys - senses().get((stem(word),), set())):  # "see you"
-            found.append(Idea(start, end, "word", PLAIN / 2, frozenset(phrasal)))
-        elif keys and (word[0].isdigit() or word in ("both", "up", "out")):
-            found.append(Idea(start, end, "word", LIGHT, frozenset(keys)))
+        elif name and (word not in empty or name.end - name.start == len(word)) and not word[0].isdigit():
+            own = frozenset({stem(word), *keys, *[f"~{word[:7]}"] * (len(word) > 8)})
+            found.append(_named(Idea(start, end, "word", PLAIN, own, glosses(word)), name))
+        elif word not in empty and word[0].isalpha():
+            found.append(Idea(start, end, "word", *_word(word, keys, word in SIDES and _is_side(text, start, end))))
+        elif not keys:
+            continue
+        elif word in ("see", "come", "know") and (phrasal := keys - senses().get((stem(word),), NO_KEYS)):  # "see you"
+            found.append(Idea(start, end, "word", PLAIN / 2, phrasal))
+        elif word[0].isdigit() or word in ("both", "up", "out"):
+            found.append(Idea(start, end, "word", LIGHT, keys))
     found += _frequencies(text)
-    ideas = sorted(_shared_weights(found), key=lambda idea: idea.start)
-    plain = not (
-        find_cues(text) or DOUBT.search(text) or (listed("negator") | listed("denials")).intersection(words(text))
-    )
-    return tuple(it if plain and not it.clinical else _signed(text, it) for it in ideas)
+    ideas = sorted(_shared_weights(found) if names else found, key=attrgetter("start"))
+    if find_cues(text) or DOUBT.search(text) or not _denying().isdisjoint(words(text)):
+        return tuple([_signed(text, it) for it in ideas])
+    return tuple([_signed(text, it) if it.clinical else it for it in ideas])
+
+
+@lru_cache(maxsize=16384)
+def _word(word: str, keys: frozenset[str], sided: bool) -> tuple[float, frozenset[str], frozenset[str]]:
+    """The weight, keys and wider keys of a word that is part of no clinical name."""
+    own = {stem(word), *(key for key in keys if key[0] != "!" or sided or word not in SIDES)}
+    own |= {f"#{MONTHS.index(word) + 1}"} if word in MONTHS else set()
+    own |= {f"~{word[:7]}"} if len(word) > 8 else set()  # claustrophobia, claustrophobic
+    own |= {stem(word[3:])} if word.startswith("non") and len(word) > 6 else set()
+    return LIGHT if stem(word) in light_stems() and not sided else PLAIN, frozenset(own), glosses(word)
+
+
+@cache
+def _denying() -> frozenset[str]:
+    return listed("negator") | listed("denials")
 
 
 def _frequencies(text: str) -> Iterator[Idea]:
@@ -252,21 +274,19 @@ def _expansion(phrase: str) -> tuple[Idea, ...]:
 
 def _is_side(text: str, start: int, end: int) -> bool:
     """Not "all right", "right now" or "six sprays left"."""
-    if text[start:end].lower() not in ("left", "right"):
-        return False
     after, before = words(text[end : end + 40].split(",")[0])[:3], words(text[max(0, start - 12) : start])[-1:]
     if before == ("all",) or (after and after[0] in ("now", "away", "here", "there", "after", "before", "in", "at")):
         return False
     return bool(listed("sided").intersection(map(stem, after))) or before in (("the",), ("my",), ("your",), ("on",))
 
 
-def _senses(parts: Sequence[Hit[str]]) -> list[set[str]]:
-    roots = [stem(part.value) for part in parts]
-    keys: list[set[str]] = [set() for _ in parts]
-    for start in range(len(roots)):
-        for end in range(start + 1, min(start + sense_lengths().get(roots[start], 0), len(roots)) + 1):
-            for at in range(start, end) if (found := senses().get(tuple(roots[start:end]))) else ():
-                keys[at] |= found or set()
+def _senses(parts: Sequence[Hit[str]]) -> list[frozenset[str]]:
+    roots = tuple([stem(part.value) for part in parts])
+    keys = [senses().get((root,), NO_KEYS) for root in roots]
+    for start, longest in enumerate(map(sense_lengths().get, pairwise(roots))):
+        for end in range(start + 2, min(start + longest, len(roots)) + 1) if longest else ():
+            if found := senses().get(roots[start:end]):
+                keys[start:end] = [it | found for it in keys[start:end]]
     return keys
 
 
@@ -292,10 +312,8 @@ def _names(text: str) -> list[Idea]:
 
 def _name(hit: Hit[object] | tuple[int, int, object], kind: Kind, keys: list[str], wider: list[str]) -> Idea:
     spelt = stems(keys[0][2:])  # "HTN" also matches by the words of its full name, and by their synonyms
-    narrow = {key for key in senses().get(spelt, ()) if key[0] == "~"}
-    return Idea(
-        hit[0], hit[1], kind, CLINICAL, frozenset({*keys, *narrow}), frozenset({*wider, *spelt}), concept=keys[0]
-    )
+    own = frozenset({*keys, *(key for key in senses().get(spelt, ()) if key[0] == "~")})
+    return Idea(hit[0], hit[1], kind, CLINICAL, own, frozenset({*wider, *spelt}), concept=keys[0])
 
 
 def _named(idea: Idea, name: Idea | None) -> Idea:
@@ -327,7 +345,7 @@ def _numbers(text: str) -> list[Idea]:
             quantity, end = Quantity(quantity.value), end - 1
         values = {abs(quantity.value), quantity.high or abs(quantity.value)}
         keys = {f"#{value:g}" for value in values} | {f"@{quantity.unit.measures.partition('/')[0]}"}
-        if top := unit(quantity.unit.name.partition("/")[0]):
+        if top := _unit(quantity.unit.name.partition("/")[0]):
             keys |= {f"#{value * top.size:.{2 if top.measures == 'time' else 6}g} {top.measures}" for value in values}
         if (period := UK_PERIOD.match(text, start)) and (
             long := unit({"7": "d", "52": "wk", "12": "month"}[period[2]])
@@ -355,10 +373,7 @@ def _signed(text: str, idea: Idea) -> Idea:
     """A denial reaches through a list of symptoms, but of other words it is sure only for the next."""
     found = cue(text, idea.start, idea.end)
     word = text[idea.start : idea.end].lower()
-    before = words(
-        re.split(r"[,;:()—–]|\bbut\b", text[max(0, idea.start - 24) : idea.start].replace("n't", " not"))[-1]
-    )[-2:]
-    near = listed("negator").intersection(before) and not listed("not a denial").intersection((*before, word))
+    near = _negated(text[max(0, idea.start - 24) : idea.start]) and word not in listed("not a denial")
     if found and found.kind in ("conditional", "possible", "family"):
         sign = 0
     elif (
@@ -367,10 +382,13 @@ def _signed(text: str, idea: Idea) -> Idea:
         sign = -1
     elif found and found.assertion == "absent":
         sign = -1 if idea.kind in ("symptom", "condition") and not SOME.search(text, found.end, idea.start) else 0
-    elif idea.kind in ("symptom", "condition") and (
-        phrases("warns").first(text) or LISTS_DENIALS.fullmatch(text, 0, idea.start)
-    ):
+    elif idea.kind in COMPLAINTS and (phrases("warns").first(text) or LISTS_DENIALS.fullmatch(text, 0, idea.start)):
         sign = 0
     else:
         return idea
     return replace(idea, sign=sign)
+
+
+def _negated(before: str) -> bool:
+    last = words(PAUSE.split(before.replace("n't", " not"))[-1])[-2:]
+    return not listed("negator").isdisjoint(last) and listed("not a denial").isdisjoint(last)

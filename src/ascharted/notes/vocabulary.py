@@ -17,6 +17,7 @@ def stem(word: str) -> str:
     return str(Stemmer.Stemmer("english", 0).stemWord(BRITISH.sub("", word)))
 
 
+@lru_cache(maxsize=4096)
 def stems(phrase: str) -> Stems:
     return tuple(map(stem, words(phrase)))
 
@@ -71,7 +72,7 @@ def health_keys() -> frozenset[str]:
 
 
 @cache
-def senses() -> dict[Stems, set[str]]:
+def senses() -> dict[Stems, frozenset[str]]:
     """The keys that a phrase earns: ~meaning from the synonyms, and !row:choice from the opposites."""
     found: dict[Stems, set[str]] = defaultdict(set)
     for row in table("notes/synonyms", "meaning", "phrases"):
@@ -81,10 +82,10 @@ def senses() -> dict[Stems, set[str]]:
         for choice, names in enumerate(row["choices"].split("|")):
             for phrase in names.split(";"):
                 found[stems(phrase)].add(f"!{row['kind']} {number}:{choice}")
-    return dict(found)
+    return {phrase: frozenset(keys) for phrase, keys in found.items()}
 
 
 @cache
-def sense_lengths() -> dict[str, int]:
-    """For each stem, the most words in a phrase that begins with it."""
-    return {phrase[0]: len(phrase) for phrase in sorted(senses(), key=len) if phrase}
+def sense_lengths() -> dict[Stems, int]:
+    """For each pair of stems, the most words in a phrase that begins with it."""
+    return {phrase[:2]: len(phrase) for phrase in sorted(senses(), key=len)}

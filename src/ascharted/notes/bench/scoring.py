@@ -1,5 +1,6 @@
 """Score every system's notes, on every core, keeping what is finished."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -113,4 +114,8 @@ def score_tasks(
 
 def _score(judge: Judge, item: tuple[Case, list[Rubric], str]) -> tuple[Score, ...]:
     case, rubrics, note = item
-    return tuple(Score.of(rubric, "", judge(case, rubric, note)) for rubric in rubrics)
+    gc.disable()  # judging makes many small objects and no cycles, so collecting meanwhile only costs time
+    try:
+        return tuple(Score.of(rubric, "", judge(case, rubric, note)) for rubric in rubrics)
+    finally:
+        gc.enable()

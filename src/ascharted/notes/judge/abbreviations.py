@@ -16,8 +16,9 @@ def spelt_out(part: Part, visit: Visit) -> Part:
     for idea in part.ideas:
         word = part.text[idea.start : idea.end]
         unknown = idea.weight > LIGHT and word.isalpha() and not visit.known.keyed(word.lower())
-        full = _short_forms(visit).get(word if word.isupper() else word.lower()) if unknown else None
-        if full and (idea.kind == "word" or not visit.known.find(idea)) and (word.isupper() or len(idea.keys) == 1):
+        short = word.isupper() or (len(idea.keys) == 1 and len(word) in CLIPPED)
+        full = _short_forms(visit).get(word if word.isupper() else word.lower()) if unknown and short else None
+        if full and (idea.kind == "word" or not visit.known.find(idea)):
             ideas += [replace(it, start=idea.start, end=idea.end, sign=idea.sign) for it in full]
         else:
             ideas.append(idea)

@@ -113,17 +113,17 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
     whole = spelt_out(Part(text, 0, 0, read(text)), visit)
     optional = [range(*match.span()) for match in OPTIONAL.finditer(text)]
     ideas = [_weighed(it, note, visit, any(it.start in span for span in optional)) for it in whole.ideas]
-    asked = []
+    topical, asked = note.shares(ideas), []
     for start, end in pairwise([0, *(match.start() for match in BREAK.finditer(text)), len(text)]):
         if own := [it for it in ideas if start <= it.start < end]:
-            asked.append(_locate(text[own[0].start : max(it.end for it in own)], own, note, ideas))
+            asked.append(_locate(text[own[0].start : max(it.end for it in own)], own, note, topical))
     slots = {kind for hit in lexicon("slots").find(text) for kind in hit.value.split()}
     said = {}
     for number in _sources(asked, visit, slots):
         part = visit.said.parts[number]
         own = [replace(it, weight=it.weight / 2) if it.kind == "word" else it for it in part.ideas if it.weight > LIGHT]
         if own:
-            said[number] = _locate(part.text, own, note, ideas)
+            said[number] = _locate(part.text, own, note, topical)
     grounded = [it for it in whole.ideas if it.weight > LIGHT and visit.known.strength(it) >= SYNONYM]
     framing = sum(it not in grounded and not RECORDING.match(text, it.start) for it in whole.ideas) + 2 * len(
         topic_names().find(text)
@@ -167,8 +167,10 @@ def _is_choice(idea: Idea) -> bool:
 
 
 def _fills(idea: Idea, slots: set[str]) -> bool:
+    if not slots or idea.weight <= LIGHT:
+        return False
     kinds = {key[1:].partition(" ")[0] for key in idea.keys if key[0] in "@!"}
-    return idea.weight > LIGHT and bool(kinds & slots or ("any" in slots and idea.quantity))
+    return bool(kinds & slots or ("any" in slots and idea.quantity))
 
 
 def _implied(criterion: Part, slots: set[str], said: dict[int, Fact]) -> Fact:
@@ -206,22 +208,21 @@ def _weighed(idea: Idea, note: Reading, visit: Visit, optional: bool) -> Idea:
     return replace(idea, weight=weight / (1 + 0.15 * math.log(mentions or 1)))
 
 
-def _locate(text: str, ideas: Sequence[Idea], note: Reading, company: Sequence[Idea]) -> Fact:
+def _locate(text: str, ideas: Sequence[Idea], note: Reading, topical: dict[int, float]) -> Fact:
     """Words earn full credit where they stand together, and less when scattered through the note."""
     found = [_agreeing(idea, note) for idea in ideas]
-    topical = dict(note.ranked(company))
     far = [
         max(places.values(), default=0) * (0.55 if it.kind not in ("number", "frequency") else 0.3)
         for it, places in zip(ideas, found, strict=True)
     ]
-    best = Fact(text, tuple(ideas), (0.0,) * len(ideas), None)
+    best, most = Fact(text, tuple(ideas), (0.0,) * len(ideas), None), 0.0
     for home, _ in sorted(note.ranked(ideas)[:ANCHORS], key=lambda pair: -topical.get(pair[0], 0)):
         credits = [
             max(places.get(home, 0), 0.85 * places.get(home - 1, 0), 0.85 * places.get(home + 1, 0), scattered)
             for places, scattered in zip(found, far, strict=True)
         ]
-        fact = Fact(text, tuple(ideas), tuple(credits), home)
-        best = fact if fact.held > best.held else best
+        if (held := sum([it.weight * credit for it, credit in zip(ideas, credits, strict=True)])) > most:
+            best, most = Fact(text, tuple(ideas), tuple(credits), home), held
     return best
 
 
@@ -238,15 +239,13 @@ def _agreeing(idea: Idea, note: Reading) -> dict[int, float]:
 def _sources(asked: Sequence[Fact], visit: Visit, slots: set[str]) -> list[int]:
     """The utterances to which a criterion points, by its words or by the topic that it names."""
     ideas = [it for fact in asked for it in fact.ideas]
-    overall = dict(visit.said.ranked(ideas)) if ideas else {}
+    overall = visit.said.shares(ideas)
     found: list[int] = []
     for fact in asked:
         topics = {hit.value for hit in topic_names().find(fact.text)}
-        ranked = visit.said.ranked(fact.ideas)
-        scores = {
-            number: share + overall.get(number, 0) for number, share in ranked if share >= 0.35 and fact.weight >= 0.7
-        }
-        on_topic = [number for number, about in enumerate(visit.topics) if topics & about]
+        ranked = visit.said.ranked(fact.ideas) if fact.weight >= 0.7 else []
+        scores = {number: share + overall.get(number, 0) for number, share in ranked if share >= 0.35}
+        on_topic = [number for number, about in enumerate(visit.topics) if topics & about] if topics else []
         if on_topic and not scores:
             found += sorted(on_topic, key=lambda number: -overall.get(number, 0))[:4]
         elif scores:

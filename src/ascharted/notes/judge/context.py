@@ -29,9 +29,15 @@ class Context:
                 apart = (1 + 0.2 * abs(index - at)) * 2 ** between.count(";") / 0.85 ** between.count(",")
                 self.around.append((idea.weight / apart, idea, found, other.by_part(idea)))
 
+    @property
+    def most(self) -> float:
+        """No place can fit better than this."""
+        return sum(weight for weight, _, _, _ in self.around)
+
     def fit(self, place: Place) -> float:
         number, at = place
         part, total = self.other.parts[number], 0.0
+        nearby = {number - 2, number - 1, number + 1, number + 2} if part.line >= 0 else set()
         for weight, idea, found, parts in self.around:
             best = 0.0
             if number in parts:
@@ -39,7 +45,7 @@ class Context:
                     if there != at and (strength := found.get((number, there))):
                         opposed = self.signed and match.sign * idea.sign < 0
                         best = max(best, strength * (0.3 if opposed else 1) / (1 + 0.12 * abs(at - there)))
-            if best < NEIGHBOURS[0][1] and part.line >= 0:
+            if best < NEIGHBOURS[0][1] and not parts.keys().isdisjoint(nearby):
                 for step, worth in NEIGHBOURS:
                     if number + step in parts:
                         opposed = self.signed and idea.sign < 0

@@ -66,6 +66,7 @@ def demands(criterion: str) -> tuple[Demand, ...]:
     return tuple(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=256)
 def specifics(text: str) -> list[Idea]:
     """The ideas that belong to this case, and not to the language of rubrics."""
     general = {at for hit in lexicon("criteria").find(text) for at in range(hit.start, hit.end)}

@@ -112,7 +112,7 @@ def _rival(
 ) -> tuple[float, Place | None]:
     """The rival that fits best. One that the sentence gives too is no rival, and one given elsewhere is a weak one."""
     found = []
-    for fit, other in context.likeliest(others, 3):
+    for fit, other in context.likeliest(others, 3) if context.most >= floor else ():
         if fit < floor:
             break
         idea = context.other[other]
@@ -197,9 +197,11 @@ def _sign(note: Reading, place: Place, visit: Visit) -> Fault | None:
     if not idea.sign or idea.weight <= LIGHT or idea.kind == "drug":
         return None
     named, matches = idea.kind in ("symptom", "condition"), known.find(idea)
+    if matches.keys().isdisjoint(known.signed[-idea.sign]):
+        return None
     if named:  # "back pain" says nothing of chest pain
         name = [it for it in part.ideas if it.concept == idea.concept]
-        whole, head = dict(known.ranked(name)), idea is name[-1] and idea.keys & health_keys()
+        whole, head = known.shares(name), idea is name[-1] and idea.keys & health_keys()
         matches = {
             it: strength
             for it, strength in matches.items()
