@@ -10,6 +10,7 @@ GOUT = "\nDiagnosis: gout"
     [
         ["Admitted: 14/05/2026   Discharged: 18/05/2026"],
         ["Dates of stay: 05/14/2026 - 05/18/2026"],
+        ["AFTER VISIT SUMMARY 5/14/2026 - 5/18/2026"],
         ["She was admitted under our team on 14 May 2026 and went home on 18 May."],
         ["Admission date | Discharge date | Ward\n14-May-2026 | 18-May-2026 | Larch"],
         ["Admission note 14 May 2026\nPainful toe.", "Progress note 18 May 2026\nBetter. Home today."],

@@ -235,3 +235,33 @@ def test_doses_that_disagree(note, doses):
     orders = leaving("Discharge medications\nMetformin 500 mg BD\nLisinopril 10 mg daily\nLasix 20 mg mane")
     (flag,) = flags_of(draft_of(ADMISSION, note, orders), "conflict")
     assert all(dose in flag.text for dose in doses)
+
+
+@pytest.mark.parametrize(
+    ("orders", "differences"),
+    [
+        (
+            "Drug | Morning-Noon-Night | Period\nTab Atorvastatin 40 mg | 0-0-1 | continue",
+            {"atorvastatin": "new 40 mg 1"},
+        ),
+        (
+            "Discharge medications\nHYDROCODONE 5MG/ACETAMINOPHEN 325MG TAKE ONE TABLET BY MOUTH TWICE A DAY",
+            {"hydrocodone+paracetamol": "new 5 mg/325 mg 2"},
+        ),
+        ("Discharge medications\n1. Naproxen 250 mg BD. No, strike number one, she has ibuprofen gel.", {}),
+        ("Discharge medications\nHOLD apixaban until the biopsy", {"apixaban": "held"}),
+    ],
+)
+def test_further_forms_of_order(orders, differences):
+    assert outcomes(draft_of(ADMISSION, leaving(f"Resume home meds.\n{orders}"))) == ALL_CONTINUED | differences
+
+
+def test_transfer_orders_to_a_nursing_facility_are_discharge_orders():
+    orders = "TRANSFER ORDERS TO SKILLED NURSING\nMedication | Directions\nEnoxaparin | 40 mg subcut daily"
+    assert outcomes(draft_of(ADMISSION, orders))["enoxaparin"] == "new 40 mg 1"
+
+
+def test_a_day_s_plan_retold_in_a_summary_sends_nothing_home():
+    course = "Hospital course\n15 May 2026: Febrile. Plan: start doxycycline 100 mg BD.\n17 May 2026: Afebrile."
+    summary = f"Discharge summary\n{course}\nDischarge medications\nResume home meds."
+    assert outcomes(draft_of(ADMISSION, summary)) == ALL_CONTINUED

@@ -15,6 +15,7 @@ from ascharted.discharge.history import History, Orders
 from ascharted.discharge.orders import TAKING, completed, differs, is_injected, share_an_ingredient, wording
 
 OUTLASTS_THE_STAY = Phrases("orders", "outlasts the stay")
+PAUSED = Phrases("orders", "paused")
 SEQUENCE = (*TAKEN_HOME, "held", "stopped", "unaccounted")
 
 
@@ -63,8 +64,8 @@ def _standing(history: History) -> list[Order]:
     if final and (final[0].act in TAKING or history.before):
         return final
     if final:
-        coded = final[0].evidence[0].entry is not None  # a record's own status for the drug
-        never_taken = final[0].act == "hold" and not history.ward and chart.home_listed and not coded
+        paused = final[0].evidence[0].entry is not None or PAUSED.within(final[0].text)  # and not only to be avoided
+        never_taken = final[0].act == "hold" and not history.ward and chart.home_listed and not paused
         ward_only = never_taken or (final[0].act != "hold" and history.ward and chart.has_home_list)
         return final if final[0].listed and not ward_only else []
     return _without_discharge_order(history, history.before) if history.before else []

@@ -236,7 +236,8 @@ class _Sentence:
                 break
             verbs = self.between(mention.end, self.ends[at], *VERBS)
             if verbs and self.follows(mention, verbs[0], listed=False):
-                bare = not earlier.strip() and JOINS.within(self.text[start : mention.start])
+                joined = JOINS.within(self.text[start : mention.start])
+                bare = joined and (not earlier.strip() or self.said(verbs[0]) == "continued")
                 return verbs[0] if bare or PLURAL.within(self.text[mention.end : verbs[0].start]) else None
         return None
 

@@ -24,6 +24,7 @@ NAME = re.compile(r"[\s.]*(?:[A-Z]\. )?([^\W\d_]{3,}(?:[ -](?!\d)[^\W\d_]+\d{0,2
 ROW_NUMBER = re.compile(r"\d\d?\.? ?\| ")
 BEFORE_DOSE = re.compile(r"(?<![\w-])([^\W\d_]{4,}(?:[ -][A-Z]{1,3})?) (?=\d)")
 NEXT_INGREDIENT = re.compile(r"[\d\s./]*(?:mg|mcg|g)?\s*(?:[+/,&-]|and|with)\s*", re.IGNORECASE)
+STRENGTH_THEN_SLASH = re.compile(r" [\d.]+ ?(?:mg|mcg)?/", re.IGNORECASE)
 ANAESTHETIC_GRADE = re.compile(r" ?(?:class|grade|score|[IV1-5]{1,3}E?\b)")
 
 
@@ -43,7 +44,7 @@ class Mention(NamedTuple):
         kept = " ".join(text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True))
         if self.aliases:
             kept = re.sub(r"\([^()]*\)", _one_strength, kept, count=1)
-        return " ".join(re.sub(r"\(\s*\)", " ", kept).split())
+        return " ".join(re.sub(r"\(\s*\)", " ", kept).split()).replace("/ ", "/")
 
 
 def _one_strength(bracket: re.Match[str]) -> str:
@@ -133,11 +134,14 @@ def _as_one(text: str, first: Mention, second: Mention) -> Mention | None:
     bracketed = text.count("(", first.end, second.start) > text.count(")", first.end, second.start)
     kin = any(x.startswith(y) or y.startswith(x) for x in a for y in b)
     adjacent = len(gap) <= 50 and not re.search(r"[^\W\d]|[;+&]", BETWEEN_NAMES.removed_from(gap))
-    if bracketed and first.aliases and NEXT_INGREDIENT.fullmatch(gap):
+    name = first.drug.name
+    if a and b and not kin and STRENGTH_THEN_SLASH.fullmatch(gap) and re.match(r" ?\d", text[second.end :]):
+        name, ingredients = f"{name}/{second.drug.name}", (*first.drug.ingredients, *second.drug.ingredients)
+    elif bracketed and first.aliases and NEXT_INGREDIENT.fullmatch(gap):
         ingredients = first.drug.ingredients if kin else (*first.drug.ingredients, *second.drug.ingredients)
     elif (adjacent and (kin or ((bracketed or gap.strip() == "|") and not (a and b)))) or (a and a == b and bracketed):
         ingredients = max(first.drug.ingredients, second.drug.ingredients, key=lambda it: (len(it), len("".join(it))))
     else:
         return None
-    product = replace(first.drug, ingredients=ingredients, classes=first.drug.classes | second.drug.classes)
+    product = replace(first.drug, name=name, ingredients=ingredients, classes=first.drug.classes | second.drug.classes)
     return first._replace(drug=product, aliases=(*first.aliases, Hit(second.start, second.end, second.drug)))

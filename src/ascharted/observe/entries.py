@@ -64,11 +64,13 @@ def title(line: Line, calendar: Calendar, opens_page: bool) -> Title | None:
     kind = kind_named(name) or ("progress" if labelled else None)
     if not kind or opening_date(text, calendar):
         return None
-    when, section = next(iter(times(text, calendar)), None), section_named(name.strip(" :"))
+    dates, section = times(text, calendar), section_named(name.strip(" :"))
+    when = dates[-1 if kind == "discharge" else 0] if dates else None  # a summary's title may span the stay
+    is_heading = section and not opens_page and not (when and kind == "progress" and DOCUMENT.within(name))
     has_value = re.match(r"[^:\d]*:\s*[^\W\d]", text) or ("|" in text and not line.emphasised)
     is_sentence = re.search(r"[a-z]{3}\.(?: |$)", text) and not line.emphasised
     is_field = A_FIELD.within(re.split(r"\s{3}|[:\d]", text)[0]) and not (DOCUMENT.within(name) and ":" not in text)
-    if has_value or is_sentence or is_field or (section and not opens_page):
+    if has_value or is_sentence or is_field or is_heading:
         return None
     signed = when and (line.after_gap or re.search(r"\bby\b|(?i:\bnotes?\b)", text))
     stands_out = line.emphasised or name.isupper() or signed or (line.top and line.running)

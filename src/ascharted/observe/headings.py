@@ -41,7 +41,9 @@ OUTRANK = frozenset(
     ("allergies", "course", "follow_up", "family", "past_history", "home_medications", "discharge_medications", "plan")
 )
 PAPER = re.compile(r"(?i)\b(?:and|of|the|sheet|form|proforma|doctor|department|dept)\b|['’]s\b")
-INSTITUTION = re.compile(r"(?i)\bnursing home|\b(?:pathology|laboratory|imaging|pharmacy) (?:ltd|inc|pty)")
+INSTITUTION = re.compile(
+    r"(?i)\bskilled nursing|\bnursing (?:home|facilit|cent)|\b(?:pathology|laboratory|imaging|pharmacy) (?:ltd|inc|pty)"
+)
 CLOCK = re.compile(r"(?i)(?:0[6-9]|1\d|2[0-2])(?:[:.]?00)?h?|\d\d?(?::00)? ?[ap]m")
 ARRIVAL = re.compile(r"admi[st]|arrival|presentation|initial|pre.?op", re.IGNORECASE)
 # Where a note could be of two kinds, as a "discharge prescription addendum" is, the first here wins.

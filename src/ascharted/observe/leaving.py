@@ -79,6 +79,10 @@ def stated_dates(passage: Passage) -> Iterator[Detail]:
     for header, cell in zip(passage.columns, passage.cells, strict=False):
         if (meaning := cues("stay").get(header.quote)) in MEANS and (found := find_dates(cell.quote)):
             yield from _date(passage, MEANS[meaning or ""], cell.quote, found[0], 3, header, cell)
+    titled = passage.context.section == "identity" and passage.context.kind == "discharge"
+    if titled and len(dates) == 2 and _is_range(text[dates[0].end : dates[1].start]):
+        yield from _date(passage, "admission_date", text, dates[0], 2, passage.span)
+        yield from _date(passage, "discharge_date", text, dates[1], 2, passage.span)
     for at, date in enumerate(dates):
         cue, weight = _cue_before(passage, dates[at - 1].end if at else 0, date.start)
         if cue is None:

@@ -100,9 +100,10 @@ class _Row:
         remarks = (
             self.said("status", "change", "discharge_dose"),
             self.said("reason", None),
-            self.said(*DOSING, "duration"),
+            self.said(*DOSING),
         )
         said = [*ticked, *(clause.act for clause in own if clause.verb), *map(_act_in, remarks)]
+        said += {_act_in(self.said("duration"))} - {"continue"}  # there it means "with no end"
         return next((act for act in said if act not in (None, "take")), None)
 
     def slots(self) -> str:
@@ -146,6 +147,8 @@ def _holds(header: str, cell: str) -> str | None:
     dosed = bool(find_amounts(cell) or find_frequencies(cell))
     if holds is None or (not dosed and holds in ("other", "home_dose", "ward_dose", "indication")):
         holds = "status" if _act_in(cell) in ("stop", "hold", "cancel", "change", "start") else holds
+    if holds == "slot" and re.match(r"\S+ ?- ?\S+ ?- ?\S", cell):  # one column for "1-0-1"
+        return "frequency"
     if holds in (None, "other") and not find_dates(cell) and (dosed or parse_dosing(cell).timing):
         return "dose"
     return holds

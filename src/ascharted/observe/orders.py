@@ -27,6 +27,7 @@ CALLED_HOME = Phrases("orders", "called home")
 GOES_ON = Phrases("orders", "goes on")
 REFERS_BACK = Phrases("orders", "refers back")
 SUPPLY = Phrases("orders", "supply")
+TAKES_IT_BACK = Phrases("orders", "takes it back")
 
 HEADING_ACTS: tuple[Act, ...] = ("hold", "stop", "cancel", "continue", "change", "start")
 NO_ORDERS = ("identity", "allergies", "family")
@@ -123,6 +124,8 @@ class _Note:
             act, words = clause.act, _dosing_words(text, clause)
             if extra and not listed:
                 act, words = _finished_by(extra[0].quote, clause.mention, act, words)
+            if extra and TAKES_IT_BACK.within(extra[-1].quote):
+                act = "cancel"
             span = passage.span if len(read) == 1 else passage.span.part(clause.start, clause.end).strip(" ,;")
             order = Order(
                 text=span.quote,
@@ -160,6 +163,8 @@ class _Note:
                 break
             if ALIAS.opens(text) or (SUPPLY.opens(text) and not self.drugs[later]):
                 continue
+            if passage.line == self.note[at].line and TAKES_IT_BACK.within(text):
+                return [*spans, passage.span]
             if self.drugs[later] or not self.finishes(at, later):
                 break
             spans.append(passage.span)

@@ -61,8 +61,11 @@ class Place(NamedTuple):
         if said == "discharge" or "discharge" in after:
             early = kind in ("admission", "emergency") and not self.at_leaving
             return "ward" if early or ANOTHER_STAY.within(text) or section in (*HISTORY, "complaint") else "discharge"
+        from_before = clause.verb is None and BEFORE_ADMISSION.within(lead) and not CARRIES_ON.within(lead)
+        if from_before and "medication" in meanings("sections", lead) and not WAS_GIVEN.within(lead):
+            return "home"  # "His other medicines on arrival were"
         if self.stage == "discharge" and not self.goes_on_at_home:
-            if said == "home" and clause.verb is None and BEFORE_ADMISSION.within(lead) and not CARRIES_ON.within(lead):
+            if said == "home" and from_before:
                 return "home"
             return "ward" if PAST_TENSE.within(own) and clause.act not in ENDING and kind != "addendum" else "discharge"
         if self.is_from_home(text, clause, said):

@@ -279,7 +279,9 @@ class _Reader:
         if not parts[0].section:
             self.end_section_before(parts[0].body.quote)
         for part in parts:
-            if part.section:
+            if self.section == "course" and self.line_when and part.section in ("plan", "assessment"):
+                pass  # the plan of one day, retold
+            elif part.section:
                 self.enter_label(part)
             elif part is not parts[0]:
                 self.leave_label()
