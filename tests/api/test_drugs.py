@@ -84,3 +84,10 @@ def test_own_formulary_and_rules(tmp_path, rule, expected):
     (tmp_path / "hazards/interactions.csv").write_text(f"drug,with,severity,harm,action\n{rule}\n")
     done = fresh(tmp_path, "Zyxorin", "Lipitor")
     assert expected in done.stdout + done.stderr
+
+
+def test_a_class_that_no_table_knows_is_refused(tmp_path):
+    (tmp_path / "drugs.csv").write_text("ingredient,classes,names\nzorbinix,nsiad,Zorbex\n")
+    done = fresh(tmp_path, "Zorbex", "warfarin")
+    assert done.returncode == 2
+    assert "'nsiad' is not a known class" in done.stderr

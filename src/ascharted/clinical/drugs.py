@@ -251,6 +251,10 @@ def _vocabulary() -> Vocabulary:
             raise InputError(f"{row.where}: give the ingredient, or several joined by +.")
         if not row.where.startswith("drugs.csv"):  # the user may write acetaminophen, or a salt
             ingredients = tuple(part for item in ingredients for part in _canonical(item, products.get))
+            if unknown := {kind.lower() for kind in row.items_of("classes")}.difference(_classes(), *rows.values()):
+                raise InputError(
+                    f"{row.where}: '{min(unknown)}' is not a known class. Add it to drug_classes.csv first."
+                )
         rows.setdefault(frozenset(ingredients), []).extend(map(str.lower, row.items_of("classes")))
         generic, brand = Product(ingredients, True), Product(ingredients, False)
         if len(ingredients) == 1:

@@ -7,15 +7,19 @@ from ascharted.clinical.cues import cues, meanings
 from ascharted.clinical.facts import AnyFact, Diagnosis, FollowUp, Procedure, Result
 from ascharted.clinical.labs import INCIDENTAL, find_tests
 from ascharted.clinical.lexicon import words
+from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
 from ascharted.core.statement import Flag, flag
 from ascharted.discharge.series import clip
+
+TUMOURS = frozenset(("mass", "tumour", "tumor"))
 
 
 def without_follow_up(results: Sequence[Result], facts: Sequence[AnyFact]) -> Iterator[Flag]:
     reported = {result.evidence for result in results if result.test == INCIDENTAL}
     plans = [_topics(fact.text) for fact in facts if isinstance(fact, FollowUp) and _is_arranged(fact, reported)]
     plans += [findings(fact.text) for fact in facts if _is_the_illness(fact)]
+    cancer = any(isinstance(it, Diagnosis) and it.role == "principal" and _is_cancer(it) for it in facts)
     groups: list[list[Result]] = []  # a finding, and the advice that follows it
     for result in (result for result in results if result.test == INCIDENTAL):
         named = findings(result.text)
@@ -29,6 +33,7 @@ def without_follow_up(results: Sequence[Result], facts: Sequence[AnyFact]) -> It
     for group in groups:
         topics = set().union(*(_topics(result.text) for result in group))
         done = any(_done_since(result, group[0], topics) for result in results)
+        done = done or (cancer and bool(topics & TUMOURS) and "incidental" not in group[0].text.lower())
         if topics and not done and not any(topics & plan for plan in plans):
             said = ". ".join(clip(result.text) for result in group[:2])
             evidence = (span for result in group[:2] for span in result.evidence)
@@ -54,6 +59,10 @@ def _is_the_illness(fact: AnyFact) -> bool:
     """What the stay was for, or what was operated on, is not incidental."""
     principal = isinstance(fact, Diagnosis) and fact.role == "principal"
     return principal or (isinstance(fact, Procedure) and fact.assertion == "present")
+
+
+def _is_cancer(diagnosis: Diagnosis) -> bool:
+    return any("cancer" in (hit.value.name, *hit.value.broader) for hit in find_terms(diagnosis.concept))
 
 
 def _done_since(result: Result, advice: Result, topics: set[str]) -> bool:

@@ -24,7 +24,8 @@ CANCER = re.compile(r"(?i)cancer|carcinom|oncolog|malignan|lymphom|melanom|tumou
 
 def result_flags(facts: Sequence[AnyFact]) -> list[Flag]:
     found: list[Flag] = []
-    for series in series_of(facts).values():
+    measured = series_of(facts)
+    for series in (series for series in measured.values() if series.rule.get("stands_for") not in measured):
         found += [*_implausible(series), *_disagreements(series), *_dangerous(series, facts)]
     quiet = [it for it in found if it.severity == "info"][MOST_RECOVERED:]
     results = worded(facts)

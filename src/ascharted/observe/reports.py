@@ -19,6 +19,8 @@ MOST_WORDS = 40
 LONGEST = 400  # characters that are read after the name of a scan
 FINDINGS = frozenset(("finding", "nodule", "abnormal"))
 TOLD = re.compile(r"\b(?:there (?:was|were)|found|picked up|noted|identified)\b")
+UNSEEN = ("absent", "relative")
+MASS = re.compile(r"(?i)\b(?:mass|lesion|tumou?r)\b")
 SIZE = re.compile(r"\d ?[cm]m\b")
 LABEL = re.compile(r"(?i)^\W*(?:\d[.)] |(?:impression|conclusions?|in summary|result|findings|report)\b\W*)")
 
@@ -209,7 +211,7 @@ def _needs_follow_up(passage: Passage, in_report: bool) -> bool:
     """An incidental finding, or a radiologist's advice."""
     text, context = passage.text, passage.context
     hits = cues("imaging").find(text)
-    said = {hit.value for hit in hits if hit.value == "advice" or assertion(text, hit.start, hit.end) != "absent"}
+    said = {hit.value for hit in hits if hit.value == "advice" or assertion(text, hit.start, hit.end) not in UNSEEN}
     if any(hit.value == "settled" for hit in hits) or context.section in (
         "follow_up",
         "past_history",
@@ -217,9 +219,11 @@ def _needs_follow_up(passage: Passage, in_report: bool) -> bool:
         "indication",
     ):
         return False
+    sized = bool(SIZE.search(text))
+    if sized and "finding" in said and MASS.search(text) and context.kind != "procedure":
+        return True
     if in_report or context.section == "imaging":
         return bool(said & {"advice", "nodule"} or {"incidental", "finding"} <= said)
-    sized = bool(SIZE.search(text))
     if "nodule" in said:
         return (
             sized or bool(said & {"incidental", "advice"}) or any(it.value.kind == "imaging" for it in find_tests(text))

@@ -38,18 +38,21 @@ def _states(passages: Sequence[Passage]) -> Iterator[Result]:
         for start, end, state in () if passage.struck or section in ("family", "advice") else cues("states").find(text):
             said = assertion(text, start, end)
             said = "past" if said == "present" and section in ("past_history", "past_surgery") else said
-            elsewhen = state == "postpartum" and "not now" in meanings("states", text)
-            if (
-                said in ("present", "past")
-                and state not in ("ignore", "not now")
-                and not elsewhen
-                and (state, said) not in seen
-            ):
+            if said in ("present", "past") and _holds_now(state, text, start) and (state, said) not in seen:
                 seen.add((state, said))
                 evidence = (passage.span,)
                 yield Result(
                     text=text[start:end], evidence=evidence, context=passage.context, assertion=said, test=STATE
                 )
+
+
+def _holds_now(state: str, text: str, start: int) -> bool:
+    """Not "until 6 weeks postpartum", nor "a previous birth at 30 weeks gestation"."""
+    if state == "postpartum":
+        return not meanings("states", text) & {"not now", "earlier"}
+    if state == "pregnancy":
+        return "earlier" not in meanings("states", text[max(0, start - 80) : start])
+    return state not in ("ignore", "not now", "earlier")
 
 
 def _measured(passages: Sequence[Passage]) -> Iterator[Result]:

@@ -94,10 +94,15 @@ def _changed(item: Taken, earlier: Sequence[Order]) -> Fault | None:
     largest = max(dosed, key=lambda order: order.dosing.amounts)
     was = " ".join(" ".join(filter(None, (largest.dosing.dose, largest.dosing.timing))).split()[:10])
     weekly = all((order.dosing.most_per_day or 1) < 0.4 and not order.dosing.taper for order in dosed)
-    if weekly and (dosing.per_day or 0) >= 1 and dosing.amounts >= largest.dosing.amounts:
-        return Fault(f"the chart has this weekly or less often ({was})", True, evidence=largest.evidence)
+    if (
+        weekly
+        and "vitamin" not in item.terms
+        and (dosing.per_day or 0) >= 1
+        and dosing.amounts >= largest.dosing.amounts
+    ):
+        return Fault(f"the chart has this weekly or less often ({was})", False, evidence=largest.evidence)
     if 0 < largest.dosing.amounts[0] * SLIP <= dosing.amounts[0] and not item.terms & groups()["varies tenfold"]:
-        return Fault(f"ten or more times the largest dose charted before ({was})", True, evidence=largest.evidence)
+        return Fault(f"ten or more times the largest dose charted before ({was})", False, evidence=largest.evidence)
     return None
 
 

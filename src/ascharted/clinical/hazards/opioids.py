@@ -6,7 +6,7 @@ from functools import cache
 from ascharted.clinical.hazards.patient import Patient
 from ascharted.clinical.hazards.rules import NO_SOURCE, number, rules, terms
 from ascharted.clinical.hazards.taken import RATE, Taken, figure, quotes
-from ascharted.core.statement import Flag, flag
+from ascharted.core.statement import Flag, Severity, flag
 
 FENTANYL_LABEL = "FDA label for the fentanyl transdermal system, boxed warning"
 # In milligrams of oral morphine.
@@ -25,7 +25,7 @@ def check(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
         if patch or daily >= MOST_A_DAY or dose >= MOST_AT_ONCE:
             amount = f" (about {figure(round(daily))} mg of oral morphine a day)" if daily else ""
             text = f"{item.written}{amount} for {why}: risk of respiratory depression. Confirm that it was titrated."
-            severity = "critical" if daily >= 2 * MOST_A_DAY or (patch and stated) else "warning"
+            severity: Severity = "critical" if daily >= 2 * MOST_A_DAY or (patch and stated) else "warning"
             evidence = [*quotes([item]), *(span for fact in stated for span in fact.evidence)]
             yield flag("dose", severity, text, *evidence, reference=FENTANYL_LABEL if patch else NO_SOURCE)
 

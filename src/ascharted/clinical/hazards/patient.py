@@ -43,7 +43,8 @@ class Patient(Struct, frozen=True, kw_only=True):
 
     def conditions(self) -> list[Condition]:
         """A past illness still counts. A past pregnancy does not, nor the mother's in a child's chart."""
-        found = [Condition(_wording(item), item) for item in (*self.diagnoses, *self.procedures)]
+        named: list[Diagnosis | Procedure] = [*self.diagnoses, *self.procedures]
+        found = [Condition(_wording(item), item) for item in named]
         found += [Condition(cues("states").get(it.text) or "", it) for it in self.results if it.test == STATE]
         found += [Condition("pregnancy", it) for it in self.results if it.test == "hcg" and (it.value or 0) > HCG]
         fertile = self.sex != "male" and (self.age_years is None or 11 <= self.age_years <= 55)
