@@ -43,6 +43,10 @@ def configure_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from ascharted.reading.isolation import start_worker
+
+    if args.paths:
+        start_worker()  # on another core, while the imports below load
     from ascharted.api.discharge import Options, discharge
     from ascharted.api.settings import use_settings
 

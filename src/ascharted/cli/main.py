@@ -1,11 +1,13 @@
 """Entry point. A command is a module with `configure(parser)` and `run(args)`, imported only when it is called."""
 
 import argparse
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
 
 from ascharted.core.errors import AschartedError
+from ascharted.core.memory import collect_seldom
 
 COMMANDS = {
     "demo": "run every job on bundled samples, with no network and no key",
@@ -51,4 +53,7 @@ def run(argv: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    collect_seldom()
+    status = run(sys.argv[1:])
+    gc.freeze()  # or the interpreter searches every table for garbage as it exits
+    sys.exit(status)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from ascharted.clinical.lexicon import Hit
+from ascharted.clinical.lexicon import CACHED_TEXTS, Hit
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -22,7 +22,8 @@ _MONTH = (
 _YEAR = r"(?:19|20)\d\d(?!\d)"
 _NOT_A_QUANTITY = r"(?![\d/%]|[.,]\d|\ ?(?:mg|mcg|g|ml|units?|tab\w*|puffs?|strength|power|sets?|bottles?)\b)"
 DATE = re.compile(
-    rf"""(?<![\d/])(?<!\d[.,])(?:
+    rf"""(?=\d|[adfjmnos][aceopu][bcglnprtvy])  # a quick first look, for a digit or a month
+    (?<![\d/])(?<!\d[.,])(?:
       (?P<y1>{_YEAR})[-/. ]?(?:(?P<m1>{_MONTH})[-/. ]?|(?<=[-/.])(?P<n1>\d\d?)[-/.])(?P<d1>\d\d?)(?!\d)
     | (?P<a2>\d\d?)(?P<_sep>[-/.])(?P<b2>\d\d?)(?P=_sep)(?P<y2>{_YEAR}|\d\d{_NOT_A_QUANTITY}(?!-\d))
     | (?<!:)(?P<d3>\d\d?)(?:st|nd|rd|th)?(?:\ of\ |[-/. ]?)(?P<m3>{_MONTH})
@@ -32,6 +33,7 @@ DATE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+DIGIT = re.compile(r"\d")
 TIME = re.compile(
     r"[ ,@T]{0,3}(?:at |time:? |- )?(?:(?P<h>\d\d?)(?:[:.h](?P<m>\d\d)(?::\d\d)?(?!\d)|(?= ?[ap]\.?m\b))"
     r"|(?P<hh>[0-2]\d)(?P<mm>[0-5]\d)(?![\d/]))(?: ?(?P<half>[ap])\.?m\b\.?| ?(?:hrs?|hours|h)\b)?",
@@ -64,11 +66,11 @@ class Written(NamedTuple):
         return min(dates, key=lambda date: abs(date - (near or date)), default=None)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=CACHED_TEXTS)
 def find_dates(text: str) -> tuple[Hit[Written], ...]:
     """All that has the form of a date. "3/7" has, though it may mean three days."""
     found = []
-    for match in DATE.finditer(text):
+    for match in DATE.finditer(text) if DIGIT.search(text) else ():
         parts = {name[0]: value for name, value in match.groupdict().items() if value}
         year = int(parts.get("y") or parts["s"]) if "y" in parts or "s" in parts else None
         if "a" in parts:

@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from itertools import accumulate
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[&+?#%]")
+AROUND_TOKENS = re.compile(f"({TOKEN.pattern})")
 # What may stand between two words of one phrase: "co-amoxiclav", "C/S", "D.O.B", "Crohn's".
 JOINER = re.compile(r"\s*(?:[-‐‑–/'’_]\s*)?|\. ?")
+CACHED_TEXTS = 2**14
+
+Node = dict[str, Any]
+"""A place in the tree of phrases: the node for each word that may come next, and the meaning of the words so far."""
+MEANING, CASED = "", "="  # keys that are no word
 
 
 class Hit(NamedTuple, Generic[T]):
@@ -34,21 +41,35 @@ def located(*groups: Iterable[Located]) -> list[Located]:
 
 def blanked(text: str, *groups: Iterable[Located]) -> str:
     """The text with spaces in place of what was found, so that offsets hold."""
-    for item in located(*groups):
-        start, end = min(item.start, len(text)), min(item.end, len(text))
-        text = text[:start] + " " * (end - start) + text[end:]
-    return text
+    pieces, done = [], 0
+    for start, end in sorted((item.start, min(item.end, len(text))) for item in located(*groups)):
+        if end > (start := max(start, done)):
+            pieces += [text[done:start], " " * (end - start)]
+            done = end
+    return "".join(pieces) + text[done:]
 
 
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words and numbers, as phrases are compared."""
-    return tuple(TOKEN.findall(text.lower()))
+    return tuple(_words(text.lower()))
 
 
-@lru_cache(maxsize=4096)
+def _words(text: str) -> list[str]:
+    return text.split() if text.replace(" ", "").isalpha() else TOKEN.findall(text)
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
+def _split(text: str) -> tuple[list[str], list[int]]:
+    """Lower-case words, and the offsets at which each starts and ends. Cached, since many lexicons read a sentence."""
+    parts = AROUND_TOKENS.split(text)
+    return list(map(str.lower, parts[1::2])), list(accumulate(map(len, parts)))
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
 def tokens(text: str) -> tuple[Hit[str], ...]:
-    """`words`, with their offsets. Cached, since several lexicons read each sentence."""
-    return tuple(Hit(*match.span(), match[0].lower()) for match in TOKEN.finditer(text))
+    """`words`, with their offsets."""
+    found, edges = _split(text)
+    return tuple(map(Hit, edges[::2], edges[1::2], found))
 
 
 class Lexicon(Generic[T]):
@@ -58,46 +79,53 @@ class Lexicon(Generic[T]):
     """
 
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
-        self._values: dict[tuple[str, ...], T] = {}
-        self._cased: dict[tuple[str, ...], T] = {}
-        self._longest: dict[str, int] = {}
+        self._root: Node = {}
         for phrase, value in entries:
-            if key := words(phrase):
-                if phrase.startswith("="):
-                    self._cased[tuple(TOKEN.findall(phrase))] = value
+            if key := _words(phrase.lower()):
+                node = self._root
+                for word in key:
+                    node = node.setdefault(word, {})
+                if phrase[0] == "=":
+                    node.setdefault(CASED, {})[tuple(_words(phrase))] = value
                 else:
-                    self._values[key] = value
-                if len(key) > self._longest.get(key[0], 0):
-                    self._longest[key[0]] = len(key)
-        self._cased_keys = {tuple(word.lower() for word in key) for key in self._cased}
+                    node[MEANING] = value
+        self._first_words = self._root.keys()
 
     def get(self, phrase: str) -> T | None:
         """The meaning of a whole phrase."""
-        return self._cased.get(tuple(TOKEN.findall(phrase)), self._values.get(words(phrase)))
+        node = self._root
+        for word in _split(phrase)[0]:
+            if word not in node:
+                return None
+            node = node[word]
+        meaning: T | None = node.get(MEANING)
+        return node[CASED].get(tuple(_words(phrase)), meaning) if CASED in node else meaning
 
     def find(self, text: str) -> list[Hit[T]]:
         """Whole-word matches from left to right, the longest at each place, none overlapping."""
+        parts, edges = _split(text)
         found: list[Hit[T]] = []
-        parts = tokens(text)
-        for at, first in enumerate(parts):
-            if first.value not in self._longest or (found and first.start < found[-1].end):
+        if self._first_words.isdisjoint(parts):
+            return found
+        root, done = self._root, 0
+        for first, word in enumerate(parts):
+            if word not in root or first < done:
                 continue
-            run = [first]
-            for part in parts[at + 1 : at + self._longest[first.value]]:
-                gap = text[run[-1].end : part.start]
-                if gap != " " and (not JOINER.fullmatch(gap) or (gap == ". " and len(run[-1].value) > 3)):
+            node, start, at, longest = root[word], edges[2 * first], first, None
+            while True:
+                end, at = edges[2 * at + 1], at + 1
+                if CASED in node and (value := self.get(text[start:end])) is not None:
+                    longest, done = Hit(start, end, value), at
+                elif MEANING in node:
+                    longest, done = Hit(start, end, node[MEANING]), at
+                if at == len(parts) or parts[at] not in node:
                     break
-                run.append(part)
-            key = tuple(part.value for part in run)
-            while key:
-                end = run[len(key) - 1].end
-                if key in self._cased_keys and (value := self.get(text[first.start : end])) is not None:
-                    found.append(Hit(first.start, end, value))
+                gap = text[end : edges[2 * at]]
+                if gap != " " and (not JOINER.fullmatch(gap) or (gap == ". " and len(parts[at - 1]) > 3)):
                     break
-                if key in self._values:
-                    found.append(Hit(first.start, end, self._values[key]))
-                    break
-                key = key[:-1]
+                node = node[parts[at]]
+            if longest:
+                found.append(longest)
         return found
 
     def first(self, text: str) -> Hit[T] | None:

@@ -7,11 +7,11 @@ from ascharted.clinical.tables import table
 from ascharted.core.source import Range
 
 STOP = re.compile(r"[.!?][)\"”]?\s+(?=\S)")
-LAST_WORD = re.compile(r"[\w.]*$")
+LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
 LETTER_ENDS_PHRASE = re.compile(r"(?:\d ?°?|vit(?:amin)?\.? |hep(?:atitis)? |group |type |class |[/&+°'’-])$", re.I)
 COUNTED = re.compile(r"(?:[^\W\d]\W+\d+|mg|one|two|h/o|of|/) ?$", re.I)
 NUMBERED = re.compile(r"[A-Z/.-]{0,8}\d")  # after "No."
-NUMBERING = re.compile(r"(?:^|(?<=\s))\(?(\d\d?)[.)] +(?=[^\W\d])")
+NUMBERING = re.compile(r"(?<!\S)\(?(\d\d?)[.)] +(?=[^\W\d])")
 
 
 @cache

@@ -25,6 +25,7 @@ from msgspec import Struct
 
 from ascharted.core import files
 from ascharted.core.errors import AschartedError, InputError, require
+from ascharted.core.memory import collect_seldom
 from ascharted.core.progress import Progress, silent
 
 T = TypeVar("T")
@@ -164,6 +165,7 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -28,12 +28,15 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, name: str) -> str:
     """Text in any usual encoding, with every line ending as a line feed."""
-    from charset_normalizer import from_bytes
+    text = data.decode(errors="replace")
+    if "\ufffd" in text or "\0" in text:  # not UTF-8
+        from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise InputError(f"{name}: not text in a known encoding. Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+        if match is None:
+            raise InputError(f"{name}: not text in a known encoding. Save it as UTF-8.")
+        text = str(match)
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:

@@ -16,11 +16,13 @@ MAX_TITLE_LINES = 20
 class Row(dict[str, str]):
     """Cells by column name. `where` names the file and row, for messages."""
 
+    __slots__ = ("where",)
     where: str
 
     def items_of(self, column: str) -> list[str]:
         """A cell that lists several things, separated by semicolons."""
-        return [item for part in self.get(column, "").split(";") if (item := part.strip())]
+        cell = self.get(column)
+        return list(filter(None, map(str.strip, cell.split(";")))) if cell else []
 
 
 def column_name(cell: str) -> str:
@@ -44,7 +46,7 @@ def parse_table(text: str, required: Sequence[str], name: str) -> list[Row]:
         if twice := [column for column in required if header.count(column) > 1]:
             raise InputError(f"{name}: the column '{twice[0]}' appears twice.")
         for number, cells in enumerate(reader, skip + 2):
-            cells = [cell.strip() for cell in cells]
+            cells = list(map(str.strip, cells))
             if any(cells[len(header) :]):
                 raise InputError(f"{name}, row {number}: more cells than columns. Quote cells that hold {separator!r}.")
             if any(cells):

@@ -77,8 +77,18 @@ _DECODER = msgspec.msgpack.Decoder(Advance | Finished)
 _idle: dict[int, SimpleQueue[Worker]] = {}  # by process id, because a forked child cannot use its parent's
 
 
+def start_worker() -> None:
+    """Have a worker get ready while the caller does something else."""
+    idle = _idle_workers()
+    idle.put(_take(idle) or Worker())
+
+
+def _idle_workers() -> SimpleQueue[Worker]:
+    return _idle.setdefault(os.getpid(), SimpleQueue())
+
+
 def run(job: Job, progress: Progress) -> Source:
-    idle = _idle.setdefault(os.getpid(), SimpleQueue())
+    idle = _idle_workers()
     worker = _take(idle) or Worker()
     try:
         source = worker.read(job, progress)
@@ -114,5 +124,5 @@ def _take(idle: SimpleQueue[Worker]) -> Worker | None:
 
 @atexit.register
 def stop_workers() -> None:
-    while worker := _take(_idle.get(os.getpid(), SimpleQueue())):
+    while worker := _take(_idle_workers()):
         worker.stop()

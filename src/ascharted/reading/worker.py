@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 
 import msgspec
 
@@ -13,6 +14,7 @@ from ascharted.reading.job import Advance, Finished, Job
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
+    import_module("ascharted.reading.pdf.document")  # the usual reader, loaded while the parent is still starting
     while data := receive(sys.stdin.buffer):
         job = msgspec.msgpack.decode(data, type=Job)
         send(answers, Finished(read(job, lambda *state: send(answers, Advance(*state)))))
