@@ -8,6 +8,7 @@ import pytest
 from ascharted.api.discharge import Options, outcomes
 from ascharted.core.source import Source
 from ascharted.discharge.intake import Intake
+from ascharted.discharge.safety import hazard_flags
 
 LINES = (Path(__file__).parent / "hazard_cases.txt").read_text().splitlines()[1:]
 OF_THE_LIST = ("unexplained_change", "missing", "unreadable", "omitted_medication")
@@ -31,3 +32,11 @@ def test_case(line):
     else:
         texts = [flag.text.lower() for flag in loud]
         assert any(all(word in text for word in expected.split()) for text in texts), texts
+
+
+def test_with_no_discharge_list_the_last_orders_are_checked():
+    text = "ADMISSION NOTE\n\nHome medications:\n- lithium 400 mg BD\n\nPlan:\nStart indapamide 2.5 mg daily."
+    source = Source.of_text("note.txt", text)
+    (outcome,) = outcomes(Intake({}, 30, sources={source.id: source}), Options())
+    (found,) = hazard_flags([], outcome.facts)
+    assert (found.severity, found.text[:40]) == ("warning", "If the last orders stand: lithium and in")

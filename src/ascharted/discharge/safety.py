@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ascharted.clinical import hazards
-from ascharted.clinical.facts import Allergy, AnyFact, Detail, Diagnosis, Order, Procedure, Result
+from ascharted.clinical.facts import Allergy, AnyFact, Detail, Diagnosis, ListRule, Order, Procedure, Result
 from ascharted.clinical.hazards.taken import ENDED
 from ascharted.core.statement import Flag
 from ascharted.discharge.fields import age_in_years, fill
-from ascharted.discharge.orders import share_an_ingredient
+from ascharted.discharge.orders import is_injected, share_an_ingredient
+
+MOST_PROVISIONAL = 5
 
 
 def patient(facts: Sequence[AnyFact]) -> hazards.Patient:
@@ -29,6 +31,8 @@ def patient(facts: Sequence[AnyFact]) -> hazards.Patient:
 def hazard_flags(orders: Sequence[Order], facts: Sequence[AnyFact]) -> list[Flag]:
     """With a warning for each grave clash with a usual drug that nobody stopped, and that is still at home."""
     known = patient(facts)
+    if not orders and not any(isinstance(fact, Order | ListRule) and fact.stage == "discharge" for fact in facts):
+        return _if_the_last_orders_stand(known)
     flags = hazards.check(orders, known)
     for order in _left_at_home(orders, known.orders):
         flags += [
@@ -37,6 +41,18 @@ def hazard_flags(orders: Sequence[Order], facts: Sequence[AnyFact]) -> list[Flag
             if flag.severity == "critical"
         ]
     return flags
+
+
+def _if_the_last_orders_stand(known: hazards.Patient) -> list[Flag]:
+    """With no discharge list, the patient may go on with whatever was last ordered and is not injected."""
+    in_turn = sorted(known.orders, key=lambda order: order.stage != "home")
+    last = {order.drug.ingredients: order for order in in_turn if order.dosing.dose or order.act in ENDED}
+    flags = hazards.check([order for order in last.values() if not is_injected(order)], known)
+    return [
+        replace(flag, severity="warning", text=f"If the last orders stand: {flag.text}")
+        for flag in flags
+        if flag.severity != "info" and flag.kind not in ("missing", "omitted_medication")
+    ][:MOST_PROVISIONAL]
 
 
 def _left_at_home(taken: Sequence[Order], charted: Sequence[Order]) -> list[Order]:

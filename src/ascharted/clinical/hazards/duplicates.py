@@ -34,7 +34,8 @@ def check(drugs: Sequence[Taken]) -> Iterator[Flag]:
         different = len({item.terms for item in members}) > 1
         if different and not any(all(item in known for item in members) for known in reported):
             reported.append(members)
-            text = f"{listed(members)} duplicate each other ({rule.name}): {rule.harm}. Confirm which one is meant."
+            name = f" ({rule.name})" if rule.name.count(",") < 2 else ""
+            text = f"{listed(members)} duplicate each other{name}: {rule.harm}. Confirm which one is meant."
             yield flag("duplicate_therapy", rule.severity, text, *quotes(members), reference=rule.reference)
 
 
