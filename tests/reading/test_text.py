@@ -292,3 +292,9 @@ def test_a_banner_above_a_table_is_not_its_header():
     table = "Test      Mon    Tue    Wed\nSodium    133    136    138\nUrea      7.4    4.8    3.0"
     banner = "St Anne's Cottage Royal Infirmary   Odalys Brennagh   MRN 4410276"
     assert laid_out(f"{banner}\n{table}").text.split("\n")[0] == banner
+
+
+def test_a_denial_in_capitals_stays_with_what_it_denies():
+    wide = "HOME MEDS: SENNA AT NIGHT, RAMIPRIL EACH MORNING, AND AN INHALER WHEN HE NEEDS IT."
+    page = laid_out(f"{wide}\nFILM IS CLEAR. SUGAR IS HIGH BUT THE GAP IS NORMAL, SO NOT IN\nDKA. FLUIDS STARTED.")
+    assert "NOT IN DKA." in page.text

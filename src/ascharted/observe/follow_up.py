@@ -120,7 +120,8 @@ def _joined(passages: Sequence[Passage]) -> Iterator[tuple[Passage, tuple[Span, 
     for passage in passages:
         if passage.context.section == "identity":
             continue
-        if held and passage.span in cut and cut[passage.span][0].span == held[1][-1]:
+        runs_on = held and passage.span in cut and cut[passage.span][0].span == held[1][-1]
+        if held and (runs_on or (passage.text.startswith(("When:", "Where:")) and passage.context == held[0].context)):
             held = (held[0], (*held[1], passage.span))
             continue
         if held and passage.context == held[0].context and passage.context.section == "follow_up":

@@ -125,7 +125,7 @@ class Flow:
         hanging = self._hangs(paragraph, line)
         if ORDER.match(line.text) and cuts_a_name(last, first):
             return True
-        bound = dangles(last) or leans(first)
+        bound = dangles(last) or leans(first) or _unfinished(upper)
         if not (full or hanging or (bound and reach > 0.6)):
             return False
         if self._set_apart(paragraph, line, bound, hanging) or _opens(paragraph, line, full, hanging):
@@ -189,6 +189,12 @@ class Flow:
             before.text[-1] == ":" and abs(line.left - word.left) < 0.4 * head.size and not ORDER.match(line.text)
             for before, word in pairwise(head.words[:6])
         )
+
+
+def _unfinished(line: Line) -> bool:
+    """Whether a line of sentences stops on a word that could end an order or a form's answer, but not a sentence."""
+    answer = len(line.words) < 2 or line.words[-2].text[-1] == ":"
+    return ". " in line.text and not answer and line.words[-1].text.lower() in words_that("cannot end a sentence")
 
 
 def _opens(paragraph: Sequence[Line], line: Line, full: bool, hanging: bool) -> bool:
