@@ -70,3 +70,17 @@ def test_allergies(line, shown):
 def test_allergy_lists_that_disagree():
     (flag,) = flags_of(draft_of("Allergies: NKDA" + GOUT, "Allergies: ibuprofen (wheeze)"), "conflict")
     assert (flag.severity, "NKDA" in flag.text, "ibuprofen" in flag.text) == ("critical", True, True)
+
+
+@pytest.mark.parametrize(
+    "banner",
+    [
+        "Cedar Heights, 2 West / Patient: Okafor, Ines / MRN 552-9081",
+        "LAKE SURGICAL & MATERNITY HOME, Larchton | Pt. Ines Okafor, 58 yrs / F | MRN 5529081",
+        "Pine River VAMC   OKAFOR,INES   MRN 552-9081",
+        "Mev/Mrs Ines Okafor | MRN 5529081",
+    ],
+)
+def test_the_hospital_is_not_taken_for_the_patient(banner):
+    (name,) = texts(draft_of(banner + GOUT, banner="").fields["name"].values)
+    assert "okafor" in name.lower()

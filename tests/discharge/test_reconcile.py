@@ -265,3 +265,9 @@ def test_a_day_s_plan_retold_in_a_summary_sends_nothing_home():
     course = "Hospital course\n15 May 2026: Febrile. Plan: start doxycycline 100 mg BD.\n17 May 2026: Afebrile."
     summary = f"Discharge summary\n{course}\nDischarge medications\nResume home meds."
     assert outcomes(draft_of(ADMISSION, summary)) == ALL_CONTINUED
+
+
+def test_a_column_of_clock_times_is_a_frequency():
+    table = "Medicine | Dose | Times\nPropranolol | 40 mg | 08.00, 14.00, 22.00\nDigoxin | 125 mcg | 0800"
+    found = outcomes(draft_of(ADMISSION, leaving(table)))
+    assert (found["propranolol"], found["digoxin"]) == ("new 40 mg 3", "new 125 mcg 1")

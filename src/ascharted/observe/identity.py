@@ -98,14 +98,14 @@ def _labelled(line: Span) -> Iterator[Mark]:
     text = line.quote
     parts: dict[str, Span] = {}  # a surname and a given name, each under its own label
     for label in cues("identity").find(text):
-        field = re.split(r" {2,}|\||\. ", text[max(0, label.start - 24) : label.start])[-1]
+        field = re.split(r" {2,}|[|•·]|\. | / ", text[max(0, label.start - 24) : label.start])[-1]
         if label.value in ("other", "visit_id", "not_a_name") or SOMEONE_ELSE.within(field):
             continue
         at = match.end() if (match := AFTER_LABEL.match(text, label.end)) else label.end
         if label.value not in ("name", "surname", "given"):
             yield from _value(label, line, at)
             continue
-        marked = bool(text[label.end : at].strip(" .")) or "name" in text[label.start : label.end].lower()
+        marked = bool(text[label.end : at].strip()) or "name" in text[label.start : label.end].lower()
         opens_field = not field.strip() or re.search(r"[\d,;)-] ?$", field)
         if (opens_field or (marked and parts)) and (name := name_at(line, at, alone=label.value != "name")):
             if label.value != "name":

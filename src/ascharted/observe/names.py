@@ -2,7 +2,7 @@
 
 import re
 
-from ascharted.clinical.cues import Phrases, cues
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.lexicon import Hit
 from ascharted.core.source import Span
 from ascharted.observe.headings import kind_named, section_named
@@ -15,7 +15,7 @@ _PART = r"(?:[A-ZÀ-ÞĀ-Ž][^\W\d_]*(?:['’-][^\W\d_]+)*\.?)"
 _LINK = r"(?:(?:v[ao]n|de[rnl]?|dela|la|d[aiu]|dos|bin(?:t[ie]?)?|[ae]l|[sdw]/o|a/[lp])[ -])*"
 NAME = re.compile(rf"{TITLE}?{_LINK}{_PART}(?:(?:, ?| ){_LINK}{_PART}){{0,5}}")
 TITLED = re.compile(TITLE)
-FIELD_START = re.compile(r"^| {2,}|[|•·] ?| [-–—/] ")
+FIELD_START = re.compile(r"^| {2,}|[|•·] ?| [-–—/] |/(?=M(?:r|rs|s|iss)\b)")
 FIELD_END = re.compile(r" {2,}| ?[|(\[•·;]| [-–—/] ")
 NUMBER_LABEL = re.compile(r" \w+\.? ?(?:#|No\b|Number\b)")  # a hospital's own word for its record number
 NUMBER_FOLLOWS = re.compile(r"[ ,|(]+(?:[\w.#]{1,8}[ :]+){0,2}[A-Z-]*\d{3}")
@@ -72,8 +72,14 @@ def unlabelled_names(line: Span) -> tuple[list[Span], list[Span]]:
     labels = [name for name in names if AS_ON_A_LABEL.match(name.quote)]
     plain = [name for name in names if name not in labels and not _names_a_place(name.quote)]
     labels = [name for name in labels if not any(name.quote in other.quote and other != name for other in labels)]
+    labels = [name for name in labels if not _ends_an_institution(text.partition(name.quote)[0])]
     plain.sort(key=lambda name: not NUMBER_FOLLOWS.match(text.partition(name.quote)[2]))
-    return sorted(labels, key=lambda name: not TITLED.match(name.quote)), plain
+    return sorted(labels, key=lambda name: (not TITLED.match(name.quote), "," not in name.quote)), plain
+
+
+def _ends_an_institution(before: str) -> bool:
+    """As "HOME, Larch" does in "CITY MATERNITY HOME, Larch"."""
+    return bool(re.search(r"\b[A-Z]{3,} $", before)) and "not_a_name" in meanings("identity", before[-14:])
 
 
 def _after_staff(before: str) -> bool:

@@ -19,7 +19,9 @@ from ascharted.observe.passage import Passage
 
 TICK = re.compile(r"[x✓✔√☒☑●•*+y]|yes|\[[x✓]\]", re.IGNORECASE)
 EMPTY = re.compile(r"[\W_]*|n/?a|nil|none|no|not taking|not on", re.IGNORECASE)
-DOSING_REMARK = re.compile(r"\b(?:prn|as needed|weekly|for \d+|a week|until|then)\b", re.IGNORECASE)
+DOSING_REMARK = re.compile(
+    r"\b(?:prn|as needed|weekly|for \d+|a week|until|then|life ?long|indefinitely)\b", re.IGNORECASE
+)
 TICKED: dict[str, Act] = {"continue": "continue", "change": "change", "stop": "stop", "hold": "hold", "start": "start"}
 DOSING = ("strength", "dose", "route", "frequency")
 

@@ -19,7 +19,7 @@ from ascharted.observe.leaving import leaves, leaving_notes, stated_dates
 from ascharted.observe.list_rules import carries_on, list_rule
 from ascharted.observe.order_rows import is_drug_row, row_orders
 from ascharted.observe.passage import Passage
-from ascharted.observe.stages import GIVEN_UP, Place, places
+from ascharted.observe.stages import ENDING, GIVEN_UP, Place, places
 
 ALIAS = Phrases("orders", "alias")
 BY_THE_PATIENT = Phrases("orders", "by the patient")
@@ -42,9 +42,13 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         note = [passage for passage in group if passage.context.section not in NO_ORDERS]
         notes.append(note)
         found += _Note(note, places(note, number in leaving)).facts()
-    if not any(isinstance(fact, Order | ListRule) and fact.stage == "discharge" for fact in found):
-        found = _with_last_list(notes, found)
-    return found
+    return found if any(map(_sends_home, found)) else _with_last_list(notes, found)
+
+
+def _sends_home(fact: Fact) -> bool:
+    if isinstance(fact, Order):
+        return fact.stage == "discharge" and fact.act not in ENDING
+    return isinstance(fact, ListRule) and fact.stage == "discharge"
 
 
 def _with_last_list(notes: Sequence[Sequence[Passage]], found: list[Fact]) -> list[Fact]:
@@ -58,7 +62,7 @@ def _with_last_list(notes: Sequence[Sequence[Passage]], found: list[Fact]) -> li
     }
     days |= {str(passage.context.day) for note in notes for passage in note if passage.context.day and leaves(passage)}
     for note in notes:
-        if note and note[0].context.kind == "other" and str(note[0].context.day) in days:
+        if note and note[0].context.kind in ("other", "nursing", "pharmacy") and str(note[0].context.day) in days:
             again = list(_Note(note, places(note, at_leaving=True)).facts())
             if sum(isinstance(fact, Order) and fact.listed and fact.stage == "discharge" for fact in again) > 1:
                 return [fact for fact in found if fact.context.note != note[0].context.note] + again

@@ -24,7 +24,9 @@ TIMES = re.compile(
 _SLOT = r"(\d{1,3}(?:\.\d)?|½|1/2|¼|[xXoO])"
 SLOTS = re.compile(rf"(?<![\w./-]){_SLOT} ?[-–+] ?{_SLOT} ?[-–+] ?{_SLOT}(?: ?[-–+] ?{_SLOT})?(?![\d/]|[-.]\d)")
 CLOCK = re.compile(
-    r"(?<![\w.:])(?:at )?(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|[0-2]?\d:[03]0\b|(?<=at )[0-2]\d[03]0\b)", re.I
+    r"(?<![\w.:])(?:at )?(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|[0-2]?\d:[03]0\b|(?<=at )[0-2]\d[03]0\b"
+    r"|(?:0[6-9]\.?|(?:1[2-9]|2[0-3])\.|(?<=[03]0, )[12]\d)[03]0\b(?! ?(?:m[gclme]|g\b|u|i\.?u|[%/.]\S)))",
+    re.I,
 )
 NOT_A_RATE = re.compile(r"(?i)\b(?:for|in|within|after|x|over|about|of|than) ?$")
 
@@ -54,6 +56,8 @@ def find_timing(text: str) -> tuple[Hit[float | str], ...]:
         if any(start < hit.end and hit.start < end for hit in patterned) and meaning != "as_needed":
             continue
         if phrase in ("a day", "a week") and NOT_A_RATE.search(text[max(0, start - 8) : start]):
+            continue
+        if meaning in TIMES_OF_DAY and text[:start].endswith("since "):
             continue
         if text[start:end] == "ON" and re.match(r" (?!PRN|PO|FOR|X)[A-Z\d]", text[end:]):
             continue
