@@ -121,3 +121,18 @@ def test_the_cue_tells_a_negative_test_from_one_not_done():
 def test_scopes_lie_within_the_text(parts):
     text = " ".join(parts)
     assert all(0 <= found.scope_start <= found.scope_end <= len(text) for found in find_cues(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "thing", "wanted"),
+    [
+        ("Defibrillator discussed, he declines.", "Defibrillator", "absent"),
+        ("Colonoscopy was offered. She refused.", "Colonoscopy", "absent"),
+        ("Heart failure, defibrillator discussed, he declines.", "Heart failure", "present"),
+        ("Angioplasty discussed, he declines surgery.", "Angioplasty", "present"),
+        ("TRO dengue", "dengue", "possible"),
+    ],
+)
+def test_a_cue_apart_from_its_subject(text, thing, wanted):
+    start = text.index(thing)
+    assert assertion(text, start, start + len(thing)) == wanted

@@ -15,18 +15,29 @@ def verdict(claim, text, *quotes, kind="chart"):
 
 
 def claims():
-    """claims.txt has a source after each #, then claims that must pass (+) and must be stopped (-)."""
+    """claims.txt has a source after each #, then claims that must pass (+) and must be stopped (-).
+
+    A claim cites its whole source, or the quotes that follow "<=".
+    """
     source = ""
     for line in Path(__file__).with_name("claims.txt").read_text("utf-8").splitlines():
         if line.startswith("#"):
             source = line[2:].replace("\\n", "\n")
         else:
-            yield pytest.param(source, line[2:], line.startswith("+"), id=line[:60])
+            claim, _, quotes = line[2:].replace("\\n", "\n").partition(" <= ")
+            yield pytest.param(source, claim, (quotes or source).split(" || "), line.startswith("+"), id=line[:60])
 
 
-@pytest.mark.parametrize(("source", "claim", "true"), list(claims()))
-def test_claims(source, claim, true):
-    assert (verdict(claim, source) == "supported") == true
+@pytest.mark.parametrize(("source", "claim", "quotes", "true"), list(claims()))
+def test_claims(source, claim, quotes, true):
+    assert (verdict(claim, source, *quotes) == "supported") == true
+
+
+@pytest.mark.parametrize("item", ["7 ", "aspirin left "])
+def test_a_claim_too_long_to_compare_is_refused(item):
+    found = gate.compare("Was " + item * 200, "Has " + item * 201)
+    assert found.verdict == "doubtful"
+    assert "a sentence at a time" in found.reasons[0]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The gate, on anyone's claims."""
 
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -42,10 +43,15 @@ def check(path: Path) -> dict[str | int, gate.Verdict]:
     for name, items in (("source", file.sources), ("claim", file.claims)):
         if twice := [id for id, count in Counter(str(item.id) for item in items).items() if count > 1]:
             raise InputError(f"{path}: more than one {name} has the id '{twice[0]}'. Give each its own.")
-    ledger = Ledger(Source.of_text(str(source.id), source.text, source.kind) for source in file.sources)
+    ledger = Ledger(Source.of_text(str(source.id), _composed(source.text), source.kind) for source in file.sources)
     return {claim.id: gate.check(_statement(claim), ledger) for claim in file.claims}
 
 
 def _statement(claim: _Claim) -> Statement:
-    evidence = tuple(Span(str(item.source), item.quote or "") for item in claim.evidence or ())
-    return Statement(text=claim.text or "", evidence=evidence)
+    evidence = tuple(Span(str(item.source), _composed(item.quote)) for item in claim.evidence or ())
+    return Statement(text=" ".join(_composed(claim.text).split()), evidence=evidence)
+
+
+def _composed(text: str | None) -> str:
+    """An accent saved apart from its letter would split the word."""
+    return unicodedata.normalize("NFC", text or "")

@@ -33,6 +33,12 @@ SIGN = re.compile(
     r"(?<![\w)?])\?+ ?(?=\w)|(?<=\w)\?+(?=[A-Za-z])|(?P<after>(?<=\w)(?:\?| \(?\?(?! ?\w)))|(?P<minus>\([-−–]\))"
 )
 ASIDE = re.compile(r", (?:for |of )?(?:which|who)\b[^,.;\n]{1,80},(?= (?:was|were|is|are|has|had)\b)")
+REFUSAL = re.compile(
+    r"(?:declin|refus)e[sd](?: (?:it|this|that))?(?: for now| at present| at this time)?\s*(?:[,;.)\n]|$)",
+    re.IGNORECASE,
+)
+OFFERED = re.compile(r"\b(?:discussed|offered|recommended|advised|suggested|proposed|considered)\b", re.IGNORECASE)
+REFUSER = re.compile(r"(?:[,;.:]| -| and| but|, but) (?:the )?(?:he|she|they|patient|pt|family) $", re.IGNORECASE)
 ANSWER = re.compile(r"\s*(?:[,;|)\n]|\.(?!\s*\d)|$)")
 NOT_THE_SUBJECT = frozenset(["per", "by", "with", "to", "from", "for", "about", "of", "told", "called", "updated"])
 DIFFERENTIALS = ("ddx", "d/d", "differential", "differentials", "diagnosis")
@@ -97,12 +103,26 @@ def find_cues(text: str) -> tuple[Cue, ...]:
         low = max(ends[before - 1] + 1 if before else 0, hit.start - REACH)
         high = min(ends[after] if after < len(ends) else len(text), hit.end + REACH)
         kind, _, side = _in_context(text, hit, low, high).partition(" ")
+        if kind == "undone" and (topic := _refused(text, ends, hit)) is not None:
+            found.append(Cue(hit.start, hit.end, kind, topic, hit.start))
+            continue
         if side in ("before", "either"):
             reach = _forward(text, hit.end, high, kind)
             found.append(Cue(hit.start, hit.end, kind, hit.end, reach))
         if side in ("after", "either"):
             found.append(Cue(hit.start, hit.end, kind, _backward(text, low, hit, kind), hit.start))
     return tuple(sorted(found))
+
+
+def _refused(text: str, ends: list[int], hit: Hit[str]) -> int | None:
+    """A refusal with no object is of what was just offered: "ICD discussed, he declines". Where that begins."""
+    subject = REFUSAL.match(text, hit.start) and REFUSER.search(text, max(0, hit.start - 24), hit.start)
+    if not subject:
+        return None
+    before = bisect_left(ends, subject.start())
+    low = max(ends[before - 1] + 1 if before else 0, hit.start - REACH)
+    offer = OFFERED.search(text, low, hit.start)
+    return max(low, text.rfind(", ", low, offer.start()) + 1) if offer else None
 
 
 def _meaning_of_sign(sign: re.Match[str]) -> str:
@@ -190,7 +210,7 @@ def _backward(text: str, limit: int, hit: Hit[str], kind: str) -> int:
     """A scope runs back to the last pause, or through a list that ends at the cue: "A, B and C not seen"."""
     if kind == "conditional":  # "DVT prophylaxis" says nothing of the drug before it
         return max(limit, text.rfind(" ", limit, max(limit, hit.start - 1)) + 1)
-    listed, end = False, hit.start
+    listed, end = text[hit.start : hit.end].lower().endswith("reactive"), hit.start  # said only of a panel of tests
     pauses = list(PAUSE.finditer(text, limit, hit.start))
     for aside in ASIDE.finditer(text, limit, hit.start):
         pauses = [pause for pause in pauses if not aside.start() <= pause.start() < aside.end()]

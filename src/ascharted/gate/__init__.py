@@ -13,26 +13,60 @@ from ascharted.gate.corrections import check_corrections
 from ascharted.gate.excerpt import Excerpt, excerpt
 from ascharted.gate.negation import check_negation
 from ascharted.gate.opposites import check_opposites
-from ascharted.gate.qualifiers import check_qualifiers
+from ascharted.gate.qualifiers import check_qualifiers, check_reach
 from ascharted.gate.quotes import Place, locate, places, plain
 from ascharted.gate.relations import check_relations
-from ascharted.gate.stance import FAMILY_HEADING, check_certainty, check_subject, check_timing
+from ascharted.gate.slots import (
+    check_clipped_subject,
+    check_crossing,
+    check_displacement,
+    check_fields,
+    check_roles,
+    check_splice,
+)
+from ascharted.gate.stance import (
+    FAMILY_HEADING,
+    check_advice,
+    check_certainty,
+    check_currency,
+    check_subject,
+    check_timing,
+)
 from ascharted.gate.values import check_values
 from ascharted.gate.verdict import Objection, Verdict
 
 __all__ = ["Verdict", "check", "compare", "locate"]
 
-ROUND_THE_QUOTE = (check_values, check_negation, check_certainty, check_subject, check_timing, check_qualifiers)
+ROUND_THE_QUOTE = (
+    check_values,
+    check_negation,
+    check_certainty,
+    check_subject,
+    check_timing,
+    check_advice,
+    check_currency,
+    check_qualifiers,
+)
 CHECKS = (
     *ROUND_THE_QUOTE,
     check_attachment,
     check_binding,
     check_doses,
+    check_displacement,
+    check_crossing,
+    check_clipped_subject,
+    check_roles,
+    check_splice,
+    check_fields,
+    check_reach,
     check_opposites,
     check_relations,
     check_content,
 )
-MOST_VALUES = 100
+# Each number of a claim is set beside each of its evidence, and so is each word. These cap the pairs.
+MOST_VALUE_PAIRS = 900
+MOST_WORD_PAIRS = 60_000
+MOST_MATCHES = 1000
 LONGEST = 5000  # characters of a claim, and of its quotes together
 
 
@@ -83,12 +117,20 @@ def _compare(claim: str, excerpts: Sequence[Excerpt]) -> Iterator[Objection]:
         yield Objection(f"The claim or its quotes are over {LONGEST:,} characters. Check a sentence at a time.")
         return
     case = Case(claim, excerpts)
-    if max(len(case.claim.values), len(case.evidence.values)) > MOST_VALUES:
-        yield Objection(f"The claim or its evidence has over {MOST_VALUES} numbers. Check a sentence at a time.")
+    if _is_too_much(case):
+        yield Objection("The claim and its evidence have too many words or numbers. Check a sentence at a time.")
         return
     clipped = any(plain(claim) == plain(it.quote) for it in excerpts)
     for run in ROUND_THE_QUOTE if clipped else CHECKS:
         yield from run(case)
+
+
+def _is_too_much(case: Case) -> bool:
+    return (
+        max(len(case.claim.values), 5) * len(case.evidence.values) > MOST_VALUE_PAIRS
+        or max(len(case.claim.words), 50) * len(case.evidence.words) > MOST_WORD_PAIRS
+        or sum(map(len, case.matches.values())) > MOST_MATCHES
+    )
 
 
 def _is_verbatim(claim: str, it: Excerpt) -> bool:

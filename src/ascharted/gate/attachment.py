@@ -17,6 +17,9 @@ BREAK = re.compile(
 )
 ASIDE = re.compile(r"\([^()]{0,200}\)")
 PAIRED = re.compile(r"[\s_,]*(?:(?P<and>and)|vs\.?|versus|v\.?) ")
+STEP = re.compile(r" ?(?:-+>|→|/|to|(?:\w+ )?(?:out )?of(?: the| a)?) ?")
+LABEL = re.compile(r"(?<=[A-Z]{2}-)\d+:? \w|(?<=\d/)(?:5|10|15|27|30)\b(?! ?mg|/)|(?<= )2/2 |(?<= 2/)2 ")
+ARM = re.compile(r" (with|without)\b")
 ENDPOINT = re.compile(r"\b(from|to|by) (?:an? |the )?$", re.IGNORECASE)
 ATTACHED = {"side", "direction", "change", "act", "result", "susceptibility", "severity", "finding", "route"}
 FORMER = re.compile(
@@ -33,9 +36,14 @@ def check_attachment(case: Case) -> Iterator[Objection]:
         if re.match(r" (?:CI|confidence)", case.claim.text[value.end :]):
             continue
         support = supporters(case, value)
-        peers = [it for it in case.claim.values if comparable(value, it)]
+        peers = [it for it in case.claim.values if comparable(value, it) and not _is_label(case.claim, it)]
         rivals = [it for it in case.evidence.values if comparable(value, it) and it not in support]
-        if support and not (_is_whole(case.claim, value) and any(_is_whole(case.evidence, it) for it in support)):
+        rivals = [it for it in rivals if _could_be_mistaken(case, value, support, it)]
+        if (
+            support
+            and not _is_label(case.claim, value)
+            and not (_is_whole(case.claim, value) and any(_is_whole(case.evidence, it) for it in support))
+        ):
             yield from _owners(case, value, peers, support, rivals)
             yield from _endpoints(case, value, support)
     contrast = vocabulary().contrast
@@ -47,6 +55,53 @@ def check_attachment(case: Case) -> Iterator[Objection]:
             if same and len(same) < len(found):
                 others = [it for it in case.claim.content if it.senses & sides]
                 yield from _owners(case, word, others, same, [said for said in found if said not in same])
+
+
+def _could_be_mistaken(case: Case, value: Value, support: list[Value], rival: Value) -> bool:
+    """A number is no rival if it is part of a name, the start of a change, or a count of something else."""
+    if any(_in_step(case, value, said, rival) for said in support):
+        return False
+    starts = [it for it in case.evidence.values if _marker(case.evidence, it) == "from"]
+    kept = len(starts) == 1 and (starts[0] in support) == (_marker(case.claim, value) == "from")
+    if _is_label(case.evidence, rival) or (
+        kept and starts[0] in (rival, *support) and not FORMER.search(case.claim.text)
+    ):
+        return False
+    noun = _counted(case.claim, value)
+    anchored = noun and any(_counted(case.evidence, said) in case.matches[noun] for said in support)
+    other = _counted(case.evidence, rival)
+    return not (noun and anchored and other and not other.supports(noun))
+
+
+def _in_step(case: Case, value: Value, said: Value, rival: Value) -> bool:
+    """Both texts have the same "A to B" or "A of B"."""
+
+    def joined(wording: Wording, one: Value, other: Value) -> bool:
+        return bool(STEP.fullmatch(wording.text, min(one.end, other.end), max(one.start, other.start)))
+
+    return joined(case.evidence, said, rival) and any(
+        joined(case.claim, value, it)
+        and (it.start < value.start) == (rival.start < said.start)
+        and rival in supporters(case, it)
+        for it in case.claim.values
+    )
+
+
+def _is_label(wording: Wording, value: Value) -> bool:
+    """The 9 of "PHQ-9", the 30 of a score of "21/30", or either 2 of "2/2" for "secondary to"."""
+    return bool(LABEL.match(wording.text, value.start))
+
+
+def _counted(wording: Wording, value: Value) -> Word | None:
+    """The plural noun straight after a number."""
+    return next(
+        (it for it in wording.words if it.start == value.end + 1 and re.search("[a-z]{2}[^asu]s$", it.text)), None
+    )
+
+
+def _marker(wording: Wording, value: Value) -> str:
+    found = ENDPOINT.search(wording.text, max(0, value.start - 12), value.start)
+    return found[1].lower() if found else ""
 
 
 def _keeps_order(case: Case) -> bool:
@@ -197,14 +252,14 @@ def _respectively(
 
 
 def _endpoints(case: Case, value: Value, support: list[Value]) -> Iterator[Objection]:
-    def marker(text: str, at: int) -> str:
-        found = ENDPOINT.search(text, max(0, at - 12), at)
-        return found[1].lower() if found else ""
-
-    mine = marker(case.claim.text, value.start)
-    theirs = [marker(case.evidence.text, said.start) for said in support]
+    mine = _marker(case.claim, value)
+    theirs = [_marker(case.evidence, said) for said in support]
     if all({mine, it} in OPPOSED_ENDPOINTS for it in theirs):
         yield Objection(f"The evidence says '{theirs[0]} {value.text}', not '{mine} {value.text}'.", True)
+    arm = ARM.match(case.claim.text, value.end)
+    arms = [ARM.match(case.evidence.text, said.end) for said in support]
+    if arm and all(it and it[1] != arm[1] for it in arms) and not case.claim.text[arm.end() :].startswith(" no"):
+        yield Objection(f"The evidence does not say '{value.text} {arm[1]}'.", True)
     changed = all(it == "from" for it in theirs) and re.search(r"\bto \d", case.evidence.text[support[0].end :][:12])
     alone = sum(comparable(value, other) and not isinstance(other.value, Frequency) for other in case.claim.values) == 1
     if changed and alone and not mine and not FORMER.search(case.claim.text):

@@ -11,7 +11,7 @@ from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import vocabulary
 from ascharted.gate.wording import Frequency, Value, Word, Wording
 
-SENTENCE = re.compile(r"[;\n]|(?<!\b[A-Z])(?<!Tab|Inj|Cap|Syp)\.\s")
+SENTENCE = re.compile(r"[;\n]|(?<!\b[A-Z])(?<!Tab|Inj|Cap|Syp|Mrs)(?<!Dr|Mr|Ms)\.\s")
 CLAUSE = re.compile(rf"{SENTENCE.pattern}|,\s|\b(?:and|but|while|whereas)\b")
 PEERS = {
     "drug": "drug",
@@ -24,9 +24,9 @@ PEERS = {
 
 
 def check_binding(case: Case) -> Iterator[Objection]:
-    clauses = _parts(case.claim, CLAUSE)
+    clauses = parts(case.claim, CLAUSE)
     for divider in (SENTENCE, CLAUSE):
-        theirs = _parts(case.evidence, divider)
+        theirs = parts(case.evidence, divider)
         for thing in case.claim.content:
             kind = PEERS.get(thing.kind)
             if not kind or not case.matches[thing]:
@@ -79,7 +79,7 @@ def _category(word: Word) -> set[str]:
     return {*contrasts, PEERS.get(word.kind, ""), *(word.senses & {"ALLERGY", "AWAITED", "RESOLVE"})} - {""}
 
 
-def _parts(wording: Wording, divider: re.Pattern[str]) -> dict[Word, list[Word]]:
+def parts(wording: Wording, divider: re.Pattern[str]) -> dict[Word, list[Word]]:
     """For each word, the words of its sentence or clause."""
     edges = [found.start() for found in divider.finditer(wording.text)]
     parts: dict[int, list[Word]] = {}

@@ -1,12 +1,20 @@
 """A claim set beside its evidence. Every check takes one of these and yields objections."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from ascharted.clinical.dates import DateOrder, find_dates, proven_order
 from ascharted.gate.excerpt import Excerpt
-from ascharted.gate.vocabulary import vocabulary
+from ascharted.gate.vocabulary import listed, stem, stems, vocabulary
 from ascharted.gate.wording import Value, Word, Wording, read
+
+ENDING = re.compile(
+    r"(?:e|y|i|is|t?ic|[a-z]?(?:e[dr]|ing|or|ist|ship|[ai]ble|ability|ful|ous"
+    r"|i?ly|ary|ory|age|ure|th|ee|ness|t?ion|al|ive))?s?"
+)
+EXCLUSIVE = {"direction", "change", "act", "result", "finding", "test", "fate", "nature", "quality", "obligation"}
 
 
 class Case:
@@ -34,7 +42,24 @@ class Case:
 
     def echoes(self, said: Word) -> list[Word]:
         """The words of the claim that rest on this word of the evidence."""
-        return [word for word in self.claim.words if said in self.matches[word]]
+        return self._echoes.get(said, [])
+
+    @cached_property
+    def _echoes(self) -> dict[Word, list[Word]]:
+        found: dict[Word, list[Word]] = {}
+        for word, support in self.matches.items():
+            for said in support:
+                found.setdefault(said, []).append(word)
+        return found
+
+    def denies_the_opposite(self, word: Word) -> bool:
+        """The claim says "did not pass" where the quote says "failed"."""
+        rivals = set().union(*(vocabulary().rivals.get(sense, ()) for sense in word.senses - word.inverted))
+        return word.has("denied") and any(
+            (said.senses - said.inverted) & rivals and self.is_quoted(said) and not said.cues
+            for said in self.evidence.words
+            if vocabulary().contrast.get(min(said.senses & rivals, default="")) in EXCLUSIVE
+        )
 
     @cached_property
     def background(self) -> Wording:
@@ -48,8 +73,25 @@ class Case:
     def _match(self, word: Word) -> list[Word]:
         """The closest support: the same word before a synonym, and within the quote before round it."""
         found = [said for said in self.evidence.words if said.supports(word)]
+        if not word.light and not any(map(self.is_quoted, found)):
+            found += [said for said in self.evidence.words if self.is_quoted(said) and _is_form_of(word, said)]
         rivals = set().union(*(vocabulary().rivals.get(sense, ()) for sense in word.senses)) - word.senses
         found = [
             said for said in found if not rivals & said.senses or said.senses & word.senses & set(vocabulary().rivals)
         ]
         return [said for said in found if self.is_quoted(said)] or found
+
+
+def _is_form_of(word: Word, said: Word) -> bool:
+    """One word is made from the other (sponsor, sponsorship), or cut down from it (eval, appt)."""
+    mine, theirs = word.text.lower(), said.text.lower()
+    if word.kind == "drug" or mine[0] != theirs[0] or not theirs.isalpha() or theirs in listed("function"):
+        return False
+    root = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(mine, theirs, strict=False))))
+    if root > 3 and all(ENDING.fullmatch(it, root) for it in (mine, theirs)):
+        return True
+    if said.light or len(said.senses) > 1 or stem(theirs) in stems("general") or not 2 < len(theirs) < 6:
+        return False
+    letters = iter(mine)
+    shortened = not re.search("[aeiouy]", theirs[1:]) and all(letter in letters for letter in theirs)
+    return shortened or (root == len(theirs) and not word.kind)

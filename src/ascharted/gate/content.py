@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ascharted.clinical.dates import Written
+from ascharted.clinical.lexicon import located
 from ascharted.clinical.quantities import Quantity
 from ascharted.gate.case import Case
 from ascharted.gate.relations import implied_directions
 from ascharted.gate.verdict import Objection
-from ascharted.gate.vocabulary import listed, vocabulary
+from ascharted.gate.vocabulary import listed, stem, stems, vocabulary
 from ascharted.gate.wording import NEGATIONS, Word, Wording
 
 CLAUSE = re.compile(r"^|$|[,;]|\b(?:and|but|because|due to|which|despite)\b")
 MEASURES = {"mass": "WEIGHT", "length": "DIAMETER", "time": "SPEED", "volume": "VOLUME", "pressure": "PRESSURE"}
-WORDS_FOR_ONE_FREE = 4  # accounted words that earn a paraphrase one everyday word of its own
+GENERAL, UNKNOWN = 2, 4  # how many accounted words pay for a word of general English, and for one that no table has
+MOST_UNKNOWN = 2
+PREDICATES = {"direction", "change", "act", "result", "finding", "severity", "quality", "status", "event"}
 
 
 def check_content(case: Case) -> Iterator[Objection]:
@@ -26,6 +29,7 @@ def check_content(case: Case) -> Iterator[Objection]:
     known |= {MEASURES.get(it.value.unit.measures, "") for it in case.evidence.values if isinstance(it.value, Quantity)}
     initials = _initialled(case.claim, case.evidence)
     missing = [word for word in content if not (case.matches[word] or word.senses & known or word in initials)]
+    missing = [word for word in missing if not case.denies_the_opposite(word)]
     accounted = len(content) - len(missing) + len(case.claim.values)
     if not accounted and not any(
         case.matches[word] for word in case.claim.words if word.text.lower() not in listed("function")
@@ -38,35 +42,60 @@ def check_content(case: Case) -> Iterator[Objection]:
     absent, borrowed = [], 0
     for word in missing:
         around = [said for said in case.background.words if said.supports(word) and _reads_alike(word, said)]
-        rival = next((said for said in unused if _replaces(case, word, said, bool(around))), None)
+        codes = [said for said in case.evidence.content if said.kind == word.kind == "code" and not case.echoes(said)]
+        rival = next((said for said in unused + codes if _replaces(case, word, said, bool(around))), None)
         if rival:
             yield Objection(f"The claim says '{word.text}', and the evidence '{rival.text}'.", word.kind == "drug")
-        elif (around or word in initials) and not _weight(word, "claim") and not _is_appended(case, word):
+        elif (around or word in initials) and _names_a_subject(case, word) and not _is_appended(case, word):
             borrowed += not word.text[0].isupper()
         else:
             absent.append(word)
-    everyday = [word for word in absent if _is_everyday(case, word, unused)]
-    phrase = any(second.start - first.end < 2 for first, second in pairwise(absent))
-    if len(everyday) <= min(2, (accounted + 2) // WORDS_FOR_ONE_FREE) and not phrase:
-        absent = [word for word in absent if word not in everyday]
+    prices = {word: price for word in absent if (price := _price(case, word, unused))}
+    unknown = [word for word in prices if prices[word] == UNKNOWN]
+    phrase = any(second.start - first.end < 2 for first, second in pairwise(unknown))
+    if sum(prices.values()) <= accounted + 2 + min(2, len(unused)) and len(unknown) <= MOST_UNKNOWN and not phrase:
+        absent = [word for word in absent if word not in prices]
     if absent:
         yield Objection(f"The evidence does not account for: {', '.join(dict.fromkeys(word.text for word in absent))}.")
     elif borrowed > accounted + 1:
         yield Objection("The claim rests on parts of the source that it does not quote.")
 
 
-def _weight(word: Word, weight: str) -> bool:
-    return any(vocabulary().weights.get(sense) == weight for sense in word.senses)
+def _weights(word: Word) -> set[str]:
+    return {vocabulary().weights[sense] for sense in word.senses & vocabulary().weights.keys()}
 
 
-def _is_everyday(case: Case, word: Word, unused: list[Word]) -> bool:
-    """A plain word that names nothing and takes no side. One that no table has must reword, not replace."""
-    weights = {vocabulary().weights[sense] for sense in word.senses & vocabulary().weights.keys()}
-    if word.kind or weights - {"", "light"} or _is_added(case, word):
-        return False
+def _names_a_subject(case: Case, word: Word) -> bool:
+    """The rest of the source may say what a claim is about, and not what became of it."""
+    acts = re.search(r"(?:ed|es)$", word.text) and case.claim.text.startswith((" the ", " a "), word.end)
+    return (
+        not acts
+        and "claim" not in _weights(word)
+        and (
+            bool(word.kind)
+            or word.text.endswith(("ance", "ion"))
+            or PREDICATES.isdisjoint(vocabulary().contrast.get(sense) for sense in word.senses)
+        )
+    )
+
+
+def _price(case: Case, word: Word, unused: list[Word]) -> int | None:
+    """What a word with no evidence costs, by what it could add. One that names a fact or takes a side has no price."""
+    weights = _weights(word)
+    if "PRELIMINARY" in word.senses and not word.kind and "FINAL" not in case.evidence.senses:
+        return GENERAL
+    if word.kind or weights & {"claim", "limit"} or _is_added(case, word) or _is_verdict(case, word):
+        return None
+    compared = case.claim.text[: word.start].endswith(("more ", "less ", " as ", "equally "))
+    if any("side" in _weights(said) and _neighbours(case, word, said) == 2 for said in unused) and not compared:
+        return None
+    if (weights and weights <= {"", "light"}) or (compared and "COMMON" in word.senses):
+        return GENERAL
+    if stem(word.text.lower()) in stems("general"):  # one with a weighty sense too may reword, and may not add
+        return GENERAL if not weights else UNKNOWN if unused and "side" not in weights else None
     dosed = any(0 <= value.start - word.end < 2 for value in case.claim.values)
     swapped = any(_neighbours(case, word, said) == 2 for said in unused)
-    return bool(weights) or (word.text.islower() and bool(unused) and not dosed and not swapped)
+    return UNKNOWN if word.text.islower() and unused and not (weights or dosed or swapped) else None
 
 
 def _is_added(case: Case, word: Word) -> bool:
@@ -74,13 +103,28 @@ def _is_added(case: Case, word: Word) -> bool:
     edges = [found.start() for found in CLAUSE.finditer(case.claim.text)]
     start, end = max(at for at in edges if at <= word.start), min(at for at in edges if at > word.start)
     valued = any(start <= value.start < end for value in case.claim.values if value.text != "one")
-    return not valued and not any(case.matches[other] for other in case.claim.between(start, end))
+    return not valued and not any(
+        case.matches[it]
+        for it in case.claim.words
+        if start <= it.start < end and it.text.lower() not in listed("function")
+    )
+
+
+def _is_verdict(case: Case, word: Word) -> bool:
+    """The word is all that the claim says of its subject: "The rash is new"."""
+    rest = [it for it in located(case.claim.content, case.claim.values) if it.start > word.start]
+    return (
+        not rest
+        and not word.text.endswith("ed")
+        and case.claim.text[: word.start].endswith((" is ", " are ", " was ", " were "))
+    )
 
 
 def _is_appended(case: Case, word: Word) -> bool:
-    """A finding or a treatment in a closing clause is a fact of its own, and needs its own quote."""
+    """A closing reason, or a finding or treatment in a closing clause, is a new fact and needs its own quote."""
     later = any(case.matches[other] for other in case.claim.content if other.start > word.start)
-    return word.kind in ("condition", "drug", "procedure") and not later and _is_added(case, word)
+    reason = re.search(r"\b(?:by|because of|due to) (?:\w+ )?$", case.claim.text[: word.start]) and word.text.islower()
+    return not later and bool(reason or (word.kind in ("condition", "drug", "procedure") and _is_added(case, word)))
 
 
 def _reads_alike(word: Word, said: Word) -> bool:
@@ -94,6 +138,10 @@ def _replaces(case: Case, word: Word, said: Word, elsewhere: bool) -> bool:
     """The claim has put one drug, test, condition or name where the quote has another."""
     if word.kind in ("drug", "test", "condition", "procedure", "investigation") and word.kind == said.kind:
         return word.kind == "drug" or (elsewhere and _same_slot(case, word, said))
+    if word.kind == said.kind == "code":
+        return elsewhere and word.text[0] == said.text[0] and not case.claim.text.startswith(word.text)
+    if word.text.isupper() and said.text.isupper() and (word, said) == (case.claim.content[0], case.evidence.words[0]):
+        return f". {word.text} " in case.background.text  # each opens a sentence of its own
     names = all(it.text[0].isupper() and it.start > 0 and not it.kind for it in (word, said))
     return elsewhere and names and _same_slot(case, word, said)
 
@@ -117,12 +165,17 @@ def _initialled(claim: Wording, evidence: Wording) -> set[Word]:
     """The claim's words that the evidence writes as initials, or the other way about."""
     theirs = [word for word in evidence.words if word.text.lower() not in listed("function")]
     mine = [word for word in claim.words if word.text.lower() not in listed("function")]
-    spelt, letters = ("".join(word.text[0].upper()[0] for word in run) for run in (theirs, mine))
+    spelt = _initials(theirs)
     found = {word for word in mine if _acronym(word) and len(_acronym(word)) > 2 and _acronym(word) in spelt}
     for acronym in filter(None, map(_acronym, theirs)):
-        if (at := letters.find(acronym)) >= 0 and (len(acronym) > 2 or not mine[at].kind):
-            found.update(mine[at : at + len(acronym)])
+        for run in (mine, claim.words):  # LOF keeps the "of" of "leakage of fluid"
+            if (at := _initials(run).find(acronym)) >= 0 and (len(acronym) > 2 or run[at].kind not in ("drug", "test")):
+                found.update(run[at : at + len(acronym)])
     return found
+
+
+def _initials(run: list[Word]) -> str:
+    return "".join(word.text[0].upper()[0] for word in run)
 
 
 def _acronym(word: Word) -> str:

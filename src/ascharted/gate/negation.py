@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ascharted.clinical.assertion import Cue
-from ascharted.clinical.lexicon import words
+from ascharted.clinical.cues import cues as phrases
+from ascharted.clinical.lexicon import Hit, words
 from ascharted.gate.case import Case
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import listed, stem
@@ -14,12 +15,19 @@ THINGS = ("drug", "drugs", "condition", "procedure", "investigation", "therapy")
 CLAUSE_END = re.compile(r"[,;:(\n]|\.\s|\b(?:and|but|with|that|which|who)\b")
 ENDINGS = {"STOP", "HOLD", "CANCEL", "EXCLUDE", "REFUSE", "AWAITED"}
 VERBAL = re.compile(r"(?:not|n't|never|failed to|(?:had|has|have|made|showed) no)$")
+REASON = re.compile(r"\b(?:because|due to|owing to|over|for|after)\b")
+BOTH_SUBJECTS = re.compile(r"and (?:[\w-]+ ){1,3}(?:were|are|have) not")
+OUT_OF_REACH = re.compile(rf"[,;:(\n]|\.\s|\b(?:and|but|with|as|since|when|while)\b|{REASON.pattern}")
+PANEL = re.compile(r"(?:, [A-Z]{2}\w*){1,8} negative")  # "VDRL, HIV, HBsAg negative"
 LISTING = re.compile(r"[,/]|\b(?:or|and|nor)\b")
 
 
 def check_negation(case: Case) -> Iterator[Objection]:
     """Paraphrase moves a "not" about, so a denial needs a counterpart, and only named things must match exactly."""
-    pairs = [(word, said) for word in case.claim.words for said in case.matches[word] if _counts(word, said)]
+    uncounted = [
+        word for word in case.claim.words if not any(it.start < word.start < it.end for it in case.claim.values)
+    ]
+    pairs = [(word, said) for word in uncounted for said in case.matches[word] if _counts(word, said)]
     agreed = [word for pair in pairs if _denies(*pair) and _denies(*pair[::-1]) for word in pair]
     for word in case.claim.words:
         support = [said for it, said in pairs if it is word]
@@ -38,7 +46,8 @@ def check_negation(case: Case) -> Iterator[Objection]:
         if not (sweeping or _is_excused(case.claim, word, said)) and _bears_on(case.evidence, said, case.claim, agreed):
             yield Objection(f"The evidence denies '{said.text}', and the claim does not.", True)
     denial = next((cue for cue in case.claim.cues if cue.kind in NEGATIONS), None)
-    if denial and not _has_denial(case.evidence) and not case.evidence.senses & {"NORMAL", "SAME", "ONLY", *ENDINGS}:
+    implied = implied_denials(case.evidence) or case.evidence.senses & {"NORMAL", "SAME", "ONLY", *ENDINGS}
+    if denial and not (_has_denial(case.evidence) or implied or any(map(case.denies_the_opposite, case.claim.words))):
         yield Objection(
             f"The claim says '{case.claim.text[denial.start : denial.end]}', and the evidence denies nothing."
         )
@@ -61,7 +70,19 @@ def _is_excused(wording: Wording, word: Word, denied: Word) -> bool:
     """The word has no "not" of its own, but its clause comes to the same thing."""
     loose = (word.light or denied.light) and word.text.lower()[:4] != denied.text.lower()[:4] and _has_denial(wording)
     outdone = wording.text[: word.start].endswith("than ")
-    return loose or outdone or _is_denied_later(wording, word) or _is_ended(wording, word)
+    return loose or outdone or _is_denied_later(wording, word) or _is_ended(wording, word) or _is_implied(wording, word)
+
+
+def implied_denials(wording: Wording) -> list[Hit[str]]:
+    """Words that do the work of a "not": "has yet to start", "falls outside the intended use"."""
+    return [hit for hit in phrases("gate_denials").find(wording.text) if hit.value == "implied"]
+
+
+def _is_implied(wording: Wording, word: Word) -> bool:
+    return not word.has(*NEGATIONS) and any(
+        hit.end <= word.start and not OUT_OF_REACH.search(wording.text, hit.end, word.start)
+        for hit in implied_denials(wording)
+    )
 
 
 def _counts(word: Word, said: Word) -> bool:
@@ -90,7 +111,12 @@ def _has_denial(wording: Wording) -> bool:
 
 def _is_denied_later(wording: Wording, word: Word) -> bool:
     """The word is the subject of a denial: "the alarm did not sound"."""
+    tested = word.text in ("HIV", "HBV", "HCV") or any(sense.startswith("t:") for sense in word.senses)
+    if tested and PANEL.match(wording.text, word.end):
+        return True
     stop = CLAUSE_END.search(wording.text, word.end)
+    if stop and stop[0] == "and" and (both := BOTH_SUBJECTS.match(wording.text, stop.start())):
+        stop = CLAUSE_END.search(wording.text, both.end())
     end = stop.start() if stop else len(wording.text)
     return any(
         word.end <= cue.start < end and cue.kind in NEGATIONS and VERBAL.search(wording.text, word.end, cue.end)
@@ -103,8 +129,14 @@ def _is_ended(wording: Wording, word: Word) -> bool:
     start = clause_start(wording, word)
     stop = CLAUSE_END.search(wording.text, word.end)
     clause = [it for it in wording.words if start <= it.start < (stop.start() if stop else len(wording.text))]
+    if REASON.search(wording.text, start, word.start):
+        return False
     endable = word.kind != "condition" or any("EXCLUDE" in it.senses for it in clause)
-    return endable and not word.senses & ENDINGS and any(it.senses & ENDINGS and not it.has("denied") for it in clause)
+    return (
+        endable
+        and not word.senses & ENDINGS
+        and any((it.senses - it.inverted) & ENDINGS and not it.has("denied") for it in clause)
+    )
 
 
 def clause_start(wording: Wording, word: Word) -> int:

@@ -1,11 +1,34 @@
 """The claim keeps the limits that the evidence sets: "as needed", "in mice", "in a subgroup", "only if"."""
 
+import re
 from collections.abc import Iterator
 
 from ascharted.clinical.lexicon import words
 from ascharted.gate.case import Case
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import vocabulary
+
+GRADED = {"SOME", "MOST", "UP", "DOWN", "SAME", "BETTER", "WORSE"}
+PART = re.compile(
+    r"(?:\d ?%|\b(?:half|thirds?|quarters?|most|some|few|minority|part)) of (?:\w+ ){0,2}?$", re.IGNORECASE
+)
+
+
+def check_reach(case: Case) -> Iterator[Objection]:
+    """What holds of a part is not said of the whole, and what holds for now is not said for ever."""
+    known = case.evidence.senses | case.headings.senses
+    for word in case.claim.words:
+        sweeping = word.senses & {"ALL", "PERMANENT"} - known and "CONNECTIVE" not in word.senses
+        if sweeping and word.light and word.text.lower() not in ("every", "100"):
+            yield Objection(f"The claim goes further than the evidence: '{case.claim.text[word.start :][:30]}'.")
+            return
+    if case.claim.values or case.claim.cues or case.claim.senses & GRADED or case.claim.uses("share"):
+        return
+    for word in case.claim.content:
+        shares = [PART.search(case.evidence.text, max(0, it.start - 40), it.start) for it in case.matches[word]]
+        if shares and shares[0] and all(shares) and not PART.search(case.claim.text, 0, word.start):
+            yield Objection(f"The evidence speaks only of a share of '{word.text}'.")
+            return
 
 
 def check_qualifiers(case: Case) -> Iterator[Objection]:

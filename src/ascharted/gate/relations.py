@@ -14,6 +14,7 @@ from ascharted.gate.wording import Word, Wording
 
 SENTENCE_END = re.compile(r"[;\n]|\.\s|$")
 GIVEN = re.compile(r"\b(?:as|given) (?:he|she|it|the|they|there|his|her|no|not)\b|in view of|setting of|in light of")
+IN_RANGE = re.compile(r"\b(?:within|in|at) (?:the )?(?:goal|target|normal|range|reference)")
 GOODS = {"ACCURACY", "SENSITIVITY", "SPECIFICITY", "AUC", "PPV", "NPV", "SURVIVE", "AGREEMENT", "DETECT", "SATURATION"}
 HARMS = {
     "DEATH",
@@ -26,7 +27,9 @@ HARMS = {
     "COMPLICATION",
     "READMIT",
     "SWELLING",
+    "SYMPTOM SCORE",
 }
+PEOPLE = {"DOCTOR", "NURSE", "USER", "PARAMEDIC", "PHARMACIST", "REGULATOR", "GP", "CENTRE", "PROFESSIONAL"}
 UPWARD, DOWNWARD = {"UP", "BETTER"}, {"DOWN", "WORSE"}
 
 
@@ -49,9 +52,33 @@ def check_relations(case: Case) -> Iterator[Objection]:
             yield Objection(f"The evidence has the two sides of '{mine.text}' the other way round.", True)
         elif mine.kind == "cause" and not alike and not _gives_a_reason(case):
             yield Objection(f"The evidence names no cause, and the claim says '{mine.text}'.")
+    if (verb := _acts_on(case)) and not (
+        any(it.kind == "cause" for it in theirs) or _gives_a_reason(case) or case.evidence.uses("effect")
+    ):
+        yield Objection(f"The evidence names no cause, and the claim says '{verb.text}'.")
+    in_range = IN_RANGE.search(case.claim.text) and not case.claim.cues and "NORMAL" not in case.evidence.senses
+    if in_range and _directions(case) - case.claim.senses:
+        yield Objection("The evidence gives a figure outside its range.", True)
     associated = "ASSOCIATED" in case.evidence.senses - case.claim.senses
     if associated and case.claim.uses("effect") and not case.evidence.uses("effect"):
         yield Objection("The evidence gives an association, and the claim an effect.")
+
+
+def _acts_on(case: Case) -> Word | None:
+    """A verb of the claim's own by which a thing from outside the quote's sentence brings something about."""
+    found = case.claim.words
+    for subject, verb, following in zip(found, found[1:], found[2:], strict=False):
+        if verb.text in listed("effect") | listed("causative") and not case.matches[verb] and not subject.light:
+            acts = following.text in ("the", "her", "his", "him", "it", "them") or not following.light
+            person = (
+                subject.senses & PEOPLE
+                or "KIN" in subject.implied
+                or subject.text in case.claim.text.partition("Dr")[2]
+            )
+            apart = len({it.text for it in case.excerpts}) > 1 or not case.matches[subject]
+            if acts and apart and not person:
+                return verb
+    return None
 
 
 def is_mirrored(case: Case) -> bool:
@@ -80,13 +107,17 @@ def _directions(case: Case) -> set[str]:
         return {mine for mine, theirs in (("UP", "DOWN"), ("DOWN", "UP")) if theirs in case.evidence.senses}
     for wording in (case.claim, case.evidence):
         amounts = [(it, it.value) for it in wording.values if isinstance(it.value, Quantity)]
-        for (first, (one, unit, *_)), (second, (other, other_unit, *_)) in pairwise(amounts):
+        for (first, (one, unit, *_)), (second, (other, other_unit, high, *_)) in pairwise(amounts):
             lead, gap = wording.text[: first.start].lower(), wording.text[first.end : second.start].lower()
-            if unit.name and other_unit.name and unit != other_unit:
-                continue
+            if unit.name and other_unit.name:
+                if unit.measures != other_unit.measures:
+                    continue
+                one *= unit.size / other_unit.size
+            if high is not None and re.search(r"goal|target|range|ref|normal", gap) and not other <= one <= high:
+                return {"UP" if one > high else "DOWN"}
             if lead.endswith("from ") and re.search(r"\bto $", gap):
                 return {"UP" if other > one else "DOWN"}
-            if wording is case.claim and re.search(r"\b(?:from|vs|versus|than|compared)\b", gap):
+            if wording is case.claim and re.search(r"\b(?:from|vs|versus|than|compared|against)\b", gap):
                 return {"UP" if one > other else "DOWN"}
     return set()
 

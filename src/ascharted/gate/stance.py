@@ -4,15 +4,34 @@ import re
 from collections.abc import Iterator
 
 from ascharted.clinical.assertion import Cue
+from ascharted.clinical.dates import Written
+from ascharted.clinical.lexicon import words
 from ascharted.gate.case import Case
-from ascharted.gate.negation import THINGS, clause_start, is_object
+from ascharted.gate.negation import THINGS, clause_start, implied_denials, is_object
+from ascharted.gate.values import supporters
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import listed
 from ascharted.gate.wording import NEGATIONS, Word, Wording
 
 FAMILY_HEADING = re.compile(r"\bfamily h|^f/?hx?$", re.IGNORECASE | re.MULTILINE)
+NEW_OWNER = re.compile(r"\. |\b(?:he|she|pt|patient|gave|brought|notified|updated|visits)\b", re.IGNORECASE)
+ENDS = {"RESOLVE", "STOP", "BETTER", "HEAL", "PRIOR SCAN"}
 RESULTS = {"POSITIVE", "NEGATIVE", "NORMAL", "ABNORMAL"}
 FORECAST = re.compile(r"[(:] ?(?:estimated|anticipated|planned|target|expected)(?:\)| ?;|$)", re.IGNORECASE)
+UNREAL = re.compile(
+    r"^(?:\w+[ _])?(?:goal|aim|target|objective|outcome|endpoint)s?(?=:)|^[\w -]{1,40} discussed(?=[,;.])"
+    r"|\bwould (?:want|need|expect|ask|pay)\b"
+    r"|^[^,;.]{1,80} (?:if|unless|provided|once (?=\w+ (?:is|are|has|have)\b))(?! (?:needed|required|necessary|any))\b",
+    re.IGNORECASE,
+)
+TOLD = re.compile(
+    r"\b(?:(?:counsell?ed|advised|told|instructed|encouraged|asked|urged|agreed|is|are|due|ready|ok|needed)"
+    r"(?: us| him| her| them)? to|may|can|will) $",
+    re.IGNORECASE,
+)
+PERFECT = re.compile(r"\b(?:has|have|had|was|were)(?: been| now| already)? $")
+STANDING = re.compile(r"\b(?:has|is)(?: an?)? $")
+DUE = re.compile(r"\b(?:f/u|follow.up|rtc|repeat|recheck|review)\b[^.;,]{0,30} in \d", re.IGNORECASE)
 LATER = re.compile(r"\b(?:in|after|within) (?:about )?[\w/-]+ (?:day|week|month|year)s?\b|\bto be\b", re.IGNORECASE)
 
 
@@ -22,6 +41,11 @@ def check_certainty(case: Case) -> Iterator[Objection]:
         settled = not hedged or (word.kind == "condition" and not word.cues and "CERTAIN" in case.claim.senses)
         if settled and (cue.kind == "possible" or word.kind in THINGS):
             yield Objection(f"The evidence leaves '{word.text}' uncertain.", cue.kind == "possible")
+    for word in case.claim.content:
+        support = case.matches[word]
+        open_question = support and all(it.has("possible") and not it.has(*NEGATIONS) for it in support)
+        if open_question and word.kind == "condition" and word.has("denied") and not word.has("possible"):
+            yield Objection(f"The evidence does not rule out '{word.text}'.", True)
     if "OPINION" in case.evidence.senses and not (hedged or case.spoken or case.claim.uses("attribution")):
         yield Objection("The evidence gives an opinion, and the claim a fact.")
     if not (case.evidence.uses("hedge") or case.headings.uses("hedge") or case.evidence.cues):
@@ -52,13 +76,31 @@ def check_subject(case: Case) -> Iterator[Objection]:
 def check_timing(case: Case) -> Iterator[Objection]:
     ahead = _looks_ahead(case.claim)
     done = _is_done(case.claim)
+    holds = case.claim.uses("present tense") and not case.claim.values and not case.spoken
     for word, cue in _dropped(case, "planned", "conditional"):
         phrase = case.evidence.text[cue.start : cue.end]
         finding = word.kind == "condition" and cue.kind == "conditional"
         past = word.text.endswith("ed") and not case.matches[word][0].text.endswith("ed")
-        happened = done or finding or past or word.kind == "procedure"
+        happened = done or finding or past or word.kind == "procedure" or holds
         if not ahead and happened and phrase.lower() not in listed("no promise"):
             yield Objection(f"In the evidence, '{word.text}' has not happened: it says '{phrase}'.", True)
+    asserted = done or holds or any(word.text.endswith("ed") for word in case.claim.words[1:])
+    if asserted and not case.claim.uses("modal") and (frame := _unreal(case)):
+        yield Objection(f"The evidence says '{frame}', and the claim that it is so.", True)
+    for value in case.claim.values if done and not ahead else ():
+        if (
+            isinstance(value.value, Written)
+            and (dates := supporters(case, value))
+            and all("planned" in case.evidence.cues_at(it) for it in dates)
+        ):
+            yield Objection(f"In the evidence, '{value.text}' is the date of a plan.", True)
+    if (
+        case.claim.uses("past tense")
+        and not ahead
+        and not _is_done(case.evidence)
+        and all(DUE.search(it.quote) for it in case.excerpts)
+    ):
+        yield Objection("The evidence gives a plan, and the claim something done.", True)
     if FORECAST.search(case.evidence.text) and case.claim.values and not ahead:
         yield Objection("The evidence gives a forecast, and the claim a fact.", True)
     if case.claim.senses & RESULTS and "AWAITED" not in case.claim.senses and not ahead:
@@ -74,6 +116,51 @@ def check_timing(case: Case) -> Iterator[Objection]:
             acts = word.kind in ("procedure", "investigation") and word.has("planned") and case.matches[word]
             if acts and not word.has(*NEGATIONS) and not _looks_ahead(case.evidence):
                 yield Objection(f"In the evidence, '{word.text}' is done, not planned.", True)
+
+
+def check_advice(case: Case) -> Iterator[Objection]:
+    """What is advised, allowed or still to come is not told in the past tense: "counselled to quit"."""
+    if case.spoken or case.claim.uses("advice"):
+        return
+    for word in case.claim.words:
+        told = [TOLD.search(case.evidence.text, max(0, it.start - 24), it.start) for it in case.matches[word]]
+        if told and all(told) and word.text.lower() not in listed("function") and _is_past(case.claim, word):
+            yield Objection(f"In the evidence, '{word.text}' is still to be done.", True)
+
+
+def check_currency(case: Case) -> Iterator[Objection]:
+    """What is over is not told as going on."""
+    if case.claim.cues or implied_denials(case.claim) or case.claim.senses & ENDS:
+        return
+    now = case.claim.uses("current") and not case.evidence.uses("current")
+    drugs = {it.text for it in case.evidence.words if it.kind == "drug"}
+    stopped = len(drugs) == 1 and case.evidence.senses & {"STOP", "START", "CHANGE"} == {"STOP"}
+    for word in case.claim.content:
+        past = [next((cue for cue in it.cues if cue.kind == "past"), None) for it in case.matches[word]]
+        phrases = [words(case.evidence.text[cue.start : cue.end]) for cue in past if cue]
+        ended = any(not listed("ended").isdisjoint(phrase) for phrase in phrases)
+        standing = (now and word.kind in THINGS) or (ended and STANDING.search(case.claim.text, 0, word.start))
+        if past and standing and (all(past) or (stopped and word.kind == "drug")):
+            yield Objection(f"In the evidence, '{word.text}' is in the past.")
+
+
+def _is_past(claim: Wording, word: Word) -> bool:
+    before = claim.text[: word.start]
+    simple = word.text.endswith("ed") and not re.search(r"\b(?:be|is|are|being|an?|the) $", before)
+    return bool(PERFECT.search(before)) or (simple and not _looks_ahead(claim))
+
+
+def _unreal(case: Case) -> str:
+    """The word that makes all that is quoted a goal, a wish or a thing that hangs on a condition."""
+    found = [UNREAL.search(f"{it.heading}: {it.text}" if it.heading else it.text) for it in case.excerpts]
+    if (
+        case.spoken
+        or not all(found)
+        or _is_done(case.evidence)
+        or any(cue.kind in NEGATIONS for cue in case.claim.cues)
+    ):
+        return ""
+    return found[0][0].strip() if found[0] else ""
 
 
 def _dropped(case: Case, *kinds: str) -> Iterator[tuple[Word, Cue]]:
@@ -92,7 +179,7 @@ def _may_be_a_relatives(case: Case, said: Word) -> bool:
         return said.has("family")
     kin = [word.start for word in case.evidence.words if "KIN" in word.senses | word.implied]
     return bool(FAMILY_HEADING.search(case.headings.text)) or any(
-        ". " not in case.evidence.text[min(at, said.start) : max(at, said.start)] for at in kin
+        not NEW_OWNER.search(case.evidence.text, min(at, said.start), max(at, said.start)) for at in kin
     )
 
 

@@ -13,6 +13,7 @@ from ascharted.gate.verdict import Objection
 from ascharted.gate.wording import Frequency, Value, Wording
 
 BOUNDS = {"<": -1, "≤": -1, ">": 1, "≥": 1}
+COUNTED = re.compile(r" (?:[a-z]{3,}s|women|men|people|children)\b(?<!versus)")
 ROUGHLY = 0.06
 DOSES = ("mass", "volume", "activity", "time", "length")  # a bare number does not show which of these units it has
 CHART_SPANS = {7: 86400, 52: 604800, 12: 2629800, 24: 3600}  # 3/7 is three days, and 2/52 two weeks
@@ -43,8 +44,17 @@ def comparable(one: Value, other: Value) -> bool:
 def _agrees(case: Case, claimed: Value, said: Value) -> bool:
     match claimed.value, said.value:
         case Quantity() as mine, Quantity() as theirs:
+            if mine.unit.name == "%" and not theirs.unit.name and COUNTED.match(case.evidence.text, said.end):
+                return False
             if mine.unit.name and not theirs.unit.name and not _may_add_unit(case, mine, said):
                 return False
+            if (
+                theirs.unit.measures == "time"
+                and theirs.comparator == "≤"
+                and "-" in claimed.text
+                and not mine.comparator
+            ):
+                mine = mine._replace(comparator="≤")  # "30-day mortality" is death within 30 days
             return same_amount(mine, theirs)
         case Written() as date, Written() as other:
             return claimed.text == said.text or _same_date(date, other, case.date_order)

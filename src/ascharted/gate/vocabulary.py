@@ -9,7 +9,7 @@ from ascharted.clinical.lexicon import words
 from ascharted.clinical.tables import table
 
 SPELLING = re.compile(r"[ao](?=e[a-z]{3}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|ed|al|able)?$)|(?<=l)l|(?<=[a-z]{2}m)me$")
-INFLECTION = re.compile(r"(?<=[a-z]{2})(?:ies|ied)$|(?<=[a-z]{3})(?:ing|ings|ed|(?<![su])(?<!si)(?<!ti)s)$")
+INFLECTION = re.compile(r"(?<=[a-z]{2})(?:ies|ied)$|(?<=[a-z]{3})(?:ing|ings|(?<![clp]e)ed|(?<![su])(?<!si)(?<!ti)s)$")
 DERIVATION = re.compile(
     r"(?<=[a-z]{4})(?:i[sz]ation|i[sz]e|i[sz]|ation|ately|ate|at|ion|ively|ive|ment|ness|aly|al|ly|ity|[ae]nc[ey]?"
     r"|[ae]ntly|[ae]nt|ure?|ical|ic|y)$"
@@ -19,6 +19,11 @@ IRREGULAR = {
     "using": "use", "took": "take", "taken": "take", "gave": "give", "given": "give", "came": "come", "got": "get",
     "felt": "feel", "kept": "keep", "made": "make", "ran": "run", "saw": "see", "seen": "see", "sent": "send",
     "teeth": "tooth", "feet": "foot", "aged": "age", "ages": "age", "bought": "buy", "told": "tell", "said": "say",
+    "sought": "seek", "led": "lead", "met": "meet", "paid": "pay", "began": "begin", "begun": "begin", "held": "hold",
+    "brought": "bring", "thought": "think", "caught": "catch", "taught": "teach", "wrote": "write", "written": "write",
+    "chose": "choose", "chosen": "choose", "wore": "wear", "worn": "wear", "drove": "drive", "driven": "drive",
+    "spoke": "speak", "spoken": "speak", "heard": "hear", "fed": "feed", "slept": "sleep", "ate": "eat", "eaten": "eat",
+    "children": "child", "built": "build", "spent": "spend", "stood": "stand", "shown": "show", "drawn": "draw",
 }  # fmt: skip
 LONGEST_PHRASE = 5
 Phrase = tuple[str, ...]
@@ -42,6 +47,8 @@ class Vocabulary(NamedTuple):
 
 @lru_cache(maxsize=16384)
 def stem(word: str) -> str:
+    if (single := word.removesuffix("s")) in listed("whole"):  # "several" is not made from "severe"
+        return f"{single}'"
     word = IRREGULAR.get(word, word)
     word = INFLECTION.sub(lambda ending: "y" if ending[0] in ("ies", "ied") else "", SPELLING.sub("", word))
     word = DERIVATION.sub("", word)
@@ -56,8 +63,8 @@ def listed(meaning: str) -> frozenset[str]:
 
 
 @cache
-def light_stems() -> frozenset[str]:
-    return frozenset(map(stem, listed("light")))
+def stems(meaning: str) -> frozenset[str]:
+    return frozenset(map(stem, listed(meaning)))
 
 
 @cache

@@ -18,13 +18,19 @@ from ascharted.clinical.lexicon import Hit, tokens, words
 from ascharted.clinical.quantities import Quantity, find_quantities
 from ascharted.clinical.terms import find_terms
 from ascharted.gate.dialogue import spoken_cues
-from ascharted.gate.vocabulary import LONGEST_PHRASE, light_stems, listed, stem, vocabulary
+from ascharted.gate.vocabulary import LONGEST_PHRASE, listed, stem, stems, vocabulary
 
 CODE = re.compile(r"\b(?![xq]\d|POD\d)[^\W\d_]{1,8}\d\w*|\b\d+[A-Z]\d\w*|\b510 ?\([kK]\)")
+ROMAN = ("I", "II", "III", "IV", "V")
+GRADE = re.compile(rf"\b(?i:class|stage|grade|type|phase|nyha):? ({'|'.join(ROMAN)})\b")
 CLOCK = re.compile(r"(?<![\d:.])\d\d?(?::\d\d(?!\d)|(?:\.\d\d)? ?[ap]\.?m\b)", re.IGNORECASE)
 COMPACT_DATE = re.compile(r"(?<!\w)((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?!\w)")
 PREFIX = re.compile(r"non|un(?!der|i[tfvlo]|til|less)")
 NARROW = re.compile(r"(?:did not|not|no|without)\b(?! (?:only|just|more|less|later|doubt|fail|necessarily))", re.I)
+SHORTHAND = re.compile(  # each group is named for what the word implies where it stands
+    r"(?P<DOWN>(?<=\()L\)|down (?:by )?\d|\w+ ?↓|(?<=↓)|(?<=↓ ))|(?P<UP>(?<=\()H\)|up (?:by )?\d|\w+ ?↑|(?<=↑)|(?<=↑ ))"
+    r"|(?P<MORNING>AM\b)|(?P<NIGHT>(?<!\d )(?<!\d)PM\b)"
+)
 NEGATIONS = frozenset({"denied", "undone", "negative"})
 
 
@@ -91,13 +97,26 @@ def read(text: str, spoken: bool = False) -> Wording:
     ]
     _add_synonyms(found, text)
     _add_names(found, text)
+    for at, word in enumerate(found):
+        _add_negative_prefix(word, found[at - 1] if at else None)
+        if sign := SHORTHAND.match(text, word.start):
+            word.implied.add(str(sign.lastgroup))
     values = [value for value in values if value.start not in coded]
     cues = sorted([*(spoken_cues(text) if spoken else find_cues(text)), *_narrow_denials(text)])
     counted = {at for value in values for at in range(value.start, value.end)}
+    bounding = {  # the "older" of "older than 50" belongs to the number, and points nowhere
+        at
+        for start, end, _ in phrases("comparators").find(text)
+        if {start - 2, end + 1} & counted and " " in text[start:end]
+        for at in range(start, end)
+    }
     qualifying = {at for cue in cues for at in range(cue.start, cue.end)}
     implied = vocabulary().implied
     for word in found:
-        word.light |= word.start in counted or (word.start in qualifying and not word.inverted and not _is_kin(word))
+        if word.start in bounding:
+            word.senses -= {"UP", "DOWN"}
+            word.light = True
+        word.light |= word.start in counted or (word.start in qualifying and not word.inverted and not _is_a_fact(word))
         word.implied.update(*(implied.get(sense, ()) for sense in word.senses))
         word.cues = cues_of(cues, word.start, word.end)
         if word.start in qualifying and not word.cues and not word.inverted:
@@ -117,14 +136,17 @@ def _is_light(word: str) -> bool:
     return (
         word in listed("function")
         or word in listed("light")
-        or (len(word) > 4 and stem(word) in light_stems())
+        or (len(word) > 4 and stem(word) in stems("light"))
         or word.removesuffix("s").removesuffix("d") in listed("light")
         or not word[0].isalpha()
     )
 
 
-def _is_kin(word: Word) -> bool:
-    return any(vocabulary().contrast.get(sense) == "relative" for sense in word.senses)
+def _is_a_fact(word: Word) -> bool:
+    """A cue that needs evidence of its own: which relative it is, or that the thing has resolved."""
+    return bool(word.senses & {"RESOLVE", "SIBLING", "SPOUSE"}) or any(
+        vocabulary().contrast.get(sense) == "relative" for sense in word.senses
+    )
 
 
 def _values(text: str) -> Iterator[Value]:
@@ -133,8 +155,9 @@ def _values(text: str) -> Iterator[Value]:
     certain = [date for date in dates if date.value.year or not date.value.swappable]  # 3/7 may be two numbers
     times = [time for clock in CLOCK.finditer(text) if (time := time_at(text, clock.start()))]
     frequencies = [Hit(start, end, Frequency(per_day)) for start, end, per_day in find_frequencies(text)]
+    grades = [Hit(*it.span(1), Quantity(ROMAN.index(it[1]) + 1)) for it in GRADE.finditer(text)]
     taken: set[int] = set()
-    for hits in (certain, times, frequencies, find_quantities(text)):
+    for hits in (certain, times, frequencies, grades, find_quantities(text)):
         for start, end, value in hits:
             if start not in taken:
                 taken.update(range(start, end))
@@ -161,7 +184,6 @@ def _add_synonyms(found: list[Word], text: str) -> None:
                     word.light = any(known.weights[sense.name] in ("light", "") for sense in senses)
                 resume = at + length
                 break
-        _add_negative_prefix(word, found[at - 1] if at else None)
     for first, second in pairwise(found):
         if text[first.end : second.start] == "-":  # "post-operative" is "postoperative"
             for part in (first, second):
@@ -190,7 +212,7 @@ def _add_names(found: list[Word], text: str) -> None:
             word.senses.add(f"{kind[0]}:{sense}".lower())
             word.implied |= spelt | synonyms | {f"{kind[0]}:{phrase}".lower() for phrase in implied}
             word.kind = kind
-        if inside and all(word.light for word in inside) and kind != "service":
+        if inside and all(word.light for word in inside) and kind != "service" and "CONNECTIVE" not in inside[0].senses:
             inside[0].light = False
 
     for start, end, test in find_tests(text):

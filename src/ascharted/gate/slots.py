@@ -1,0 +1,160 @@
+"""The claim does not make something new out of the source's own words, by putting one in another's place."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import combinations, takewhile
+
+from ascharted.clinical.lexicon import words
+from ascharted.gate.binding import CLAUSE, SENTENCE, parts
+from ascharted.gate.case import Case
+from ascharted.gate.values import comparable, supporters
+from ascharted.gate.verdict import Objection
+from ascharted.gate.vocabulary import listed, vocabulary
+from ascharted.gate.wording import Value, Word, Wording
+
+STATEMENT = re.compile(rf"{SENTENCE.pattern}|\b(?:but|while|whereas)\b")
+FIELD = re.compile(r"^[\w ]{2,40}: ", re.MULTILINE)
+LINKS = frozenset(["with", "by", "in", "from", "for", "to", "on", "at", "under"])
+LINKED = re.compile(rf"[^ ]|$| (?:{'|'.join(LINKS)}|of|\d+)\b")
+VERB = re.compile(r"[a-z]+ed|ha[sd]|have|is|are|was|were|grew|gave|took|found|met|fell|rose|shows")
+COPULA = re.compile(r" (?:is|are|was|were|has been|have been) ")
+
+
+def check_displacement(case: Case) -> Iterator[Objection]:
+    """A source that speaks of both A and B means two things, so "better with A" is not "better with B"."""
+    statements = parts(case.evidence, STATEMENT)
+    for anchor in case.claim.words:
+        link, mine = _complement(case.claim, anchor)
+        others = [(said, *_complement(case.evidence, said)) for said in case.matches[anchor]] if mine else []
+        if not others or any(its != link or not theirs or any(map(case.echoes, theirs)) for _, its, theirs in others):
+            continue
+        said, _, theirs = others[0]
+        here = [*statements.get(theirs[0], ()), *case.headings.words]
+        elsewhere = all(any(it.supports(word) for it in case.background.content) for word in mine)
+        if elsewhere and not any(it.supports(word) for it in here for word in mine):
+            ours, its = (" ".join(word.text for word in group) for group in (mine, theirs))
+            yield Objection(f"The evidence says '{said.text} {link} {its}', not '{link} {ours}'.")
+
+
+def check_crossing(case: Case) -> Iterator[Objection]:
+    """Two clauses of the claim do not each take a half of the same two clauses of the evidence."""
+    homes = {word: part[0] for word, part in parts(case.evidence, CLAUSE).items()}
+    drawn: dict[Word, dict[Word, Word]] = {}
+    for word, clause in parts(case.claim, CLAUSE).items():
+        found = {homes[said] for said in case.matches[word] if said in homes}
+        if len(found) == 1 and not any(
+            it is not word and it.supports(word) and it not in clause for it in case.claim.content
+        ):
+            drawn.setdefault(clause[0], {})[found.pop()] = word
+    for one, other in combinations(drawn.values(), 2):
+        if len(shared := [home for home in one if home in other]) > 1:
+            first, second = one[shared[0]], one[shared[1]]
+            yield Objection(
+                f"In the evidence, '{first.text}' goes with '{other[shared[0]].text}', not '{second.text}'."
+            )
+
+
+def check_splice(case: Case) -> Iterator[Objection]:
+    """The subject of one statement is not given what is said of another's: "A is done; B is a draft"."""
+    verb = COPULA.search(case.claim.text)
+    if not verb or len(case.excerpts) > 1 or case.spoken or CLAUSE.search(case.claim.text):
+        return
+    edges = [found.start() for found in STATEMENT.finditer(case.evidence.text)]
+    pairs = [
+        (word, said)
+        for word in case.claim.words
+        if word.text.lower() not in listed("function")
+        for said in case.matches[word]
+    ]
+    subject, predicate = (
+        {bisect_right(edges, said.start) for word, said in pairs if (word.start > verb.start()) == late}
+        for late in (False, True)
+    )
+    if len(subject) == len(predicate) == 1 and subject != predicate:
+        first = min(said.start for word, said in pairs if word.start > verb.start())
+        owners = [
+            it for it in case.evidence.content if it.start < first and {bisect_right(edges, it.start)} == predicate
+        ]
+        if owners:
+            yield Objection(
+                f"In the evidence, '{case.claim.text[verb.end() :].strip(' .')}' is said of '{owners[0].text}'."
+            )
+
+
+def check_roles(case: Case) -> Iterator[Objection]:
+    """The subject and the object of one active verb are not exchanged."""
+    if COPULA.search(case.claim.text) or COPULA.search(case.evidence.text) or CLAUSE.search(case.claim.text):
+        return
+    placed = [(word, said) for word in case.claim.content if "MOST" not in word.senses for said in case.matches[word]]
+    for verb in case.claim.words:
+        for said in case.matches[verb]:
+            if verb.kind or verb.text[:4] != said.text[:4] or not re.search(r"(?:s|ed)$", verb.text):
+                continue
+            sides = {(word.start < verb.start, its.start < said.start) for word, its in placed if word is not verb}
+            direct = not any(
+                LINKED.match(text, at) for text, at in ((case.claim.text, verb.end), (case.evidence.text, said.end))
+            )
+            if direct and sides == {(True, False), (False, True)}:
+                yield Objection(f"The evidence has the two sides of '{verb.text}' the other way round.", True)
+
+
+def check_clipped_subject(case: Case) -> Iterator[Objection]:
+    """A quote that starts after its subject is not given another: "[Sputum] grew Klebsiella"."""
+    quoted = [word for word in case.evidence.words if case.is_quoted(word)]
+    anchors = [word for word in case.claim.words if quoted and quoted[0] in case.matches[word]]
+    if len(case.excerpts) > 1 or case.spoken or not anchors or not VERB.fullmatch(quoted[0].text):
+        return
+    mine, theirs = _subject(case.claim, anchors[0]), _subject(case.evidence, quoted[0])
+    known = any(word.kind or word.senses & vocabulary().weights.keys() for word in mine)
+    shared = any(case.matches[word] or word.senses & case.headings.senses for word in mine)
+    if theirs and known and not shared:
+        yield Objection(f"The evidence says this of '{theirs[-1].text}', and the claim of '{mine[-1].text}'.")
+
+
+def _subject(wording: Wording, verb: Word) -> list[Word]:
+    """The words before a verb in its clause, but for those that could stand for anything."""
+    start = max((found.end() for found in CLAUSE.finditer(wording.text, 0, verb.start)), default=0)
+    vague = listed("function") | listed("generic")
+    return [word for word in wording.words if start <= word.start < verb.start and word.text.lower() not in vague]
+
+
+def check_fields(case: Case) -> Iterator[Objection]:
+    """In a record of labelled fields, one field's value is not given under another's name."""
+    fields = _fields(case.background) if len(case.claim.values) == 1 and FIELD.match(case.evidence.text) else []
+    for value in case.claim.values:
+        texts = {said.text for said in supporters(case, value)}
+        own = [word for label, it in fields if it.text in texts for word in label]
+        named = [word for word in case.claim.words if word.text.lower() not in listed("function")]
+        rivals = [(label, it) for label, it in fields if it.text not in texts and comparable(value, it)]
+        theirs = [word for label, _ in rivals for word in label]
+        if not own or any(_tells(word, own, theirs) for word in named):
+            continue
+        for label, other in rivals:
+            if word := next((word for word in named if _tells(word, label, own)), None):
+                yield Objection(f"In the source, '{word.text}' goes with '{other.text}', not '{value.text}'.")
+
+
+def _fields(wording: Wording) -> list[tuple[list[Word], Value]]:
+    values = {value.start: value for value in wording.values}
+    return [
+        ([word for word in wording.words if label.start() <= word.start < label.end()], values[label.end()])
+        for label in FIELD.finditer(wording.text)
+        if label.end() in values
+    ]
+
+
+def _tells(word: Word, label: list[Word], other: list[Word]) -> bool:
+    """The word names this label, and not the other."""
+    return any(it.supports(word) for it in label) and not any(it.supports(word) for it in other)
+
+
+def _complement(wording: Wording, anchor: Word) -> tuple[str, list[Word]]:
+    """The preposition after a word, and the words of substance that it leads to."""
+    following = wording.words[wording.words.index(anchor) + 1 :][:8]
+    if not following or (link := following[0].text.lower()) not in LINKS or anchor.text.lower() in listed("function"):
+        return "", []
+    stop = CLAUSE.search(wording.text, anchor.end)
+    end = stop.start() if stop else len(wording.text)
+    group = takewhile(lambda word: word.start < end and LINKS.isdisjoint(words(word.text)), following[1:])
+    return link, [word for word in group if not word.light]
