@@ -64,3 +64,9 @@ def test_capitals_are_lowered_and_short_forms_kept(chart):
 def test_a_duration_does_not_date_the_story(chart):
     story = told(chart(admission="Presenting complaint: 3/7 fever and cough.", ward="Started ceftriaxone."))
     assert story.startswith("2 Mar: Presented with 3/7 fever and cough. 4 Mar:")
+
+
+def test_a_word_that_labels_a_form_can_also_open_a_sentence(chart):
+    story = told(chart(ward="Ongoing vomiting has caused acute kidney injury.\nAnaesthetic: spinal with propofol."))
+    assert "kidney injury" in story
+    assert "propofol" not in story

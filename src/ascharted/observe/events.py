@@ -62,7 +62,8 @@ def _event(passage: Passage) -> Event | None:
     if len(cells) > 2 or len(text.split()) > MOST_WORDS or FORM_FIELD.search(text[:300]):
         return None
     names = find_phrases(text)
-    if OF_THE_FORM.opens(text) or NO_EVENT.within(text) or (names and is_anothers(text, names[0].start, False)):
+    labelled = OF_THE_FORM.opens(text) and bool(re.search(r"[:|]", text[:30]))
+    if labelled or NO_EVENT.within(text) or (names and is_anothers(text, names[0].start, False)):
         return None
     if AUTHOR.fullmatch(text):
         return None
