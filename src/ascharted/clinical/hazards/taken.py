@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ascharted.clinical.cues import meanings
-from ascharted.clinical.drugs import classes_of, known_ingredients
+from ascharted.clinical.drugs import classes_of, find_drugs, known_ingredients
 from ascharted.clinical.facts import Order
 from ascharted.core.source import Span
 
 RATE = re.compile(r"(?i)(?<![\d.])(\d{1,3}(?:\.\d)?) ?(?:mcg|[uµμ]g|micrograms?) ?(?:/ ?|per |an )h")
+RECIPE = re.compile(r"\([^()+]{1,80}\+[^()]{1,200}\)")
 ENDED = ("stop", "hold", "cancel")
 # These reach the blood through skin or mucosa.
 ABSORBED = frozenset({"opioid", "nitrate", "estrogen", "clonidine", "selegiline", "miconazole"})
@@ -24,7 +25,8 @@ class Taken(NamedTuple):
     @classmethod
     def of(cls, order: Order) -> "Taken":
         ingredients = known_ingredients(order.drug)
-        terms = order.drug.classes.union(ingredients)
+        partners = _partners(order.text, ingredients)
+        terms = order.drug.classes.union(ingredients, partners, classes_of(partners))
         route = meanings("routes_of_harm", order.dosing.route or "")
         said = route or meanings("routes_of_harm", order.text)
         sited = "site" in route or said >= {"site", "drops"}  # "for ear pain" is no route
@@ -39,8 +41,8 @@ class Taken(NamedTuple):
     def label(self) -> str:
         """The name as charted, with any ingredient that it does not show."""
         name = self.order.drug.name
-        hidden = any(item not in name.lower() for item in self.ingredients)
-        return f"{name} ({'/'.join(self.ingredients)})" if hidden else name
+        held = (*self.ingredients, *_partners(self.order.text, self.ingredients))
+        return f"{name} ({'/'.join(held)})" if any(item not in name.lower() for item in held) else name
 
     @property
     def is_patch(self) -> bool:
@@ -71,6 +73,15 @@ class Taken(NamedTuple):
         """The daily dose is known to be at most this many milligrams."""
         daily = self.daily_milligrams() or self.milligrams()
         return limit is not None and daily is not None and daily <= limit
+
+
+def _partners(text: str, ingredients: tuple[str, ...]) -> tuple[str, ...]:
+    """The rest of a recipe that the order spells out: "(isoniazid 75 + rifampicin 150)"."""
+    for recipe in RECIPE.findall(text):
+        named = dict.fromkeys(item for hit in find_drugs(recipe) for item in hit.value.ingredients)
+        if named.keys() & ingredients:
+            return tuple(item for item in named if item not in ingredients)
+    return ()
 
 
 def listed(drugs: Iterable[Taken]) -> str:
