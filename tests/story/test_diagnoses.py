@@ -124,6 +124,7 @@ def test_final_diagnoses_that_differ_are_both_kept(chart, notes):
         ({"ward": "The alarm for VT was artefact. Pre-eclampsia bloods normal. Maternal aunt SLE."}, []),
         ({"ward": "Screening: Diabetes N, Asthma N"}, []),
         ({"admission": "HPI: 51 year old man s/p liver transplant, with a fall in urine output."}, ["Liver transplant"]),
+        ({"admission": "Fluids, stool MC&S + C. diff.", "ward": "C. diff and urine culture negative."}, []),
         ({"ward": "CAP Omez 20 mg given. TB 1.4."}, []),
         ({"ed": "Impression: gastroenteritis"}, []),
         ({"imaging": "Clinical details: ?abscess, lymphoma\nImpression: Incidental 9 mm lung nodule. No pneumothorax."}, ["Incidental 9 mm lung nodule"]),

@@ -43,6 +43,8 @@ CODE = re.compile(r"(?:\W|[A-Z]\d\d(?:\.\d+)?)*")
 NOT_A_NAME = re.compile(r"[:;]|\b(?:is|was|has|had|no|not|he|she|[a-z]{3,}(?:ed|ing))\b", re.IGNORECASE)
 ONLY_RAISED = Phrases("diagnoses", "only raised")
 DISMISSED = Phrases("diagnoses", "dismissed")
+SPECIMEN = Phrases("diagnoses", "specimen")
+ALL_NEGATIVE = re.compile(r" and (?:\w+ ){1,3}neg(?:ative)?\.?")  # "C. diff and stool culture negative"
 SEROLOGY = Phrases("diagnoses", "screening test")
 OPINION = Phrases("diagnoses", "opinion")
 TREATED = Phrases("diagnoses", "treated for long")
@@ -161,6 +163,13 @@ def _role(passage: Passage, phrase: Phrase, judged: bool, first: bool) -> Role |
     if label == "taught" or ("explained" in later and not label and not judged) or ONLY_RAISED.opens(after):
         return None
     if label != "principal" and DISMISSED.within(re.split(r"[,;:(]| and (?!is)| but | so ", after[:50])[0]):
+        return None
+    sent = (
+        SPECIMEN.within(text)
+        and "finding" not in meanings("story", text)
+        and "infect" not in text[phrase.start : phrase.end]
+    )
+    if label is None and ((sent and "infection" in phrase.concept) or ALL_NEGATIVE.fullmatch(after)):
         return None
     if phrase.term.system in ("infection", "liver") and label is None and SEROLOGY.within(text):
         return None

@@ -280,7 +280,12 @@ def _is_follow_up(passage: Passage, text: str, leaving: bool) -> bool:
 def _is_one_more(passage: Passage, text: str) -> bool:
     """Beside an appointment in the same paragraph, a time ahead or a request is enough."""
     other = bool(meanings("follow_up", text) & {"living", "return", "waiting", "needless"})
-    other = other or FORBIDS.within(text) or any("vaccine" not in it.value.classes for it in find_drugs(text))
+    booked = REQUESTED.within(text) and bool(_when(passage, text))
+    other = (
+        other
+        or FORBIDS.within(text)
+        or (not booked and any("vaccine" not in it.value.classes for it in find_drugs(text)))
+    )
     when = 0 if PAST.within(text) else _when(passage, text)
     due = when >= WEEK or (when and (_subject(text) or WOUND.within(text))) or REQUESTED.within(text)
     return not other and bool(due) and not _is_denied(text)

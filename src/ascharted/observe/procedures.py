@@ -68,7 +68,8 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
     mentions = [
         mention
         for passage in bounded(passages)
-        if passage.context.section not in UNREAD and not passage.context.section.endswith("medications")
+        if (passage.context.section not in UNREAD or _goes_on_to_tell(passage))
+        and not passage.context.section.endswith("medications")
         for mention in _mentions(passage)
         if not is_anothers(passage.text, passage.text.find(mention.fact.text), maternity)
     ]
@@ -77,6 +78,13 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
         others.get(reading, {})[fact.concept] = fact.context.moment
     cut = run_ons(passages)
     return [in_whole(_settled(mention, others), cut) for mention in mentions]
+
+
+def _goes_on_to_tell(passage: Passage) -> bool:
+    """In a note of one paragraph, only the first sentence after "Indication:" is the indication."""
+    return (
+        passage.context.section == "indication" and passage.context.kind == "procedure" and not follows_heading(passage)
+    )
 
 
 def _settled(mention: Mention, latest: dict[Reading, dict[str, datetime.datetime]]) -> Procedure:
