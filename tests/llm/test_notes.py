@@ -61,7 +61,7 @@ def verdicts(score):
 def test_a_truthful_models_wording_replaces_the_rules_and_what_it_dropped_stays(models, provider):
     own = [
         line("Plan", "Prescribe doxycycline 100 mg BID for 5 days.", 6),
-        line("History of present illness", "Five-day history of cough.", 2),
+        line("History of Present Illness", "Five-day history of cough.", 2),
         line("Follow-up", "Return in 1 week.", 8),
     ]
     models.script["submit_note"] = {"statements": own}

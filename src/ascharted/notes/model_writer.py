@@ -54,12 +54,12 @@ def write_with(model: Model, case: Case) -> VisitNote:
     def line(proposed: ProposedLine) -> Line:
         text, turns = " ".join(proposed.text.split()), tuple(sorted(set(proposed.turns)))
         evidence = _evidence(case, text, turns)
-        return Line(text=text, evidence=evidence, section=proposed.section, turns=turns, author=model.name)
+        return Line(text=text, evidence=evidence, section=proposed.section.capitalize(), turns=turns, author=model.name)
 
     def objections(proposed: ProposedLine) -> Sequence[str]:
-        if proposed.section not in SECTIONS or proposed.section == TO_CHECK:
-            return ["There is no such section."]
         made = line(proposed)
+        if made.section not in SECTIONS or made.section == TO_CHECK:
+            return ["There is no such section."]
         return wording.objections(made, ledger, also=made.section) or _misplaced(made, by_rules.statements)
 
     try:
