@@ -36,7 +36,7 @@ class Phrases:
         return self._lexicon.find(text)
 
     def within(self, text: str) -> bool:
-        return bool(self.find(text))
+        return bool(self._lexicon.find(text))
 
     def opens(self, text: str) -> bool:
         """The text starts with one of the phrases, after any spaces."""

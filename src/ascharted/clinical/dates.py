@@ -106,14 +106,19 @@ class Calendar(Struct, frozen=True):
     near: datetime.date | None = None  # the middle of the stay, for dates that have no year
 
     def read(self, written: Written) -> datetime.date | None:
-        readings = {written.read(order, self.near) for order in ([self.order] if self.order else ORDERS)} - {None}
-        date = readings.pop() if len(readings) == 1 else None
-        far = date and self.near and written.year is None and written.swappable and abs(date - self.near).days > 60
-        return None if far else date
+        return _read(written, self.order, self.near)
 
     def find(self, text: str) -> list[Hit[datetime.date]]:
         """The dates that can be read. A bare "5/10" counts only within two months of the stay."""
         return [Hit(hit.start, hit.end, date) for hit in find_dates(text) if (date := self.read(hit.value))]
+
+
+@lru_cache(maxsize=4096)
+def _read(written: Written, order: DateOrder | None, near: datetime.date | None) -> datetime.date | None:
+    readings = {written.read(either, near) for either in ([order] if order else ORDERS)} - {None}
+    date = readings.pop() if len(readings) == 1 else None
+    far = date and near and written.year is None and written.swappable and abs(date - near).days > 60
+    return None if far else date
 
 
 def proven_order(dates: Iterable[Written]) -> DateOrder | None:

@@ -44,6 +44,8 @@ def find_drugs(text: str) -> list[Hit[Drug]]:
     """Every product named, with the salts and suffixes that belong to its name. Spelling must be exact."""
     found: list[Hit[Drug]] = []
     hits = _vocabulary().names.find(text)
+    if not hits:
+        return found
     joinable = False
     for hit, following in zip(hits, [*hits[1:], None], strict=False):
         if found and hit.start < found[-1].end:

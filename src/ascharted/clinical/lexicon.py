@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[&+?#%]")
 AROUND_TOKENS = re.compile(f"({TOKEN.pattern})")
+AROUND_ASCII_TOKENS = re.compile(AROUND_TOKENS.pattern.replace(r"[^\W\d_]", "[A-Za-z]"), re.ASCII)  # quicker
 # What may stand between two words of one phrase: "co-amoxiclav", "C/S", "D.O.B", "Crohn's".
 JOINER = re.compile(r"\s*(?:[-‐‑–/'’_]\s*)?|\. ?")
-CACHED_TEXTS = 2**14
+CACHED_TEXTS = 2**13
 
 Node = dict[str, Any]
 """A place in the tree of phrases: the node for each word that may come next, and the meaning of the words so far."""
@@ -49,6 +50,15 @@ def blanked(text: str, *groups: Iterable[Located]) -> str:
     return "".join(pieces) + text[done:]
 
 
+def alternatives(phrases: Iterable[str]) -> str:
+    """A pattern for any of these, the longest first, to be matched in any case. It branches on the first letter."""
+    ordered = sorted(phrases, key=lambda phrase: (phrase[0].lower(), -len(phrase)))
+    groups = groupby(ordered, lambda phrase: phrase[0].lower())
+    branches = (f"{re.escape(first)}(?:{'|'.join(re.escape(it[1:]) for it in group)})" for first, group in groups)
+    return f"(?:{'|'.join(branches)})"
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words and numbers, as phrases are compared."""
     return tuple(_words(text.lower()))
@@ -59,16 +69,17 @@ def _words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=CACHED_TEXTS)
-def _split(text: str) -> tuple[list[str], list[int]]:
-    """Lower-case words, and the offsets at which each starts and ends. Cached, since many lexicons read a sentence."""
-    parts = AROUND_TOKENS.split(text)
-    return list(map(str.lower, parts[1::2])), list(accumulate(map(len, parts)))
+def _split(text: str) -> tuple[list[str], list[int], frozenset[str]]:
+    """Lower-case words, where each starts and ends, and their set. Cached, since many lexicons read a sentence."""
+    parts = (AROUND_ASCII_TOKENS if text.isascii() else AROUND_TOKENS).split(text)
+    found = list(map(str.lower, parts[1::2]))
+    return found, list(accumulate(map(len, parts))), frozenset(found)
 
 
 @lru_cache(maxsize=CACHED_TEXTS)
 def tokens(text: str) -> tuple[Hit[str], ...]:
     """`words`, with their offsets."""
-    found, edges = _split(text)
+    found, edges, _ = _split(text)
     return tuple(map(Hit, edges[::2], edges[1::2], found))
 
 
@@ -89,7 +100,7 @@ class Lexicon(Generic[T]):
                     node.setdefault(CASED, {})[tuple(_words(phrase))] = value
                 else:
                     node[MEANING] = value
-        self._first_words = self._root.keys()
+        self._first_words = frozenset(self._root)
 
     def get(self, phrase: str) -> T | None:
         """The meaning of a whole phrase."""
@@ -103,9 +114,9 @@ class Lexicon(Generic[T]):
 
     def find(self, text: str) -> list[Hit[T]]:
         """Whole-word matches from left to right, the longest at each place, none overlapping."""
-        parts, edges = _split(text)
+        parts, edges, distinct = _split(text)
         found: list[Hit[T]] = []
-        if self._first_words.isdisjoint(parts):
+        if self._first_words.isdisjoint(distinct):
             return found
         root, done = self._root, 0
         for first, word in enumerate(parts):

@@ -6,6 +6,7 @@ from functools import cache
 from ascharted.clinical.tables import table
 from ascharted.core.source import Range
 
+LONGEST = 4000  # characters. Rules weigh each part of a sentence against the others, so this keeps their time linear.
 STOP = re.compile(r"[.!?][)\"”]?\s+(?=\S)")
 LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
 LETTER_ENDS_PHRASE = re.compile(r"(?:\d ?°?|vit(?:amin)?\.? |hep(?:atitis)? |group |type |class |[/&+°'’-])$", re.I)
@@ -56,6 +57,16 @@ def sentences(text: str) -> list[Range]:
     for end, resume in [*sorted(cuts), (len(text), 0)]:
         if piece := text[start:end].strip():
             first = text.index(piece[0], start)
-            found.append((first, first + len(piece)))
+            found += in_parts(text, first, first + len(piece))
         start = max(start, resume)
     return found
+
+
+def in_parts(text: str, start: int = 0, end: int | None = None, longest: int = LONGEST) -> list[Range]:
+    """A stretch of text, cut if need be at commas, or else at spaces, into parts no longer than `longest`."""
+    end = len(text) if end is None else end
+    if end - start <= longest:
+        return [(start, end)]
+    most = f".{{1,{longest}}}"
+    pieces = re.compile(f"(?s)(?! )(?:{most}(?:$|(?<=[,;] ))|{most}(?<= )|{most})").finditer(text, start, end)
+    return [(piece.start(), piece.start() + len(piece[0].rstrip(" "))) for piece in pieces]

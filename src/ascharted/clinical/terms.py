@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ascharted.clinical.lexicon import Hit, Lexicon, tokens
+from ascharted.clinical.lexicon import Hit, Lexicon, tokens, words
 from ascharted.clinical.tables import table
 
 Kind = Literal["condition", "symptom", "procedure", "investigation", "therapy", "service"]
@@ -76,8 +76,8 @@ class Term(Struct, frozen=True):
 @lru_cache(maxsize=4096)
 def _find(text: str) -> tuple[Hit[Term], ...]:
     found = _lexicons()[0].find(text)
-    shaped = [Hit(start, end, value) for start, end, word in tokens(text) if (value := _by_ending(word))]
-    if shaped:
+    if any(word.endswith(ALL_ENDINGS) for word in words(text)):
+        shaped = [Hit(start, end, value) for start, end, word in tokens(text) if (value := _by_ending(word))]
         covered = {at for hit in found for at in range(hit.start, hit.end)}
         found = sorted(found + [hit for hit in shaped if hit.start not in covered], key=lambda hit: hit.start)
     return tuple(found)

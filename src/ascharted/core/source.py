@@ -92,8 +92,10 @@ class Span(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.part(min(offsets), max(offsets))
 
     def strip(self, characters: str = " ") -> "Span":
+        if (kept := self.quote.strip(characters)) == self.quote:
+            return self
         start = len(self.quote) - len(self.quote.lstrip(characters))
-        return self.part(start, start + len(self.quote.strip(characters)))
+        return self.part(start, start + len(kept))
 
     def overlaps(self, other: "Span") -> bool:
         if (self.source, self.page) != (other.source, other.page):

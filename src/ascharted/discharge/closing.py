@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from ascharted import gate
+from ascharted.clinical.sentences import LONGEST
 from ascharted.core.source import Ledger, Span
 from ascharted.core.statement import SEVERITIES, Flag, Statement, flag
 from ascharted.discharge.case import Case
@@ -49,9 +50,9 @@ def run_gate(case: Case) -> str:
     stopped: list[tuple[str, Statement]] = []
 
     def passing(part: str, statements: Sequence[S]) -> tuple[S, ...]:
-        kept = tuple(statement for statement in statements if gate.check(statement, ledger).passed)
-        stopped.extend((part, statement) for statement in statements if statement not in kept)
-        return kept
+        verdicts = [(statement, gate.check(statement, ledger).passed) for statement in statements]
+        stopped.extend((part, statement) for statement, passed in verdicts if not passed)
+        return tuple(statement for statement, passed in verdicts if passed)
 
     fields = {name: passing(name, field.values) for name, field in draft.fields.items()}
     lists = {name: passing(name, getattr(draft, name)) for name in LISTS}
@@ -110,6 +111,9 @@ def escalate(case: Case, unfinished: Sequence[Flag]) -> str:
             for place, problem in problems
             if problem
         ]
+    if endless := {it.span.place: it.span.part(0, 80) for it in reversed(case.passages) if len(it.text) > LONGEST // 2}:
+        text = f"A sentence in {', '.join(reversed(endless))} is too long to be read safely. Read it on the page."
+        flags.append(flag("unreadable", "warning", text, *endless.values()))
     if missing := [
         LABELS[name] for name, field in case.draft.fields.items() if field.state == "missing" and name != "age"
     ]:

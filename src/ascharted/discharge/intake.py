@@ -12,7 +12,7 @@ from ascharted.core.source import Source
 from ascharted.discharge.patients import PageKey, Patient, sort_pages
 from ascharted.reading import read_file
 
-WORD = re.compile(r"\b[^\W\d_]*[aeiouAEIOU][^\W\d_]*\b")
+WORD = re.compile(r"\b[^\W\d_aeiouAEIOU]*+[aeiouAEIOU][^\W\d_]*+\b")
 
 
 @dataclass

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 
 from msgspec import Struct
@@ -57,10 +58,12 @@ class Person:
 
     def is_also(self, other: "Person", ocr: bool) -> bool | None:
         """Whether the two are one, or None where nothing can be compared."""
+        born = bool(self.births & other.births) if self.births and other.births else None
+        if born is False and not ocr and self.numbers and other.numbers and self.numbers.isdisjoint(other.numbers):
+            return False  # whatever their names, which are slow to compare
         pairs = [(a, b) for a in self.names for b in other.names]
         shared = max((shared_words(*pair) for pair in pairs), default=None)
         one_name = any(same_name(*pair) for pair in pairs)
-        born = bool(self.births & other.births) if self.births and other.births else None
         misread = ocr and any(_distance(a, b) <= 2 for a in self.numbers for b in other.numbers)
         if self.numbers & other.numbers or misread:
             if born is False:  # a slip in the date, or a family under one number
@@ -74,13 +77,14 @@ class Person:
             return not (two_numbers and born is False)
         if born is False or (two_records and not born):
             return False
-        return shared > 1 and not (two_numbers and not born) or bool(shared and (born or (ocr and not two_numbers)))
+        return (shared > 1 and not (two_numbers and not born)) or bool(shared and (born or (ocr and not two_numbers)))
 
     @property
     def labelled(self) -> bool:
         return any(mark.what == "name" and mark.weight >= 3 for mark in self.marks)
 
 
+@lru_cache(maxsize=1024)
 def name_words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W\d_]+", re.sub(f"^{TITLE}", "", name).casefold()))
 
@@ -132,8 +136,9 @@ def sort_pages(sources: Sequence[Source], moved: Mapping[PageKey, PageKey | None
         if moved and (key := (piece.source, piece.page.number)) in moved:
             beside = moved[key]
             piece.owner, piece.reason = owners.get(beside) if beside else Person(), "Moved here by a clinician."
-    people.sort(key=lambda person: -sum(piece.owner is person for piece in pieces))
-    return [_patient(person, sources, pieces) for person in people if any(piece.owner is person for piece in pieces)]
+    owned = Counter(id(piece.owner) for piece in pieces)
+    people.sort(key=lambda person: -owned[id(person)])
+    return [_patient(person, sources, pieces) for person in people if owned[id(person)]]
 
 
 def _pieces(source: str, page: Page) -> list[Piece]:
@@ -208,11 +213,11 @@ def _identify(pieces: Sequence[Piece]) -> list[Person]:
 
 def _without_phantoms(people: list[Person], pieces: Sequence[Piece]) -> list[Person]:
     """A department's name can pass for a person's. It is none if each of its pages also names a real patient."""
-    for person in sorted(people, key=lambda person: len(person.marks)):
+    for person in sorted((person for person in people if not person.labelled), key=lambda person: len(person.marks)):
         own = [piece for piece in pieces if piece.owner is person]
         hosts = [other for other in people if other is not person and not (person.records and other.records)]
         hosts = [other for other in hosts if all(_names(other, piece.page.text) for piece in own)]
-        if len(hosts) == 1 and not person.labelled and not (person.births and hosts[0].births - person.births):
+        if len(hosts) == 1 and not (person.births and hosts[0].births - person.births):
             people.remove(person)
             for piece in own:
                 piece.person.marks = [mark for mark in piece.person.marks if mark.what != "name"]
@@ -220,9 +225,13 @@ def _without_phantoms(people: list[Person], pieces: Sequence[Piece]) -> list[Per
     return people
 
 
+@lru_cache(maxsize=16)
+def _words_and_numbers(text: str) -> tuple[set[str], set[str]]:
+    return set(re.findall(r"[^\W\d_]{3,}", text.casefold())), set(map(digits, re.findall(r"\d[\d/-]{3,}", text)))
+
+
 def _names(person: Person, text: str) -> bool:
-    found = set(re.findall(r"[^\W\d_]{3,}", text.casefold()))
-    numbers = set(map(digits, re.findall(r"\d[\d/-]{3,}", text)))
+    found, numbers = _words_and_numbers(text)
     return bool(numbers & person.numbers) or any(
         len(name & found) >= min(2, len(name)) for name in person.names if name
     )
@@ -274,8 +283,9 @@ def _patient(person: Person, sources: Sequence[Source], pieces: Sequence[Piece])
 
 def _flags(person: Person, pieces: Sequence[Piece]) -> list[Flag]:
     def places(chosen: list[Piece]) -> str:
-        spans = list(dict.fromkeys(Span(piece.source, "", piece.page.number).place for piece in chosen))
-        return ", ".join(spans[:6]) + (f" and {len(spans) - 6} more" if len(spans) > 6 else "")
+        pages = list(dict.fromkeys((piece.source, piece.page.number) for piece in chosen))
+        shown = ", ".join(Span(source, "", number).place for source, number in pages[:6])
+        return shown + (f" and {len(pages) - 6} more" if len(pages) > 6 else "")
 
     found = []
     files = {piece.source for piece in pieces if piece.owner is person}

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ascharted.clinical.cues import meanings
 from ascharted.clinical.dates import ORDERS, find_dates
@@ -48,8 +49,10 @@ def pending(facts: Sequence[AnyFact]) -> tuple[list[Statement], list[SetAside], 
     aside: dict[tuple[str, str], SetAside] = {}
     still: list[AwaitedTest] = []
     first_said = {fact.text: fact for fact in sorted(awaited, key=lambda fact: fact.context.moment, reverse=True)}
+    answering: dict[tuple[str, str], list[Result]] = {}  # a note may copy the same words forward for weeks
     for fact in awaited:
-        own = [result for result in results if _could_answer(result, fact)]
+        if (own := answering.get((fact.test, fact.text))) is None:
+            own = answering[fact.test, fact.text] = [result for result in results if _could_answer(result, fact)]
         if answer := next((result for result in own if _answers(result, fact, own, first_said[fact.text])), None):
             reason, more = f"It came back: {answer.text}", answer.evidence
         elif _out_of_date(fact, end):
@@ -70,6 +73,7 @@ def _covers(general: str, name: str) -> bool:
     return general != name and (name.endswith(NAMES_ANY.get(general, ())) or bool(test and general in test.panels))
 
 
+@lru_cache(maxsize=2**14)
 def _same_test(awaited: str, reported: str) -> bool:
     if awaited == reported or _covers(awaited, reported) or _covers(reported, awaited):
         return True
@@ -81,8 +85,10 @@ def _same_test(awaited: str, reported: str) -> bool:
 def _could_answer(result: Result, awaited: AwaitedTest) -> bool:
     if result.test == "swab" and "swab" in awaited.text.lower():
         return True
+    if not _same_test(awaited.test, result.test):
+        return False
     sites = _site(result), _site(awaited)
-    return _same_test(awaited.test, result.test) and (not all(sites) or bool(sites[0] & sites[1]))
+    return not all(sites) or bool(sites[0] & sites[1])
 
 
 def _site(fact: AwaitedTest | Result) -> frozenset[str]:
@@ -196,14 +202,11 @@ def _out_of_date(fact: AwaitedTest, end: datetime.date | None) -> bool:
 def _merged(still: Sequence[AwaitedTest], named: Sequence[AwaitedTest | Result]) -> list[list[AwaitedTest]]:
     """The mentions of each test. A vague mention gives way to those that say which test."""
     tests: dict[str, list[AwaitedTest]] = {}
-    sites = {fact.test: {_site(it) for it in still if it.test == fact.test and _site(it)} for fact in still}
+    open_tests, all_tests = {fact.test for fact in still}, {fact.test for fact in named}
+    sites = {test: {_site(it) for it in still if it.test == test and _site(it)} for test in open_tests}
     for fact in still:
-        exact = [
-            other
-            for other in (still if fact.assertion == "present" or _is_repeat(fact) else named)
-            if _covers(fact.test, other.test)
-        ]
-        if not exact:
+        others = open_tests if fact.assertion == "present" or _is_repeat(fact) else all_tests
+        if not any(_covers(fact.test, other) for other in others):
             key = next((name for name in tests if not known_test(name) and _same_test(name, fact.test)), fact.test)
             key = f"{key} {min(_site(fact))}" if _site(fact) and len(sites[fact.test]) > 1 else key
             tests.setdefault(key, []).append(fact)

@@ -10,7 +10,7 @@ from ascharted.core.statement import Statement, flag
 from ascharted.discharge.case import Case
 from ascharted.discharge.orders import TAKING, differs, same_product, wording
 
-ILLEGIBLE = re.compile(r"(?i)\[(?:illegible|unclear|unreadable)|\?\?|_{2,} ?(?:mg|mcg|units)")
+ILLEGIBLE = re.compile(r"(?i)\[(?:illegible|unclear|unreadable)|\?\?|__ ?(?:mg|mcg|units)")
 MOST_SHOWN = 4
 
 

@@ -14,7 +14,7 @@ from ascharted.clinical.dosing import find_amounts, find_frequencies
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.facts import Allergy, AnyFact, AwaitedTest, Order, Result
 from ascharted.clinical.labs import find_tests, readings
-from ascharted.clinical.sentences import sentences
+from ascharted.clinical.sentences import in_parts, sentences
 from ascharted.core.source import Source, Span
 from ascharted.core.statement import Statement
 from ascharted.discharge.draft import SetAside
@@ -49,7 +49,7 @@ def sightings(sources: Sequence[Source]) -> Iterator[Sighting]:
             seen.add(page.text)
             for line in re.finditer(r"[^\n]+", page.live_text):
                 span = Span(source.id, line[0], page.number, line.start(), page.entry_at(line.start()))
-                for start, end in sentences(line[0]) if "|" not in line[0] else [(0, len(line[0]))]:
+                for start, end in in_parts(line[0]) if "|" in line[0] else sentences(line[0]):
                     yield from _in_sentence(span.part(start, end))
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import NamedTuple, cast
 
 from ascharted.clinical import hazards
@@ -131,7 +132,7 @@ def list_follow_up(case: Case) -> str:
 
 def _if_any(kinds: tuple[type, ...], reasoning: str) -> Callable[[Case], str | None]:
     def reason(case: Case) -> str | None:
-        count = sum(isinstance(fact, kinds) for fact in case.facts)
+        count = sum(map(isinstance, case.facts, repeat(kinds)))
         return reasoning.format(count) if count else None
 
     return reason
@@ -187,7 +188,7 @@ TOOLS = (
     Tool(
         "check_interactions",
         "the check for interactions, allergies and doses",
-        lambda case: f"{len(case.taken_home)} drugs go home, and none is checked yet." if case.taken_home else None,
+        lambda case: f"{len(case.taken_home)} drugs go home, and none is checked yet." if case.all(Order) else None,
         check_interactions,
         lambda case: {"drugs": [order.drug.name for order in case.taken_home]},
         essential=True,

@@ -132,6 +132,7 @@ def _narrow_denials(text: str) -> Iterator[Cue]:
             yield Cue(start, denial.end(), "denied", denial.end(), end)
 
 
+@lru_cache(maxsize=2**14)
 def _is_light(word: str) -> bool:
     return (
         word in listed("function")

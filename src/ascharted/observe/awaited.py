@@ -119,9 +119,12 @@ def _unknown(passage: Passage, opens_line: bool) -> Iterator[AwaitedTest]:
         return
     sent = (cue for cue in status if "|" in text and text[cue.start : cue.end].lower().startswith("sen"))
     pending = next((cue for cue in status if cue.value == "pending"), next(sent, None))
+    if not pending and passage.context.section != "pending":
+        return
     name = re.split(r"[|:(,]| [-–—] ", text[: pending.start] if pending else text)[0].strip(" .")
     known = cues("result_words").find(name)
-    subject = [word for word in words(name) if not any(word in words(name[hit.start : hit.end]) for hit in known)]
+    general = {word for hit in known for word in words(name[hit.start : hit.end])}
+    subject = [word for word in words(name) if word not in general]
     if (
         not subject
         or len(words(name)) > 8

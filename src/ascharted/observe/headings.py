@@ -69,7 +69,8 @@ def section_named(label: str, spare_words: int = 0) -> Heading | None:
 
 
 def _composed(label: str, spare_words: int) -> Heading | None:
-    hits = cues("sections").find(label)
+    if not (hits := cues("sections").find(label)):
+        return None
     unexplained = [word for word in tokens(label) if not any(hit.start <= word.start < hit.end for hit in hits)]
     if len(unexplained) > spare_words:
         return None
@@ -164,7 +165,7 @@ def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:
         runs_across = any(a and b for a, b in pairwise(dates))
         rest_named = all(date or not re.match(r"[<>]?\d", cell) for cell, date in zip(cells, dates, strict=True))
         return rest_named and (runs_across or not cells[0] or column_named(cells[0]) == "test")
-    if any(re.match(r"[<>]?\d", cell) for cell in filled):
+    if any(re.match(r"(?i)[<>]?\d|(?:no|nil|none) known|nkd?a\b", cell) for cell in filled):
         return False
     named = sum(column_named(cell) is not None for cell in filled)
     if len(filled) == 2 and section_named(filled[0]) and not emphasised:

@@ -157,11 +157,9 @@ def _banner(line: Span, labelled: Sequence[Mark], following: Span) -> Iterator[M
     bare = None if keys or OTHER_NUMBER.within(text) else BARE_NUMBER.search(text)
     keyed = bool(keys or bare or AGE.search(text))
     name = next((mark.span for mark in labelled if mark.what == "name"), None)
-    if name is None:
+    if name is None and (keyed or any(mark.what != "other_id" for mark in _keys([*_labelled(following)]))):
         printed, plain = unlabelled_names(line)
-        above_key = len(text) < (120 if printed else 50) and any(
-            m.what != "other_id" for m in _keys([*_labelled(following)])
-        )
+        above_key = len(text) < (120 if printed else 50)
         if (keyed or above_key) and (name := next(iter(printed + plain), None)):
             yield Mark("name", name.quote, name, 2 if keyed or printed else 1.5)
     if name and (FEMALE.opens(name.quote) or MALE.opens(name.quote)):

@@ -29,6 +29,8 @@ def is_maternity(passages: Sequence[Passage]) -> bool:
 
 def is_anothers(text: str, start: int, maternity: bool) -> bool:
     """The name at this offset belongs to someone named before it: "her son, who has autism", "the donor had"."""
+    if not start:
+        return False
     relatives = [hit for hit in cues("assertion").find(text) if hit.value == "relative"]
     strangers = located(STRANGER.find(text), BABY.find(text) if maternity else ())
     before = [it for it in located(relatives, strangers) if 0 < start - it.end < REACH]

@@ -36,6 +36,8 @@ class Passage(Struct, frozen=True):
 
 def cells(row: Span) -> list[Span]:
     """The cells of a table row, empty ones included. Other text is one cell."""
+    if "|" not in row.quote:
+        return [row.strip()]
     found, at = [], 0
     for cell in row.quote.split(CELL.strip()):
         found.append(row.part(at, at + len(cell)).strip())

@@ -1,6 +1,5 @@
 """Passages as pieces: of a section under its heading, of a sentence that never ends, or of one on two pages."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.facts import Fact
+from ascharted.clinical.sentences import in_parts
 from ascharted.clinical.tables import table
 from ascharted.core.source import Span
 from ascharted.observe.passage import Passage
@@ -17,7 +17,6 @@ from ascharted.observe.passage import Passage
 F = TypeVar("F", bound=Fact)
 
 LONGEST = 1000  # characters
-PIECE = re.compile(rf".{{1,{LONGEST}}}(?:$|(?<=[,;] ))|.{{1,{LONGEST}}}(?<= )|.{{1,{LONGEST}}}", re.DOTALL)
 
 
 def bounded(passages: Sequence[Passage]) -> list[Passage]:
@@ -27,7 +26,7 @@ def bounded(passages: Sequence[Passage]) -> list[Passage]:
         if len(passage.text) <= LONGEST:
             found.append(passage)
         else:
-            spans = (passage.span.part(*piece.span()).strip() for piece in PIECE.finditer(passage.text))
+            spans = (passage.span.part(*piece) for piece in in_parts(passage.text, longest=LONGEST))
             found += [replace(passage, span=span) for span in spans]
     return found
 

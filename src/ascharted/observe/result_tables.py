@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -48,8 +49,8 @@ def in_row(row: Passage, header: Sequence[Span], lead_in: str) -> list[Result]:
 
 def under_title(row: Passage, title: Passage) -> Iterator[Result]:
     """A row of just a date and a value, under a line that names one test."""
-    named, dates = _named(title.cells[0].quote), row.calendar.find(row.text[:40])
-    if not named or not dates or dates[0].start or find_tests(row.text):
+    dates = row.calendar.find(row.text[:40])
+    if not dates or dates[0].start or not (named := _named(title.cells[0].quote)) or find_tests(row.text):
         return
     when = dated_by(row.span, row, row.context) or row.context
     after = clock.end if (clock := time_at(row.text, dates[0].end)) and when.time else dates[0].end
@@ -65,6 +66,7 @@ def dated_by(cell: Span | None, row: Passage, context: Context) -> Context | Non
     return replace(context, day=dates[0].value, time=time.value if time else None)
 
 
+@lru_cache(maxsize=1024)
 def _named(cell: str) -> tuple[str, Test] | None:
     """The measured test that a cell names, if that is about all that it says."""
     if len(cell) > 70:

@@ -124,7 +124,7 @@ def _in_telling_order(results: Sequence[Result]) -> Iterator[Result]:
     for result in results:
         context, final = result.context, last[result.test, result.context.note]
         told = context.kind == "discharge" and not context.day and "|" not in result.evidence[0].quote
-        newest = "now" in meanings("values", result.evidence[0].quote) or final.evidence == result.evidence
+        newest = told and ("now" in meanings("values", result.evidence[0].quote) or final.evidence == result.evidence)
         yield replace(result, context=undated(context)) if told and final.context.day and not newest else result
 
 

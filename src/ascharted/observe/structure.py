@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ascharted.clinical.dates import Calendar, DateOrder
 from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Context, NoteKind, Section
-from ascharted.clinical.sentences import sentences
+from ascharted.clinical.sentences import LONGEST, in_parts, sentences
 from ascharted.core.source import Source, Span
 from ascharted.observe import entries
 from ascharted.observe.calendars import calendars
@@ -20,6 +20,7 @@ from ascharted.observe.labels import Part, labelled_parts
 from ascharted.observe.lines import DOSE, Line, lines_of
 from ascharted.observe.passage import Passage, cells
 
+OPEN_THE_STAY = ("admission", "emergency", "other")
 DRUG_LISTS = ("medications", "home_medications", "ward_medications", "discharge_medications")
 RESULTS = ("results", "microbiology", "imaging")
 NARRATIVE = ("assessment", "plan", "course")
@@ -99,7 +100,8 @@ class _Reader:
         if line.emphasised:
             self.in_record = span.entry is not None and section_named(span.quote) is not None
         if line.struck:
-            self.emit(span, columns=self.columns)
+            for start, end in in_parts(span.quote):
+                self.emit(span.part(start, end), columns=self.columns)
         elif self.in_record and self.section == "course" and not line.emphasised:
             # A record says where its section ends, so an old "Plan:" in the story opens no list of orders.
             for start, end in sentences(span.quote):
@@ -118,7 +120,7 @@ class _Reader:
             if line.running:
                 self.emit(span, section="identity")
                 self.read_fields()
-            elif "|" not in span.quote or not self.read_row():
+            elif "|" not in span.quote or len(span.quote) > LONGEST or not self.read_row():
                 self.read_text(self.after_date(span))
 
     def start_note(self, kind: NoteKind, when: When | None = None) -> None:
@@ -172,6 +174,8 @@ class _Reader:
         in_passing = self.section in NESTING and not (marked or line.after_gap or text[0].isupper())
         a_problem = text.startswith("#") and self.section in ("assessment", "plan")
         if named and not a_problem and not (in_passing and named in ("procedures", "condition", "other")):
+            if self.calendar.find(text):  # it may say when the patient left
+                self.emit(line.span, section="identity")
             self.enter(self.resolve(named), line.span.strip(" :|"))
             return True
         if not marked or len(label.split()) > 8 or line.running or self.calendar.find(text):
@@ -204,6 +208,9 @@ class _Reader:
         if self.kind in ("imaging", "laboratory") and (when := entries.study_heading(line, self.calendar)):
             self.start_note(self.kind, when)
             return span
+        if self.kind != "discharge" and self.section != "follow_up" and (when := entries.byline(line, self.calendar)):
+            self.start_note("progress" if self.begun and self.kind in OPEN_THE_STAY else self.kind, when)
+            return span
         entry = entries.entry(span, self.calendar, note.when.day if note.when else None)
         if entry is None:
             return span
@@ -222,7 +229,7 @@ class _Reader:
             self.line_when = entry.when
             return entry.rest if self.section == "course" else span
         by_doctor = self.kind == "nursing" and re.search(r"\bDr\b", entry.rest.quote[:40].split(". ")[0])
-        later = by_doctor or (self.begun and self.kind in ("admission", "emergency", "other"))
+        later = by_doctor or (self.begun and self.kind in OPEN_THE_STAY)
         stays = (self.section, self.heading) if entry.of_specimen or not (self.begun or self.filled) else None
         self.start_note(entry.kind or ("progress" if later else self.kind if self.begun else note.kind), entry.when)
         if stays:
@@ -242,6 +249,7 @@ class _Reader:
             return True
         an_order = "drug" in (column_named(cell.quote) for cell in columns) and not section_named(texts[0])
         an_order = an_order and bool(DOSE.search(span.quote) or find_drugs(span.quote))
+        an_order = an_order or bool(DOSE.search(texts[0]) and find_drugs(texts[0]) and ":" not in texts[0])
         if len(columns) <= 2 and not an_order and any(part.section for part in labelled_parts(span)):
             self.columns = self.columns if len(self.columns) == 2 else ()
             return False
@@ -335,7 +343,7 @@ class _Reader:
                 self.begun, self.page_begun = True, span.page
         day, time = self.line_when[:2] if self.line_when else (None, None)
         context = Context(section=section or self.section, day=day, time=time, ocr=line.ocr)
-        item = line.bullet or (len(line.span.quote.split()) <= 14 and span.quote == line.span.quote)
+        item = line.bullet or (span.quote == line.span.quote and len(span.quote.split()) <= 14)
         heading = None if section == "identity" else self.heading
         opens = span.start == line.span.start
         passage = Passage(span, context, self.calendar, self.line_number, heading, columns, item, line.struck, opens)

@@ -4,6 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from ascharted.clinical.lexicon import alternatives
 from ascharted.clinical.tables import table
 
 WORDS = {
@@ -15,9 +16,7 @@ WORDS = {
     "twenty-eight": 28, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy-five": 75, "eighty": 80,
 }  # fmt: skip
 FIGURE = r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)|\d{1,3} 000|\d{1,7}(?:[.,]\d{1,4})?|\.\d{1,4})"
-NUMBER = (
-    rf"(?:(?:{'|'.join(sorted(WORDS, key=len, reverse=True))})(?![^\W\d]|[\d.]| ?(?:mg|mcg|g)\b(?<=/[24]...))|{FIGURE})"
-)
+NUMBER = rf"(?:{alternatives(WORDS)}(?![^\W\d]|[\d.]| ?(?:mg|mcg|g)\b(?<=/[24]...))|{FIGURE})"
 
 
 class Unit(NamedTuple):
@@ -54,7 +53,7 @@ def _units() -> dict[str, Unit]:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
-    names = "|".join(map(re.escape, sorted(_units(), key=len, reverse=True)))
+    names = alternatives(_units())
     part = rf"({NUMBER})(?: ?\([\w ]{{1,8}}\))?(?:[ -]?(?:of )?(?:a )?({names})(?![^\W\d]))?"
     basis = r"ml|kg|m2|m²|day|d|24 ?h(?:ours|rs?)?|dose|act\w*|puff|inh|spray|h|hr|hour|min|l|dl"
     per = rf" ?(?:/|per |in ) ?({FIGURE})? ?({basis})\b"

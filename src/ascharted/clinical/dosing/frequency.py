@@ -21,10 +21,12 @@ TIMES = re.compile(
     rf"(?<![\w.])(?:up to )?{_COUNT} ?(?:times?|x|days(?= (?:a|per) w)) ?(?:a |per |each |every |in a |/ ?)?(d|w)(?:aily|ay|eekly|eek|k)?\b",
     re.IGNORECASE,
 )
+# Most sentences hold no part of those two patterns, which is far quicker to tell.
+HINTS_AT_EVERY, HINTS_AT_TIMES = re.compile("q|every|each|ly"), re.compile("time|x|days")
 _SLOT = r"(\d{1,3}(?:\.\d)?|½|1/2|¼|[xXoO])"
 SLOTS = re.compile(rf"(?<![\w./-]){_SLOT} ?[-–+] ?{_SLOT} ?[-–+] ?{_SLOT}(?: ?[-–+] ?{_SLOT})?(?![\d/]|[-.]\d)")
 CLOCK = re.compile(
-    r"(?<![\w.:])(?:at )?(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|[0-2]?\d:[03]0\b|(?<=at )[0-2]\d[03]0\b"
+    r"(?=\d|at )(?<![\w.:])(?:at )?(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|[0-2]?\d:[03]0\b|(?<=at )[0-2]\d[03]0\b"
     r"|(?:0[6-9]\.?|(?:1[2-9]|2[0-3])\.|(?<=[03]0, )[12]\d)[03]0\b(?! ?(?:m[gclme]|g\b|u|i\.?u|[%/.]\S)))",
     re.I,
 )
@@ -40,11 +42,13 @@ def slots(match: re.Match[str]) -> list[float]:
 def find_timing(text: str) -> tuple[Hit[float | str], ...]:
     """All the words about dosing, in order: a number of doses a day, or a meaning from cues/dosing.csv."""
     found: list[Hit[float | str]] = []
-    for match in EVERY.finditer(text):
+    lower = text.lower()
+    for match in EVERY.finditer(text) if HINTS_AT_EVERY.search(lower) else ():
         count, _, period = match.groups()[:3] if match[1] else match.groups()[3:]
         if number(count):
             found.append(Hit(*match.span(), round(1 / (number(count) * DAYS_IN[period.lower()]), 6)))
-    found += [Hit(*m.span(), number(m[2] or m[1]) / DAYS_IN[m[3].lower()]) for m in TIMES.finditer(text)]
+    for match in TIMES.finditer(text) if HINTS_AT_TIMES.search(lower) else ():
+        found.append(Hit(*match.span(), number(match[2] or match[1]) / DAYS_IN[match[3].lower()]))
     for match in SLOTS.finditer(text):
         taken = slots(match)
         if any(taken) and (max(taken) <= 4 or 0 in taken or re.match(r" ?(?:i?u\b|units?)", text[match.end() :], re.I)):
@@ -57,7 +61,7 @@ def find_timing(text: str) -> tuple[Hit[float | str], ...]:
             continue
         if phrase in ("a day", "a week") and NOT_A_RATE.search(text[max(0, start - 8) : start]):
             continue
-        if meaning in TIMES_OF_DAY and text[:start].endswith("since "):
+        if meaning in TIMES_OF_DAY and text.endswith("since ", 0, start):
             continue
         if text[start:end] == "ON" and re.match(r" (?!PRN|PO|FOR|X)[A-Z\d]", text[end:]):
             continue

@@ -89,8 +89,9 @@ def _sudden_stop(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
 def _missing(drugs: Sequence[Taken], patient: Patient) -> Iterator[Flag]:
     """Reconciliation accounts for what was taken at home, and for what the discharge list stops."""
     conditions = [_aged(item) for item in patient.conditions() if item.fact.assertion == "present"]
+    ordered = list(map(Taken.of, patient.orders))
     for rule in _needs():
-        charted = [item for item in map(Taken.of, patient.orders) if item.terms & rule.needs]
+        charted = [item for item in ordered if item.terms & rule.needs]
         if any(item.terms & rule.needs for item in drugs) or any(item.order.stage != "ward" for item in charted):
             continue
         if found := [item for item in drugs if item.terms & rule.taking]:

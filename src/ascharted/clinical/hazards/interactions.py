@@ -25,8 +25,9 @@ class Rule(NamedTuple):
 def check(drugs: Sequence[Taken]) -> Iterator[Flag]:
     """A pair is reported under its gravest rule, and pairs that share a drug and a harm make one flag."""
     hazards: list[tuple[Rule, set[int]]] = []
+    taken = frozenset().union(*(item.terms for item in drugs))
     for rule in _rules():
-        for members in _matches(rule, drugs):
+        for members in _matches(rule, drugs) if taken & rule.first and taken & rule.second else ():
             if any(members <= others for _, others in hazards):
                 continue
             same = (others for known, others in hazards if known.harm == rule.harm and others & members)
