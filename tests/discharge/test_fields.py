@@ -1,6 +1,6 @@
 import pytest
 
-from tests.charts import draft_of, flags_of, texts
+from tests.charts import draft_of, flags_of, run, source, texts
 
 GOUT = "\nDiagnosis: gout"
 
@@ -82,5 +82,6 @@ def test_allergy_lists_that_disagree():
     ],
 )
 def test_the_hospital_is_not_taken_for_the_patient(banner):
-    (name,) = texts(draft_of(banner + GOUT, banner="").fields["name"].values)
+    (outcome,) = run([source("note.txt", banner + GOUT)])
+    (name,) = texts(outcome.draft.fields["name"].values)
     assert "okafor" in name.lower()

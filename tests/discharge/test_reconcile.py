@@ -271,3 +271,9 @@ def test_a_column_of_clock_times_is_a_frequency():
     table = "Medicine | Dose | Times\nPropranolol | 40 mg | 08.00, 14.00, 22.00\nDigoxin | 125 mcg | 0800"
     found = outcomes(draft_of(ADMISSION, leaving(table)))
     assert (found["propranolol"], found["digoxin"]) == ("new 40 mg 3", "new 125 mcg 1")
+
+
+def test_no_ingredient_of_an_unknown_combination_is_dropped():
+    orders = leaving("Discharge medications\nTab 3FDC (isoniazid 75 + ethambutol 275 + rifampicin 150) 3 tab OD")
+    (tablet,) = draft_of(orders).medications
+    assert set(tablet.ingredients) == {"isoniazid", "rifampicin", "ethambutol"}

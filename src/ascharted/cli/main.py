@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -54,6 +55,8 @@ def run(argv: Sequence[str]) -> int:
 
 def main() -> None:
     collect_seldom()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     status = run(sys.argv[1:])
     gc.freeze()  # or the interpreter searches every table for garbage as it exits
     sys.exit(status)

@@ -49,6 +49,8 @@ class Mention(NamedTuple):
 
 def _one_strength(bracket: re.Match[str]) -> str:
     """ "(A 320 mg, B 8 mg)" is the strength of one tablet."""
+    if re.fullmatch(r"\([\d.\s+]+\)", bracket[0]):
+        return f"({'/'.join(bracket[0][1:-1].replace('+', ' ').split())})"
     masses = [bracket[0][it.start : it.end] for it in find_amounts(bracket[0]) if it.unit.name == "mg" and not it.per]
     return f"({' + '.join(masses)})" if len(masses) > 1 else bracket[0]
 
@@ -135,7 +137,12 @@ def _as_one(text: str, first: Mention, second: Mention) -> Mention | None:
     kin = any(x.startswith(y) or y.startswith(x) for x in a for y in b)
     adjacent = len(gap) <= 50 and not re.search(r"[^\W\d]|[;+&]", BETWEEN_NAMES.removed_from(gap))
     name = first.drug.name
-    if a and b and not kin and STRENGTH_THEN_SLASH.fullmatch(gap) and re.match(r" ?\d", text[second.end :]):
+    slashed = STRENGTH_THEN_SLASH.fullmatch(gap) and re.match(r" ?\d", text[second.end :])
+    in_one = text.count("(", 0, first.start) > text.count(")", 0, first.start) or FORM.closes(
+        text[: first.start].rstrip(". ")
+    )
+    contents = "+" in gap and not bracketed and (in_one or "clavulan" in "".join(b))
+    if a and b and not kin and (slashed or (contents and NEXT_INGREDIENT.fullmatch(gap))):
         name, ingredients = f"{name}/{second.drug.name}", (*first.drug.ingredients, *second.drug.ingredients)
     elif bracketed and first.aliases and NEXT_INGREDIENT.fullmatch(gap):
         ingredients = first.drug.ingredients if kin else (*first.drug.ingredients, *second.drug.ingredients)

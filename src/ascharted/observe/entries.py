@@ -4,7 +4,7 @@ import datetime
 import re
 from typing import NamedTuple
 
-from ascharted.clinical.cues import Phrases
+from ascharted.clinical.cues import Phrases, meanings
 from ascharted.clinical.dates import Calendar, time_at
 from ascharted.clinical.facts import NoteKind
 from ascharted.core.source import Span
@@ -118,6 +118,22 @@ def study_heading(line: Line, calendar: Calendar) -> When | None:
     before = text[: when.start]
     named = re.fullmatch(r"[^\W\d][^\d|:]{1,60}", before) and not ANOTHER_DATE.within(before)
     return when if named and not SPECIMEN.opens(before) else None
+
+
+def byline(line: Line, calendar: Calendar) -> When | None:
+    """A line in bold such as "Endocrinology 6 May 2026" starts a note, though it names no kind."""
+    text = line.span.quote
+    when = next(iter(times(text, calendar)), None) if line.emphasised and not line.running and len(text) < 70 else None
+    if when is None or when.end < len(text) - 1 or not re.fullmatch(r"[^\W\d][^\d|:]{2,50}", text[: when.start]):
+        return None
+    before = text[: when.start]
+    return (
+        None
+        if ANOTHER_DATE.within(before)
+        or meanings("stay", before)
+        or meanings("identity", before) - {"not_a_name", "other"}
+        else when
+    )
 
 
 def stated_dates(line: Line, calendar: Calendar, heads_note: bool) -> list[tuple[bool, When]]:

@@ -35,6 +35,7 @@ LEAVES = frozenset(("leaving", "left"))
 BACKGROUND = ("past_history", "past_surgery", "family", "social", "follow_up", "advice", "home_medications")
 CLOCK = re.compile(r"\d\d:?\d\d")
 ADMITS = re.compile(r"^admit(?:ted)?\b|\badmit(?:ted)?\b.{0,24}\b(?:today|tonight|this morning)", re.IGNORECASE)
+ENDS_WITH_HOME = re.compile(r"(?:[,;–-]|, so|, for) home\.?$")  # "Much improved, home."
 NEW_FIELD = re.compile(r"[:|;]|  ")
 LONGEST_STAY = 200  # days either side of the chart's middle
 UNSURE_ORDER = "Nothing in the chart shows whether the day or the month comes first."
@@ -62,6 +63,8 @@ def leaves(passage: Passage) -> bool:
     if passage.context.section in BACKGROUND or passage.context.kind in ("admission", "emergency", "procedure"):
         return False
     text, hits = passage.text, cues("stay").find(passage.text)
+    if ENDS_WITH_HOME.search(text) and "condition" in (hit.value for hit in hits):
+        return True
     for hit in (hit for hit in hits if hit.value in LEAVES):
         allowed = text[: hit.start].endswith("may ")
         put_off = any(other.value == "not_yet" and 0 < hit.start - other.start < 40 for other in hits)

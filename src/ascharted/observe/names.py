@@ -15,6 +15,7 @@ _PART = r"(?:[A-ZÀ-ÞĀ-Ž][^\W\d_]*(?:['’-][^\W\d_]+)*\.?)"
 _LINK = r"(?:(?:v[ao]n|de[rnl]?|dela|la|d[aiu]|dos|bin(?:t[ie]?)?|[ae]l|[sdw]/o|a/[lp])[ -])*"
 NAME = re.compile(rf"{TITLE}?{_LINK}{_PART}(?:(?:, ?| ){_LINK}{_PART}){{0,5}}")
 TITLED = re.compile(TITLE)
+KIN = re.compile(r" [sdw]/o\b", re.IGNORECASE)  # son, daughter or wife of
 FIELD_START = re.compile(r"^| {2,}|[|•·] ?| [-–—/] |/(?=M(?:r|rs|s|iss)\b)")
 FIELD_END = re.compile(r" {2,}| ?[|(\[•·;]| [-–—/] ")
 NUMBER_LABEL = re.compile(r" \w+\.? ?(?:#|No\b|Number\b)")  # a hospital's own word for its record number
@@ -69,12 +70,15 @@ def unlabelled_names(line: Span) -> tuple[list[Span], list[Span]]:
     starts = dict.fromkeys([*fields, *(gap.end() for gap in WITHIN_FIELD.finditer(text))])
     own = [at for at in starts if not (text[:at].rstrip().endswith(":") or _after_staff(text[:at]))]
     names = [name for at in own if (name := name_at(line, at))]
-    labels = [name for name in names if AS_ON_A_LABEL.match(name.quote)]
+    likeliest = [
+        name for name in names if TITLED.match(name.quote) or KIN.search(name.quote + text.partition(name.quote)[2][:5])
+    ]
+    labels = [name for name in names if name in likeliest or AS_ON_A_LABEL.match(name.quote)]
     plain = [name for name in names if name not in labels and not _names_a_place(name.quote)]
     labels = [name for name in labels if not any(name.quote in other.quote and other != name for other in labels)]
     labels = [name for name in labels if not _ends_an_institution(text.partition(name.quote)[0])]
     plain.sort(key=lambda name: not NUMBER_FOLLOWS.match(text.partition(name.quote)[2]))
-    return sorted(labels, key=lambda name: (not TITLED.match(name.quote), "," not in name.quote)), plain
+    return sorted(labels, key=lambda name: (name not in likeliest, "," not in name.quote)), plain
 
 
 def _ends_an_institution(before: str) -> bool:

@@ -10,6 +10,7 @@ from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.dosing import dosing_extent, find_amounts, find_frequencies, parse_dosing
 from ascharted.clinical.dosing.frequency import find_timing
 from ascharted.clinical.facts import Act, Dosing, Fact, ListRule, Order
+from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import blanked
 from ascharted.core.source import Span
 from ascharted.observe import reasons
@@ -30,6 +31,7 @@ SUPPLY = Phrases("orders", "supply")
 TAKES_IT_BACK = Phrases("orders", "takes it back")
 
 HEADING_ACTS: tuple[Act, ...] = ("hold", "stop", "cancel", "continue", "change", "start")
+NO_END = re.compile(r"(?i)[-+] ?\d \| (?:to )?continue(?: \||$)")  # "1-0-1 | continue" says for how long
 NO_ORDERS = ("identity", "allergies", "family")
 MOST_LINES = 8  # that can finish one order
 
@@ -128,6 +130,8 @@ class _Note:
             act, words = clause.act, _dosing_words(text, clause)
             if extra and not listed:
                 act, words = _finished_by(extra[0].quote, clause.mention, act, words)
+            if act == "continue" and NO_END.search(text):
+                act = default
             if extra and TAKES_IT_BACK.within(extra[-1].quote):
                 act = "cancel"
             span = passage.span if len(read) == 1 else passage.span.part(clause.start, clause.end).strip(" ,;")
@@ -178,7 +182,11 @@ class _Note:
         text, same_line = self.note[later].text, self.note[later].line == self.note[later - 1].line
         if not self.where[at].listed:
             return same_line and later == at + 1 and REFERS_BACK.opens(text)
-        if text.endswith(":") or carries_on(text):
+        if (
+            text.endswith(":")
+            or carries_on(text)
+            or (find_frequencies(text) and any(not it.start for it in find_tests(text)))
+        ):
             return False
         goes_on = GOES_ON.opens(text) or text[:1] in "0123456789½" or any(not hit.start for hit in find_timing(text))
         if same_line:

@@ -8,8 +8,9 @@ from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.dosing import find_amounts, find_frequencies
 from ascharted.clinical.facts import Context, Stage
 from ascharted.clinical.lexicon import Hit, words
+from ascharted.clinical.terms import find_terms
 from ascharted.observe.acts import SMALL, Clause
-from ascharted.observe.drug_mentions import FORM_AFTER, mentions
+from ascharted.observe.drug_mentions import FORM, FORM_AFTER, mentions
 from ascharted.observe.headings import section_named
 from ascharted.observe.passage import Passage
 
@@ -96,9 +97,13 @@ class Place(NamedTuple):
             or OWN_SUPPLY.within(text[clause.mention.end : clause.end])
         ):
             return self.context.section not in ("plan", "advice", "follow_up")
-        near = SMALL.removed_from(lead[-30:]).rstrip(" .")
+        near = SMALL.removed_from(FORM.removed_from(lead[-30:])).rstrip(" .")
         taken = TAKEN_FOR.closes(near) or near.endswith(tuple("(–—-")) or (clause.start > 0 and "on" in words(lead))
         in_history = self.stage == "home" or BACKGROUND.within(lead) or bool(re.search(r"\b\d\d ?[MF]\b", lead))
+        unheaded = self.context.kind == "admission" and not self.context.section and not DRIP.within(text)
+        in_history = in_history or (
+            unheaded and not verb and any(it.value.kind == "condition" for it in find_terms(lead))
+        )
         return in_history and (taken or self.context.section == "past_history") and not WAS_GIVEN.within(lead)
 
 
