@@ -155,3 +155,8 @@ def test_every_quote_is_in_the_source(parts):
     read = passages([source])
     for fact in results.observe(read) + awaited.observe(read):
         assert all(source.text[span.start :].startswith(span.quote) for span in fact.evidence)
+
+
+def test_a_panel_keeps_the_verdict_at_the_end_of_its_list():
+    first, *_ = observed("Viral PCR: RSV, influenza and mycoplasma not detected.")
+    assert first.text.endswith("not detected")

@@ -91,6 +91,8 @@ def _laboratory(mention: Mention) -> Iterator[Result]:
     else:
         rest = [passage for passage in mention.rest if passage.context.section != "identity"]
         start = next((at for at, passage in enumerate(rest) if _concludes(passage)), 0)
+        if not outcome and re.search(r"(?:\band|\bor|,) *$", own):  # a list, whose verdict comes at its end
+            own = text[mention.group_end :]
         own = re.sub(r"(?:[,;]|\band|\bbut)\s*(?:the)?\s*$", "", own.rstrip())
         wording = _joined([mention.name + own, *(passage.text for passage in rest[start:])])
     early = mention.test.name == "blood culture" and mention.cue("early") and not mention.cue("final")
