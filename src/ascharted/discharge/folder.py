@@ -1,6 +1,7 @@
 """A patient's folder: saving a draft in it, reopening it, and saving edits."""
 
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import count
@@ -308,4 +309,5 @@ def folder_name(draft: Draft) -> str:
 
 def slug(values: list[str]) -> str:
     words = "-".join(re.findall(r"[^\W_]+", values[0].casefold())) if values else ""
-    return words.encode()[:MAX_PART_BYTES].decode(errors="ignore")
+    encoding = sys.getfilesystemencoding()
+    return words.encode(encoding, "ignore")[:MAX_PART_BYTES].decode(encoding, "ignore")
