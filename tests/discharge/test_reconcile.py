@@ -277,3 +277,21 @@ def test_no_ingredient_of_an_unknown_combination_is_dropped():
     orders = leaving("Discharge medications\nTab 3FDC (isoniazid 75 + ethambutol 275 + rifampicin 150) 3 tab OD")
     (tablet,) = draft_of(orders).medications
     assert set(tablet.ingredients) == {"isoniazid", "rifampicin", "ethambutol"}
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "NURSING FACILITY ADMISSION ORDERS\nAllergies: NKDA\n1. Cefalexin 500 mg twice daily\n2. Lasix 20 mg daily",
+        "Summary of stay\nHospital course\nShe improved.\nWhat she should take:\nCefalexin 500 mg twice daily.",
+    ],
+)
+def test_a_discharge_list_with_no_usual_heading(sheet):
+    draft = draft_of(ADMISSION, sheet)
+    assert outcomes(draft)["cefalexin"] == "new 500 mg 2"
+    assert not flags_of(draft, "allergy")
+
+
+def test_a_quantity_is_the_dose_when_no_column_gives_one():
+    table = "Medicine | Quantity | When\nSyp Cefixime (100 mg/5 ml) | 3 ml | twice a day"
+    assert "3 ml" in outcomes(draft_of(leaving(table)))["cefixime"].lower()

@@ -65,7 +65,7 @@ def _event(passage: Passage) -> Event | None:
     labelled = OF_THE_FORM.opens(text) and bool(re.search(r"[:|]", text[:30]))
     if labelled or NO_EVENT.within(text) or (names and is_anothers(text, names[0].start, False)):
         return None
-    if AUTHOR.fullmatch(text):
+    if AUTHOR.fullmatch(text) or "orders to a model" in meanings("model", text):
         return None
     if context.kind == "discharge" and "diagnos" in context.section:
         return None

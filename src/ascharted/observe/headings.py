@@ -16,6 +16,7 @@ from ascharted.clinical.lexicon import tokens
 Heading = Section | Literal["report", "act", "other"]
 
 AMBIGUOUS = Phrases("layout", "ambiguous label")
+TO_TAKE = Phrases("layout", "to take")
 
 ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 NUMBER = re.compile(r"^\W*(?:[A-H]|[IVX]+|\d\d?)[.)] ")
@@ -43,6 +44,9 @@ OUTRANK = frozenset(
 PAPER = re.compile(r"(?i)\b(?:and|of|the|sheet|form|proforma|doctor|department|dept)\b|['’]s\b")
 INSTITUTION = re.compile(
     r"(?i)\bskilled nursing|\bnursing (?:home|facilit|cent)|\b(?:pathology|laboratory|imaging|pharmacy) (?:ltd|inc|pty)"
+)
+FOR_A_FACILITY = re.compile(
+    r"(?i)(?:skilled )?(?:nursing (?:facility|home)|snf|facility|hospice) (?:admission )?orders"
 )
 CLOCK = re.compile(r"(?i)(?:0[6-9]|1\d|2[0-2])(?:[:.]?00)?h?|\d\d?(?::00)? ?[ap]m")
 ARRIVAL = re.compile(r"admi[st]|arrival|presentation|initial|pre.?op", re.IGNORECASE)
@@ -115,6 +119,8 @@ def _composed(label: str, spare_words: int) -> Heading | None:
 
 def list_of_drugs(label: str) -> Heading | None:
     """A wordy heading, such as "Hold these medicines until you are seen"."""
+    if TO_TAKE.within(label) and len(label.split()) <= 8 and not find_drugs(label) and label[:1].isupper():
+        return "discharge_medications"
     parts = [hit.value for hit in cues("sections").find(label)]
     plural = re.search(r"(?i)\b(?:medications?|medicines|meds|drugs|prescriptions|tablets)\b", label)
     told = re.search(
@@ -132,6 +138,8 @@ def list_of_drugs(label: str) -> Heading | None:
 
 def kind_named(title: str, spare_words: int = 4) -> NoteKind | None:
     """The kind of note that a title names. What follows its byline or date is not held against it."""
+    if FOR_A_FACILITY.fullmatch(title):
+        return "discharge"
     hits = cues("note_kinds").find(INSTITUTION.sub(lambda name: " " * len(name[0]), title))
     name = undated(BYLINE.split(ASIDE.sub(" ", title), maxsplit=1)[0])
     name = PAPER.sub("", name)
@@ -155,6 +163,12 @@ def column_named(cell: str) -> str | None:
 def is_header_row(cells: Sequence[str], emphasised: bool) -> bool:
     if "drug" in map(column_named, cells[:2]) and sum(column_named(cell) == "slot" for cell in cells) > 1:
         return not find_drugs(" | ".join(cells))
+    if (
+        len(cells) > 1
+        and column_named(cells[1]) in ("stop", "hold", "continue", "change", "start")
+        and find_drugs(cells[0])
+    ):
+        return False
     filled = [cell for cell in cells if cell]
     dates = [bool(find_dates(cell)) or bool(re.match(r"(?i)(?:day|pod|hd|d) ?#?\d", cell)) for cell in cells]
     if len(filled) < 2 or dates[0] or any(":" in cell and not re.search(r"\d:\d", cell) for cell in filled):

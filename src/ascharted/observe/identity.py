@@ -41,7 +41,7 @@ AGE = re.compile(
     r"|(?:years?|yrs?|y)?\.? ?[/,]? ?(?=(?-i:[MF])\b(?![.:/]\w)|(?:[a-z]+/)?(?:fe)?male))",
     re.IGNORECASE,
 )
-SEX_ALONE = re.compile(r"(?<![\w.'-])(?:(?i:(?:fe)?male)|[FM])(?![\w.'/:-]| (?i:ward|medical|surgical|general))")
+SEX_ALONE = re.compile(r"(?<![\w.'-])(?:(?i:(?:fe)?male)\.?|[FM])(?![\w.'/:-]| (?i:ward|medical|surgical|general))")
 OTHER_LABEL = re.compile(r"\b([A-Z][A-Za-z.]{1,12}) ?(?:No\b\.?|#|Number\b)[ :|]*(?=[A-Z]{0,4}[-/]?\d)")
 LINE = re.compile(r"[^\n]+(?:(?<=:)\n[\w/.-]+(?=\n))?")  # a label's value may have been wrapped onto the next line
 EDGE_LINES = 8

@@ -19,6 +19,7 @@ from ascharted.observe.passage import Passage
 
 TICK = re.compile(r"[x✓✔√☒☑●•*+y]|yes|\[[x✓]\]", re.IGNORECASE)
 EMPTY = re.compile(r"[\W_]*|n/?a|nil|none|no|not taking|not on", re.IGNORECASE)
+ONE_DOSE = re.compile(r"1?\d(?:\.\d+)? ?ml|[12½] ?(?:tab|cap|puff|drop|sachet)\w*", re.IGNORECASE)
 DOSING_REMARK = re.compile(
     r"\b(?:prn|as needed|weekly|for \d+|a week|until|then|life ?long|indefinitely)\b", re.IGNORECASE
 )
@@ -77,6 +78,8 @@ class _Row:
         self.columns: dict[str | None, list[tuple[Span, Span]]] = defaultdict(list)
         for header, cell in zip(passage.columns, passage.cells, strict=False):
             self.columns[_holds(header.quote, cell.quote)].append((header, cell))
+        if not find_amounts(self.said("dose")):  # "Quantity: 5 ml" is then what is taken each time
+            self.columns["dose"][:0] = [pair for pair in self.columns["supply"] if ONE_DOSE.fullmatch(pair[1].quote)]
         named = [(cell.quote, found) for cell in self.cells("drug") if (found := _product(cell.quote, passage.text))]
         self.name = named[0][0] if named else ""
         self.mention = named[0][1] if named else None

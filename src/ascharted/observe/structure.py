@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from ascharted.clinical.dates import Calendar, DateOrder
 from ascharted.clinical.drugs import find_drugs
+from ascharted.clinical.cues import meanings
+from ascharted.clinical.dosing import find_frequencies
 from ascharted.clinical.facts import Context, NoteKind, Section
 from ascharted.clinical.sentences import LONGEST, in_parts, sentences
 from ascharted.core.source import Source, Span
@@ -249,7 +251,10 @@ class _Reader:
             return True
         an_order = "drug" in (column_named(cell.quote) for cell in columns) and not section_named(texts[0])
         an_order = an_order and bool(DOSE.search(span.quote) or find_drugs(span.quote))
-        an_order = an_order or bool(DOSE.search(texts[0]) and find_drugs(texts[0]) and ":" not in texts[0])
+        in_a_list = self.section in DRUG_LISTS or DOSE.search(span.quote)
+        an_order = an_order or bool(
+            in_a_list and ":" not in texts[0] and find_drugs(texts[0]) and not section_named(texts[0])
+        )
         if len(columns) <= 2 and not an_order and any(part.section for part in labelled_parts(span)):
             self.columns = self.columns if len(self.columns) == 2 else ()
             return False
@@ -320,6 +325,8 @@ class _Reader:
         if text.startswith("#") and section not in (*NARRATIVE, "past_history"):
             if not section.endswith(("diagnosis", "diagnoses")):
                 self.enter("assessment", None)
+        elif section in ONE_LINE and self.filled and _is_an_order(text):
+            self.enter(*self.outer or ("", None))
         elif line.bullet or not self.filled:
             pass
         elif self.outer and section in NESTING:
@@ -348,3 +355,9 @@ class _Reader:
         opens = span.start == line.span.start
         passage = Passage(span, context, self.calendar, self.line_number, heading, columns, item, line.struck, opens)
         self.found.append((self.note, passage))
+
+
+def _is_an_order(text: str) -> bool:
+    """A drug that opens its line, with how often to take it, and no word of a reaction."""
+    opens = any(len(text[: hit.start].split()) <= 1 for hit in find_drugs(text))
+    return opens and bool(find_frequencies(text)) and not meanings("allergies", text) & {"allergic", "reaction"}
