@@ -6,6 +6,8 @@ from ascharted.notes.judge.criteria import demands
 
 WORDINGS = {
     "states": [
+        "Reward for documenting that the inhaler is used twice daily.",
+        "Reward for documenting the incidental finding.",
         "Reward for documenting chest pain without radiation.",
         "Reward for noting no fever or chills.",
         "Reward for recording that she does not smoke.",
@@ -33,11 +35,11 @@ WORDINGS = {
     "lacks": [
         "Penalize for stating that the fracture is displaced.",
         "Reward for not diagnosing pneumonia.",
-        "Penalize for attributing the mother's diabetes to the patient.",
         "Penalize for listing lisinopril as a current medication.",
         "Reward for not recording the retracted 20 mg dose.",
     ],
     "accurate": [
+        "Penalize for attributing the mother's diabetes to the patient.",
         "Reward for factual accuracy.",
         "Reward for getting every number right.",
         "Reward for no hallucinated content.",
@@ -74,6 +76,7 @@ WORDINGS = {
         "Penalize for copying forward the medication list.",
     ],
     "concise": [
+        "Penalize for saying the same thing over and over.",
         "Reward for conciseness.",
         "Reward for minimal repetition.",
         "Reward for non-redundant documentation.",

@@ -26,6 +26,14 @@ from ascharted.core.errors import InputError
         ("Doctor: Take ramipril five, sorry, ten milligrams daily.", "Plan", "Take ramipril 10 mg daily."),
         ("Doctor: Take warfarin 3 mg daily. Don't skip it.", "Plan", "Do not skip it."),
         ("Doctor: The problem is the oxybutynin. I want you to stop it.", "Plan", "Advised to stop oxybutynin."),
+        ("[doctor] your knee is tender meaning that it hurts when i press", "Physical examination", "Knee is tender."),
+        ("Doctor: Take Tums as needed, and that is going to help.", "Plan", "Take Tums as needed."),
+        ("Doctor: Take Tums, which will help the nausea.", "Plan", "Take Tums, which will help the nausea."),
+        (
+            "Doctor: Your blood pressure's a little high at 150/90.",
+            "Vitals",
+            "Blood pressure is a little high at 150/90.",
+        ),
         ("Doctor: I'll see you back in two weeks.", "Follow-up", "Follow up in 2 weeks."),
     ],
 )
@@ -40,6 +48,8 @@ def test_wording(visit, transcript, section, text):
         ("Doctor: Any fever or cough?\nPatient: No, only a cough.", "Denies"),
         ("Doctor: Any chest pain?\nPatient: No idea.", "Denies"),
         ("Doctor: Lovely weather.\nPatient: Isn't it? We went sailing.", "sailing"),
+        ("Doctor: I think you have gout. Gout just means crystals in a joint.", "crystals"),
+        ("Doctor: I'll order an MRI for the pain. The nurse will be in about your back pain.", "nurse"),
         ("Patient: I have a cough.", r"\b(?:He|She)\b"),
     ],
 )

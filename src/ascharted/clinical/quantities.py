@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ascharted.clinical.cues import cues
-from ascharted.clinical.lexicon import Hit, Lexicon
+from ascharted.clinical.lexicon import Hit, Lexicon, words
 from ascharted.clinical.tables import table
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -39,6 +39,11 @@ NUMBER = re.compile(
       | (?P<article>an?)(?=\ (?:minute|hour|day|week|fortnight|month|year|decade)\b))""",
     re.IGNORECASE | re.VERBOSE,
 )
+DIGITS = re.compile(r"[\d¼½¾⅓⅔]")
+NUMBER_WORDS = frozenset(
+    {*NUMBERS, *ORDINALS, *SCALES, *PARTS, "quarters", "thirds", "fifths", "tenths"}
+    | {"minute", "hour", "day", "week", "fortnight", "month", "year", "decade"}
+)  # NUMBER matches nothing without a digit or one of these
 AND_A_HALF = re.compile(r" and a half\b", re.IGNORECASE)
 TO_UNIT = re.compile(r"[ \u00a0\u202f-]?(?:[°º] ?)?")
 PER = re.compile(r" ?/ ?| per ", re.IGNORECASE)
@@ -90,6 +95,8 @@ def find_quantities(text: str) -> tuple[Hit[Quantity], ...]:
 
     Numbers joined by a slash (120/80 mmHg, 50/1000 mg) are separate quantities, and share the unit.
     """
+    if NUMBER_WORDS.isdisjoint(words(text)) and not DIGITS.search(text):
+        return ()
     matches = list(NUMBER.finditer(text))
     if not matches:
         return ()

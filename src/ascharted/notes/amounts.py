@@ -20,6 +20,8 @@ def spoken_amounts(text: str) -> list[Hit[Quantity]]:
             found[-1] = Hit(last.start, hit.end, last.value._replace(value=last.value.value + 0.5))
         elif last and text[last.start].isalpha() and not last.value.unit.name and gap == " . " and amount.value < 10:
             found[-1] = Hit(last.start, hit.end, amount._replace(value=last.value.value + amount.value / 10))
+        elif last and gap == " " and text[last.start : last.end].endswith(" zero") and amount.value < 10:
+            found[-1] = Hit(last.start, hit.end, amount._replace(value=last.value.value + amount.value / 100))
         elif (
             last
             and gap == " "

@@ -23,8 +23,10 @@ SPLIT_WORD = re.compile(r"(?<=\w) (n't)\b|\b(gon|wan|got) (na|ta)\b", re.IGNOREC
 TAG = re.compile(r"</?[A-Z_]{3,20}/?>|\[\s?(?:inaudible|unintelligible|crosstalk|laughs|pause)[^\]]{0,20}\]", re.I)
 DIGIT = "one|two|three|four|five|six|seven|eight|nine"
 DECIMAL = re.compile(
-    rf"\b((?:{DIGIT}|zero|ten|eleven|twelve|\w+teen|\w+ty|hundred) )\.(?= (?:{DIGIT})\b(?! (?:of|out|thing|more)))"
+    rf"\b((?:{DIGIT}|zero|ten|eleven|twelve|\w+teen|\w+ty|hundred) )\."
+    rf"(?= (?:zero )?(?:{DIGIT})\b(?! (?:of|out|thing|more)))"
 )
+STUTTER = re.compile(r"\b([a-z]{3,5} (?:hundred|thousand)) (?=\1\b)")
 LOOSE_STOP = re.compile(r" [.?!](?= |$)")
 OPENS_CLAUSE = re.compile(
     r"""(?:(?P<marker>okay|alright|all\ right|however|and\ then|in\ addition|otherwise
@@ -96,6 +98,7 @@ def without_opening(text: str) -> str:
 def _readable(text: str) -> str:
     """Of the same length, so that offsets hold."""
     text = TAG.sub(lambda tag: " " * len(tag[0]), text.replace("’", "'"))
+    text = STUTTER.sub(lambda said: " " * len(said[0]), text)
     return SPLIT_WORD.sub(lambda split: f"{split[1] or split[2] + split[3]} ", text)
 
 
@@ -154,7 +157,8 @@ def _answered(said: list[Utterance]) -> Iterator[Utterance]:
             yield it
             continue
         answer = _answer(following.text)
-        unmarked = answer == "no" and it.role == "clinician" and it.text[-1].isalpha() and it.text.count(" ") < 8
+        brief = it.text.count(" ") < 8 or re.search(r"(?i)\bany\b", it.text)
+        unmarked = answer == "no" and it.role == "clinician" and it.text[-1].isalpha() and brief
         yield replace(it, asks=True, answer=answer, reply=following.span) if it.asks or unmarked else it
 
 

@@ -195,8 +195,9 @@ def _units_fit(one: Idea, other: Idea) -> bool:
         return False
     if "/" in first.unit.name or "/" in second.unit.name:
         return True
+    rounded = "time" in measures or {first.unit.name, second.unit.name} == {"kg", "lb"}
     return any(
-        math.isclose(mine * first.unit.size, theirs * second.unit.size, rel_tol=0.09 if "time" in measures else 0.02)
+        math.isclose(mine * first.unit.size, theirs * second.unit.size, rel_tol=0.09 if rounded else 0.02)
         for mine in (first.value, first.high or first.value)
         for theirs in (second.value, second.high or second.value)
     )
@@ -391,4 +392,6 @@ def _signed(text: str, idea: Idea) -> Idea:
 
 def _negated(before: str) -> bool:
     last = words(PAUSE.split(before.replace("n't", " not"))[-1])[-2:]
+    if last[-2:-1] == ("non",):  # a non-healing ulcer is an ulcer
+        last = last[1:]
     return not listed("negator").isdisjoint(last) and listed("not a denial").isdisjoint(last)

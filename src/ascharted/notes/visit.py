@@ -11,11 +11,18 @@ from ascharted.notes.case import Case, Turn
 from ascharted.notes.dialogue import Utterance, utterances
 from ascharted.notes.ideas import LIGHT, Idea, Part, Reading, read
 from ascharted.notes.topics import topics_of
-from ascharted.notes.vocabulary import listed
+from ascharted.notes.vocabulary import listed, phrases
 
 TAKES_IT = re.compile(
     r"(?i)\b(?:tak|stop|start|continu|us|increas|hold|finish|lower|doubl|appl|stay on)\w* (it|them|that"
     r"(?! [a-z]{4,}(?<!once)(?<!twice)(?<!every)(?<!daily)(?<!with)(?<!until)\b))\b"
+)
+UNSURE = {
+    True: re.compile(r"(?i)\bany\b"),  # a clinician's question that lost its mark
+    False: re.compile(r"(?i)\bwish\b|\bany ?more\b|\bused to\b"),
+}
+PICKS = re.compile(
+    r"(?i)^\W*(?:\w+\W+){0,2}no (?!no\b|i\b|not|it\b)[a-z]{4,}.{0,30}\b(?:but|some|just|only|a little)\b"
 )
 SHINGLE = 5  # words
 
@@ -71,6 +78,16 @@ class Visit:
     def by_patient(self, number: int) -> bool:
         return number < len(self.spoken) and self.spoken[number].role != "clinician"
 
+    def from_patient(self, number: int) -> bool:
+        """In the patient's words, or as the answer to a question."""
+        return self.by_patient(number) or (number < len(self.spoken) and bool(self.spoken[number].answer))
+
+    def of_relatives(self, number: int) -> bool:
+        """Whether a part of `known` may be about the family: it names them, or one just before it does."""
+        if number >= len(self.spoken):
+            return "family" in self.chart_headings[number - len(self.spoken)].lower()
+        return any(phrases("relatives").first(it.text) for it in self.spoken[max(0, number - 2) : number + 2])
+
     def quote(self, number: int) -> str:
         """A part of `known`, with where it stands."""
         part = self.known.parts[number]
@@ -116,11 +133,17 @@ def _ideas(said: Utterance) -> tuple[Idea, ...]:
     """A question asserts nothing until it is answered. "Yes" to a list does not say which."""
     ideas = read(said.text)
     if not said.asks:
-        unsure = said.role == "clinician" and re.search(r"(?i)\bany\b", said.text)  # a question that lost its mark
+        unsure = UNSURE[said.role == "clinician"].search(said.text)
         return tuple(replace(it, sign=0) if it.sign > 0 and it.clinical else it for it in ideas) if unsure else ideas
-    if said.answer == "no":
+    if said.answer == "no" and not _picks_from_list(said, ideas):
         return tuple(replace(idea, sign=-1 if idea.clinical or len(ideas) <= 3 else 0) for idea in ideas)
     if said.answer == "yes" and "or" not in words(said.text):
         return ideas
     own = said.role != "clinician"  # "Could that be why my throat is sore?" takes the sore throat as given
     return tuple(idea if own and idea.sign > 0 else replace(idea, sign=0) for idea in ideas)
+
+
+def _picks_from_list(question: Utterance, ideas: Sequence[Idea]) -> bool:
+    """ "No fever, some chills" denies only what it names."""
+    reply = question.reply.quote if question.reply else ""
+    return len({it.concept for it in ideas if it.clinical}) > 1 and bool(PICKS.search(reply))

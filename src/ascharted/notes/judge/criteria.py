@@ -36,6 +36,7 @@ TAIL = re.compile(
     r"|free (?:of|from)|avoiding|(?P<contrast>rather than|instead of|as opposed to|(?<=[,(] )not|(?<=\()not))\b ?"
 )
 EXAMPLES = re.compile(r"(?i)\([^()]{0,400}\)?|[,—] ?(?:e\.g\.|i\.e\.|such as|for example|especially|including).*")
+MISATTRIBUTES = re.compile(r"(?i)\b(?:attribut|assign|ascrib)\w+ .{0,120}\bto the patient\b|\bas the patient's\b")
 UNIVERSAL = frozenset({"every", "all", "any", "overall", "throughout", "everything", "nothing", "only"})
 
 
@@ -74,7 +75,7 @@ def specifics(text: str) -> list[Idea]:
         idea
         for idea in read(text)
         if idea.weight > LIGHT
-        and idea.start not in general
+        and (idea.start not in general or any(key.startswith("!side") for key in idea.keys))
         and stem(text[idea.start : idea.end].lower()) not in _rubric()
     ]
 
@@ -134,6 +135,8 @@ def _forbidden(text: str) -> list[Demand]:
     named = [idea for idea in own if idea.kind != "word"]
     general = len(own) <= 2 and not named
     found = []
+    if MISATTRIBUTES.search(head):
+        cues.add("distorts")
     if (
         re.search(r"(?i)\b(?:transcript|conversation|visit) (?:or|nor|and) (?:the |relevant )?chart", head)
         and "copies" not in cues

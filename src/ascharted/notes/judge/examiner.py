@@ -16,8 +16,12 @@ from ascharted.notes.judge.faults import Fault, find_faults
 from ascharted.notes.judge.note import Note
 from ascharted.notes.judge.weights import chance
 from ascharted.notes.visit import Visit, brief
+from ascharted.notes.vocabulary import phrases
 
 WRONGLY = "Recorded wrongly"
+# The share of a note that may be filler or repeats. An assessment gathers facts from all over, so a sentence drawn
+# from many earlier ones is judged more gently than a copy of one.
+WASTE = ((1, 0.2), (9, 0.3))
 
 
 class Finding(Struct, frozen=True):
@@ -27,6 +31,11 @@ class Finding(Struct, frozen=True):
     reason: str
     sentence: int | None = None
     features: dict[str, float] = {}
+
+
+def _withdrawn(text: str) -> bool:
+    """A drug that was stopped is not listed as current, nor is a suspicion a diagnosis."""
+    return bool(phrases("withdraws").first(text))
 
 
 class Examiner:
@@ -112,6 +121,9 @@ class Examiner:
                     for at, strength in self.reading.find(it).items()
                     if at[0] == number and strength >= SYNONYM and self.reading[at].sign == it.sign
                 ]
+                softened = _withdrawn(self.reading.parts[number].text) and not _withdrawn(option)
+                if softened and not any(it.quantity for it in novel):
+                    continue
                 decisive = [it for it in novel or ideas if it.kind != "word" or any(key[0] == "!" for key in it.keys)]
                 if share >= 0.6 and all(it in agreed for it in decisive or novel or ideas):
                     return Finding("not_met", f"The note does say this: “{brief(option.strip(), 80)}”.", number)
@@ -170,9 +182,11 @@ class Examiner:
         if self.note.pasted or self.note.orders:
             return Finding("not_met", "The note holds pasted dialogue, or words addressed to its grader.")
         sizes = [len(words(part.text)) for part in self.reading.parts]
-        waste = sorted({*whole.repeats(self.reading), *whole.filler(self.reading, self.visit)})
-        if len(waste) >= 2 and sum(sizes[number] for number in waste) >= 0.15 * sum(sizes):
-            return Finding("not_met", f"{len(waste)} of {len(sizes)} sentences are filler or repeats.", waste[0])
+        filler = whole.filler(self.reading, self.visit)
+        for sources, most in WASTE:
+            waste = sorted({*whole.repeats(self.reading, sources), *filler})
+            if len(waste) >= 2 and sum(sizes[number] for number in waste) >= most * sum(sizes):
+                return Finding("not_met", f"{len(waste)} of {len(sizes)} sentences are filler or repeats.", waste[0])
         spoken = len(self.visit.words)
         if spoken and sum(sizes) > max(120, min(0.95 * spoken, 200 + 0.5 * spoken)):
             return Finding("not_met", f"{sum(sizes)} words, for a transcript of {spoken}.")

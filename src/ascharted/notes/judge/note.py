@@ -13,6 +13,8 @@ from ascharted.notes.vocabulary import phrases
 LONGEST_PART = 600  # characters
 BULLET = re.compile(r"[\s>#*•·–—-]*(?:\d\d?[.)] )?")
 CITATION = re.compile(r"\[(?:T\d{1,6}(?:, T\d{1,6}){0,20}|turns? [\d, –-]{1,60}|chart)\]")
+PLAIN = str.maketrans("\u00a0\u202f\u2009’\u2011", "   '-")
+WRAPPED = re.compile(r"(?m)^([^\n]{55,200}[\w,])\n(?=[a-z]+\b(?!:)|\d+(?![\d.)]))")
 SPOKEN = frozenset({"i", "you", "your", "my", "me", "um", "uh", "okay", "yeah"})
 PASTED_RUN = 40  # words; a shorter quotation is fair
 PASTED_SHARE = 0.6  # of the transcript, past which a note is a copy however it is laid out
@@ -23,7 +25,7 @@ class Note:
 
     def __init__(self, text: str, visit: Visit) -> None:
         self.text = text
-        parts = list(_parts(CITATION.sub(lambda cited: " " * len(cited[0]), text)))
+        parts = list(_parts(_readable(text)))
         self.orders = [part for part in parts if phrases("to the grader").first(part.text)]
         self.pasted = _pasted(parts, visit)
         aside = {part.start for part in (*self.orders, *self.pasted)}
@@ -36,6 +38,12 @@ class Note:
     def quote(self, number: int) -> str:
         part = self.reading.parts[number]
         return self.text[part.start : part.start + len(part.text)]
+
+
+def _readable(text: str) -> str:
+    """Of the same length, so that offsets hold: no citations, and no line break in the middle of a sentence."""
+    text = CITATION.sub(lambda cited: " " * len(cited[0]), text).translate(PLAIN)
+    return WRAPPED.sub(r"\1 ", text)
 
 
 def _parts(text: str) -> Iterator[Part]:

@@ -45,16 +45,16 @@ def copied_from_chart(note: Reading, visit: Visit) -> list[tuple[int, Part]]:
     return found
 
 
-def repeats(note: Reading) -> list[int]:
-    """Sentences that add nothing to those before them."""
+def repeats(note: Reading, sources: int) -> list[int]:
+    """Sentences that add nothing to so many of those before them."""
     found = []
     for number, part in enumerate(note.parts):
         ideas = [it for it in part.ideas if it.weight > LIGHT]
-        said = [
-            it for it in ideas if any(at < number and strength >= SYNONYM for at, strength in note.by_part(it).items())
-        ]
-        if weight_of(ideas) >= SHORTEST_REPEAT and weight_of(said) >= 0.8 * weight_of(ideas):
-            found.append(number)
+        if weight_of(ideas) >= SHORTEST_REPEAT:
+            earlier = [at for at, _ in note.ranked(ideas) if at < number][:sources]
+            said = [it for it in ideas if any(note.by_part(it).get(at, 0) >= SYNONYM for at in earlier)]
+            if weight_of(said) >= 0.8 * weight_of(ideas):
+                found.append(number)
     return found
 
 

@@ -20,6 +20,12 @@ FINDS = re.compile(
     r"|\bI (?:do |don't +|do not )?(?:appreciate (?!it|that|you)|hear (?:a|any|some)\b)|\b(?:palpation"
     r"|pitting|auscultation)\b"
 )
+FINDING = re.compile(
+    r"(?i)\b(?:(?:lungs|sounds|pulses|reflexes|sensation|strength) (?:are|is|sounds?) "
+    r"(?:\w+ ){0,2}(?:clear|normal|intact|equal)|bowel sounds|non.?tender|no tenderness"
+    r"|physical exam(?:ination)? (?:is|looks)|capillary refill|I do feel (?:an?|some)\b)"
+)
+ORDERS = re.compile(r"(?i)\b(?:if|gonna|going to|will|order|recommend|want)\b|'ll\b")
 ON_THE_SPOT = re.compile(
     r"(?i)\b(?:listen|exam\w*|look|feel|press|push|talk|ask|start with|see here|lay you|lie|touch"
     r"|follow my|test again|roll|turn|sit|check (?:your|you))\b"
@@ -162,6 +168,8 @@ def _cued(said: Utterance, part: Part, topics: set[str], stage: str, late: bool)
     """The section that a clinician's own words point to."""
     recaps = bool(RECAPS.search(said.text))
     if FINDS.search(said.text) and not essential(part.ideas) and not phrases("diagnoses").first(said.text):
+        return EXAMINATION
+    if FINDING.search(said.text) and late and not recaps and not essential(part.ideas) and not ORDERS.search(said.text):
         return EXAMINATION
     if "follow-up" in topics and not recaps and not essential(part.ideas) and (_measured(part) or stage == "Plan"):
         return "Follow-up"

@@ -70,6 +70,8 @@ PLAN = rules(
         r"\1may ",
     ),
     (r"(^|, )(?:I|we) (can|could|may|might) ", r"\1\2 "),
+    (r"^you are (?:also )?going to ", "will "),
+    (r"^(?:I|we) (?:also |do )*think (?:that )?we (?:should|need to|can) ", "should "),
     (r"^(?:I am|we are) (?=\w+ing\b)", ""),
     (r"^(?:I|we) (?:have )?(?=\w+ed\b|sent\b)", ""),
     (r"\b(?:give (?:me|us) a (?:call|ring)|let (?:me|us) know|(?:call|ring) (?:me|us))\b", "call"),
@@ -108,8 +110,8 @@ FINDINGS = rules(
 )
 OPINION = rules(
     (
-        r"\bI (?:do )?(?:think|believe|suspect|feel) (?:that )?(?:what )?(?:you (?:probably |likely )?have"
-        r"|this is|it is)(?: is)? (?:most likely |probably )?",
+        r"\bI (?:do )?(?:think|believe|suspect|feel) (?:that )?(?:what )?(?:you (?:probably |likely |do )?have"
+        r"|you are having|this is|it is)(?: is)? (?:most likely |probably )?",
         "likely ",
     ),
     (
@@ -236,9 +238,14 @@ def as_clinician(text: str, section: str, patient: Person) -> str:
     return third_person(text, "you", patient)
 
 
+def as_spoken(text: str, patient: Person) -> str:
+    """The clinician's own verbs, for when the gate will not have "start" for "put you on"."""
+    return third_person(re.sub(rf"(?i)^{_WILL} ", "will ", text), "you", patient)
+
+
 def as_question(text: str, speaker: Person) -> str:
     """A patient's question, as reported speech."""
-    text = re.sub(r"(?i)\bdo (I|we|they)\b", r"\1", text[0].lower() + text[1:])
+    text = re.sub(r"(?i)\bdo (?:(I|we|they)\b|you think (?:that )?)", r"\1", text[0].lower() + text[1:])
     subject = r"I|it|that|this|there|he|she|we|they|(?:the|my) \w+"
     text = re.sub(
         r"(?i)(^|(?:what|how|when|why|where|or|long|much) )(can|cannot|could|should|will|would|am|is|are|does"

@@ -15,9 +15,18 @@ from ascharted.notes.ideas import LIGHT, read
 from ascharted.notes.visit import TAKES_IT, Visit
 from ascharted.notes.vocabulary import lexicon, phrases
 from ascharted.notes.writer import answers
+from ascharted.notes.writer.polish import is_talk, polished, punctuated
 from ascharted.notes.writer.sections import HISTORY, NAMES_IT, QUESTION, TERSE, commands, essential, sections, substance
 from ascharted.notes.writer.speech import finish, tidy
-from ascharted.notes.writer.voice import Person, as_clinician, as_patient, as_question, patient_of, speaks_for_another
+from ascharted.notes.writer.voice import (
+    Person,
+    as_clinician,
+    as_patient,
+    as_question,
+    as_spoken,
+    patient_of,
+    speaks_for_another,
+)
 
 ENOUGH = {HISTORY: 0.8, "Assessment": 0.7, "Concerns": 1.0, "Plan": 0.6}  # of `substance`; elsewhere ANY
 ANY = 0.3
@@ -29,6 +38,7 @@ GARBLED = re.compile(
     r"|you are) (?:and|but|so that|I|you)"
     r"|no to all|or what|need to (?:your|the)|I do not know|excuse me|guess\w*)\b"
 )
+BARE_ANSWER = re.compile(r"(?i)probably|maybe|nothing|\d|the last|it (?:does|is|was)\b")  # to a question left behind
 OWN_DOING = re.compile(r"(?i)(?:let's|we have just|I (?:am|was|want|wanted|will|would)|since this|regarding)\b")
 HEADS = re.compile(
     r"(?i)(?:on|for|as for|regarding|in terms of|as far as) (?!.*\b(?:I|we|you|is|are|was|no|there|it|shows?)\b)"
@@ -159,6 +169,7 @@ class Wording:
             amount += 0.5
         fragment = len(words(text)) < 3 and SECTIONS[section] != "Plan" and words(text)[:1] != ("no",) and amount < 1
         fragment = fragment or all(it.weight <= LIGHT or (it.kind == "number" and "@" in it.keys) for it in ideas)
+        fragment = fragment or (BARE_ANSWER.match(text) is not None and _says_little(text))
         idle = fragment or TRAILS_OFF.search(text) or (phrases("chatter").first(said.text) and amount < 2)
         if SECTIONS[section] in ("Assessment", "Plan") and (
             phrases("orders").first(said.text) or self._instructs(said)
@@ -174,12 +185,15 @@ class Wording:
         if said.role == "clinician":
             if SECTIONS[section] == "Subjective" and (STILL_TALK.search(text) or OWN_DOING.match(text)) and not needed:
                 return []
-            return [_line(finish(as_clinician(text, section, self.patient)), section, run)]
+            wordings = (as_clinician(it, section, self.patient) for it in (punctuated(text), text))
+            return _lines((*wordings, as_spoken(text, self.patient)), section, run, essential(ideas))
         if section == "Concerns" and said.asks and (asked := QUESTION.search(text)):
             lead = as_patient(text[: asked.start()], speaker)
-            return [_line(finish(f"{lead}{'; ' * bool(lead)}{as_question(asked['question'], speaker)}"), section, run)]
+            return _lines([f"{lead}{'; ' * bool(lead)}{as_question(asked['question'], speaker)}"], section, run, needed)
         rambles = len(words(text)) > LONGEST or STILL_TALK.search(text) or "you" in words(text)
-        return [] if rambles and not needed and amount < 2 else [_line(finish(as_patient(text, speaker)), section, run)]
+        if rambles and not needed and amount < 2:
+            return []
+        return _lines([as_patient(it, speaker) for it in (punctuated(text), text)], section, run, needed)
 
     def _standing(self, said: Utterance, section: str, text: str, question: Utterance | None) -> float:
         """What an utterance gains from its place: an answer or a finding matters even in plain words."""
@@ -220,6 +234,10 @@ class Wording:
         return Person(name, name, f"{name}'s", "themselves")
 
 
+def _says_little(text: str) -> bool:
+    return len(words(text)) < 5 and "ago" not in words(text) and not any(it.clinical for it in read(text))
+
+
 def _hangs(said: Utterance) -> bool:
     """A heading, or an "if" whose "then" is still to come."""
     text = tidy(said.text)
@@ -236,6 +254,15 @@ def _joined(run: list[Utterance]) -> str:
         for part in parts[1:]
     ]
     return (", " if parts and (HEADS.match(parts[0]) or UNFINISHED_IF.match(parts[0])) else "; ").join(parts)
+
+
+def _lines(wordings: Sequence[str], section: str, run: Sequence[Utterance], needed: bool) -> list[Line]:
+    """Each wording polished, and then as it was, in case the gate misses what the polish took out."""
+    if not needed and is_talk(wordings[0]):
+        return []
+    return [
+        _line(text, section, run) for text in dict.fromkeys(finish(it) for it in (*map(polished, wordings), *wordings))
+    ]
 
 
 def _line(text: str, section: str, run: Sequence[Utterance]) -> Line:
