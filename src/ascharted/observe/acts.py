@@ -237,7 +237,7 @@ class _Sentence:
             verbs = self.between(mention.end, self.ends[at], *VERBS)
             if verbs and self.follows(mention, verbs[0], listed=False):
                 joined = JOINS.within(self.text[start : mention.start])
-                bare = joined and (not earlier.strip() or self.said(verbs[0]) == "continued")
+                bare = joined and (not earlier.strip() or verbs[0].value == "continue")
                 return verbs[0] if bare or PLURAL.within(self.text[mention.end : verbs[0].start]) else None
         return None
 

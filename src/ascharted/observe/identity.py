@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ascharted.clinical.cues import Phrases, cues
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.lexicon import Hit
 from ascharted.core.source import Page, Span
@@ -42,7 +42,7 @@ AGE = re.compile(
     re.IGNORECASE,
 )
 SEX_ALONE = re.compile(r"(?<![\w.'-])(?:(?i:(?:fe)?male)\.?|[FM])(?![\w.'/:-]| (?i:ward|medical|surgical|general))")
-OTHER_LABEL = re.compile(r"\b([A-Z][A-Za-z.]{1,12}) ?(?:No\b\.?|#|Number\b)[ :|]*(?=[A-Z]{0,4}[-/]?\d)")
+OTHER_LABEL = re.compile(r"\b([A-Z][A-Za-z.]{1,12}) ?(?:No\b\.?|#|Number\b|(?<=Record ))[ :|]*(?=[A-Z]{0,4}[-/]?\d)")
 LINE = re.compile(r"[^\n]+(?:(?<=:)\n[\w/.-]+(?=\n))?")  # a label's value may have been wrapped onto the next line
 EDGE_LINES = 8
 LONGEST_BANNER = 240
@@ -165,7 +165,9 @@ def _banner(line: Span, labelled: Sequence[Mark], following: Span) -> Iterator[M
     if name and (FEMALE.opens(name.quote) or MALE.opens(name.quote)):
         yield Mark("sex", _sex(name.quote), name, 1)
     for label in OTHER_LABEL.finditer(text) if name and not has & {"mrn", "other_id"} else ():
-        if not cues("identity").find(label[0]) and not OTHER_NUMBER.within(label[0]):  # a hospital's own word for it
+        if meanings("identity", label[0]) <= {"not_a_name"} and not OTHER_NUMBER.within(
+            label[0]
+        ):  # a hospital's own word for it
             yield from _value(Hit(label.start(), label.end(), "other_id"), line, label.end())
     if name and bare:
         yield Mark("other_id", bare[0], line.part(*bare.span()), 2)

@@ -49,7 +49,7 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
 
 def _sends_home(fact: Fact) -> bool:
     if isinstance(fact, Order):
-        return fact.stage == "discharge" and fact.act not in ENDING
+        return fact.stage == "discharge" and fact.listed and fact.act not in ENDING
     return isinstance(fact, ListRule) and fact.stage == "discharge"
 
 

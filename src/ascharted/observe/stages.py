@@ -79,6 +79,8 @@ class Place(NamedTuple):
 
     def is_from_home(self, text: str, clause: Clause, said: str | None) -> bool:
         lead, verb = text[: clause.mention.start], clause.verb
+        if self.context.section == "course" and not (BEFORE_ADMISSION.within(text) or BACKGROUND.within(lead)):
+            return False  # "managed with insulin"
         tells_history = self.stage == "home" or self.context.kind in (*TAKES_HISTORY, "discharge")
         if not (tells_history or BEFORE_ADMISSION.within(text) or BACKGROUND.opens(text)) or (
             verb and verb.value not in ("start", "continue")

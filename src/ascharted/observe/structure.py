@@ -325,7 +325,7 @@ class _Reader:
         if text.startswith("#") and section not in (*NARRATIVE, "past_history"):
             if not section.endswith(("diagnosis", "diagnoses")):
                 self.enter("assessment", None)
-        elif section in ONE_LINE and self.filled and _is_an_order(text):
+        elif (section in ONE_LINE or section.endswith("diagnoses")) and self.filled and _is_an_order(text):
             self.enter(*self.outer or ("", None))
         elif line.bullet or not self.filled:
             pass
