@@ -1,9 +1,6 @@
 import argparse
 from pathlib import Path
 
-from ascharted.api.check import check
-from ascharted.core.files import to_json
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="JSON with `sources` and `claims`")
@@ -11,6 +8,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from ascharted.api.check import check
+    from ascharted.core.files import to_json
+
     verdicts = check(args.file)
     passed = sum(verdict.passed for verdict in verdicts.values())
     if args.json:

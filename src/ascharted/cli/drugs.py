@@ -4,9 +4,6 @@ import argparse
 import sys
 from pathlib import Path
 
-from ascharted.api.drugs import check_drugs, load_products
-from ascharted.core.files import to_json
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -19,6 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ascharted.api.drugs import check_drugs, load_products
+    from ascharted.core.files import to_json
+
     if args.load:
         table, count = load_products(args.load)
         print(f"Wrote {count} names to {table}", file=sys.stderr)

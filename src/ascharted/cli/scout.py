@@ -5,13 +5,11 @@ import getpass
 import sys
 from pathlib import Path
 
-from ascharted.api import scout
 from ascharted.cli import model
 from ascharted.cli.progress import bars
 from ascharted.core.approval import Signature
 from ascharted.core.errors import InputError
 from ascharted.core.files import read_text
-from ascharted.scout.folder import HTML, MARKDOWN, SCOPE
 from ascharted.scout.scope import DEFAULT
 
 
@@ -30,6 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ascharted.api import scout
+    from ascharted.scout.folder import HTML, SCOPE
+
     signer = Signature.now(args.by or getpass.getuser()).by if args.approve else None
     if args.replay:
         if args.scope or args.notes or args.ai_list or args.summaries or args.model or args.agentic:
@@ -58,6 +59,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _approve(out: Path, signer: str) -> None:
+    from ascharted.api import scout
+    from ascharted.scout.folder import MARKDOWN
+
     shown = read_text(out / MARKDOWN)
     if interactive := sys.stdin.isatty():
         print(f"{shown}\nSign this report as {signer}? [y/N] ", end="", flush=True)

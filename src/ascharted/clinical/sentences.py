@@ -6,7 +6,7 @@ from functools import cache
 from ascharted.clinical.tables import table
 from ascharted.core.source import Range
 
-LONGEST = 4000  # characters. Rules weigh each part of a sentence against the others, so this keeps their time linear.
+LONGEST = 4000  # characters. Rules weigh each part of a sentence against the rest, so this keeps their time linear.
 STOP = re.compile(r"[.!?][)\"”]?\s+(?=\S)")
 LAST_WORD = re.compile(r"(?<![\w.])[\w.]*$")
 LETTER_ENDS_PHRASE = re.compile(r"(?:\d ?°?|vit(?:amin)?\.? |hep(?:atitis)? |group |type |class |[/&+°'’-])$", re.I)

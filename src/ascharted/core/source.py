@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -41,12 +42,15 @@ class Page(Struct, frozen=True, omit_defaults=True):
     @property
     def live_text(self) -> str:
         """The text with blanks in place of what is ruled through, so that offsets hold."""
-        if not self.struck:
-            return self.text
-        letters = list(self.text)
-        for start, end in self.struck:
-            letters[start:end] = [letter if letter in "|\n" else " " for letter in letters[start:end]]
-        return "".join(letters)
+        return _without(self.text, self.struck) if self.struck else self.text
+
+
+@lru_cache(maxsize=64)
+def _without(text: str, struck: tuple[Range, ...]) -> str:
+    letters = list(text)
+    for start, end in struck:
+        letters[start:end] = [letter if letter in "|\n" else " " for letter in letters[start:end]]
+    return "".join(letters)
 
 
 class Source(Struct, frozen=True, omit_defaults=True):

@@ -31,6 +31,8 @@ NEXT_NUMBER = re.compile(
     r"[ :|=]{1,6}(?:(?:is|was|of) )?(\d+(?:\.\d+)?)(?![\d,/:-]|\.\d| ?(?:-|mg\b(?!/)|mmol\b(?!/)|meq\b(?!/)))", re.I
 )
 LONGEST_QUOTE = 300
+STRETCH = 200  # characters. Quotes are filed by the stretches that they touch, since a text file may be one long page.
+Stretch = tuple[str, int | None, int | None]  # source, page, and which stretch, if the quote's offset is known
 
 
 class Sighting(NamedTuple):
@@ -86,12 +88,20 @@ def cue_words(text: str, start: int, end: int) -> int:
     return len(text[start:end].split())
 
 
+def _stretches(span: Span) -> list[Stretch]:
+    if span.start is None:
+        return [(span.source, span.page, None)]
+    first, last = span.start // STRETCH, (span.start + len(span.quote)) // STRETCH
+    return [(span.source, span.page, number) for number in range(first, last + 1)]
+
+
 def sweep(sources: Sequence[Source], facts: Sequence[AnyFact]) -> tuple[list[Statement], list[SetAside]]:
     """What no extractor accounted for: unplaced if it may matter, and otherwise set aside with the reason."""
-    cited: dict[tuple[str, int | None], list[tuple[AnyFact, Span]]] = defaultdict(list)
+    cited: dict[Stretch, list[tuple[AnyFact, Span]]] = defaultdict(list)
     for fact in facts:
         for span in fact.evidence:
-            cited[span.source, span.page].append((fact, span))
+            for stretch in _stretches(span):
+                cited[stretch].append((fact, span))
     ordered = {
         name for fact in facts if isinstance(fact, Order) for name in (*fact.drug.ingredients, fact.drug.name.lower())
     }
@@ -100,7 +110,8 @@ def sweep(sources: Sequence[Source], facts: Sequence[AnyFact]) -> tuple[list[Sta
     unplaced: dict[str, Statement] = {}
     set_aside: dict[str, SetAside] = {}
     for kind, sentence, name, dosed in sightings(sources):
-        here = [f for f, span in cited[sentence.source, sentence.page] if span.overlaps(sentence)]
+        near = (*_stretches(sentence), (sentence.source, sentence.page, None))
+        here = [fact for stretch in near for fact, span in cited[stretch] if span.overlaps(sentence)]
         if kind != "drug" and any(isinstance(fact, EXTRACTED_AS[kind]) for fact in here):
             continue
         span = sentence.part(

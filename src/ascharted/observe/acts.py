@@ -1,6 +1,7 @@
 """What a sentence does with each drug that it names: start, stop, hold, change, continue or cancel."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, cast
@@ -80,7 +81,8 @@ class _Sentence:
         return self.text[hit.start : hit.end].lower()
 
     def between(self, start: int, end: int, *meanings: str) -> list[Verb]:
-        return [hit for hit in self.cues if start <= hit.start < end and (not meanings or hit.value in meanings)]
+        within = self.cues[bisect_left(self.cues, (start,)) : bisect_left(self.cues, (end,))]
+        return [hit for hit in within if not meanings or hit.value in meanings]
 
     def clauses(self, default: Act) -> list[Clause]:
         done: list[Clause] = []
@@ -107,7 +109,7 @@ class _Sentence:
 
     def is_meant(self, hit: Verb) -> bool:
         """Leaves out the other senses of the shortest cues."""
-        word, before, after = self.said(hit), self.text[: hit.start], self.text[hit.end :]
+        word, before, after = self.said(hit), self.text[: hit.start][-200:], self.text[hit.end :][:200]
         if word in ("d/c", "dc"):
             return not LEAVING.opens(after.removeprefix(":")) and words(before)[-1:] not in [("at",), ("on",), ("for",)]
         if hit.value in ("stop", "done") and {"until", "till", "once", "when"}.intersection(words(before)[-3:]):

@@ -34,6 +34,7 @@ REACTION = re.compile(r" ?\([^()]{1,60}\)|,? which (?:g[ia]ves?|cause[sd]?) [^,.
 UNKNOWN_NAME = re.compile(r"(?!Dr\b)[^\W\d_][\w -]{2,30}?(?= ?[-–—:(,|.]| *$)")
 
 Status = Literal["allergic", "none", "unknown"]
+FARTHEST = 300  # characters between a cue and its substance
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
@@ -120,7 +121,7 @@ def _item_start(text: str, before: Hit[Drug] | None, hit: Hit[Drug]) -> int:
 
 def _excused(text: str, substance: Hit[Drug], said: Sequence[Hit[str]]) -> bool:
     """Tolerated, denied, or somebody else's."""
-    for cue in said:
+    for cue in (cue for cue in said if cue.value in ("tolerated", "none")):
         leads = cue.start < substance.start
         between = text[cue.end : substance.start] if leads else text[substance.end : cue.start]
         near = len(between.split()) <= 5 and not re.search(r"[;()]|\bbut\b" if leads else r"[;,(]|\bbut\b", between)
@@ -161,6 +162,8 @@ def _links(text: str, cue: Hit[str], substance: Hit[Drug]) -> bool:
     """ "Allergic to X", "X allergy", "anaphylaxis with X", "X gives him hives"."""
     leads, word = cue.start < substance.start, text[cue.start : cue.end]
     between = text[cue.end : substance.start] if leads else text[substance.end : cue.start]
+    if len(between) > FARTHEST:
+        return False
     if cue.value == "allergic" and leads:
         return not words(BETWEEN.removed_from(between)) and (bool(between.strip()) or len(word.split()) > 1)
     if cue.value == "allergic":

@@ -1,6 +1,7 @@
 """The lines of a page, with what their look says of them."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -54,7 +55,9 @@ def _edges(text: str) -> set[str]:
 
 
 def _covered(ranges: Sequence[Range], start: int, end: int) -> int:
-    return sum(max(0, min(end, last) - max(start, first)) for first, last in ranges)
+    """`ranges` are in order, and do not overlap."""
+    near = ranges[max(0, bisect_left(ranges, (start,)) - 1) : bisect_left(ranges, (end,))]
+    return sum(max(0, min(end, last) - max(start, first)) for first, last in near)
 
 
 def _page_lines(source: str, page: Page, repeats: Counter[str]) -> Iterator[Line]:

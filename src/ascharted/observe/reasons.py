@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.dosing import find_amounts, find_frequencies
@@ -57,6 +58,7 @@ def in_prose(line: Sequence[Passage], passage: Passage, clause: Clause, drugs: S
     )
 
 
+@lru_cache(maxsize=64)
 def _without_dosing(text: str) -> str:
     durations = [Hit(*match.span(), None) for match in DURATION.finditer(text)]
     return blanked(text, find_amounts(text), find_timing(text), durations, NO_CAUSE.find(text))

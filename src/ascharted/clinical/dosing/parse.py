@@ -106,6 +106,7 @@ def parse_dosing(text: str, ingredients: int = 1) -> Dosing:
     )
 
 
+@lru_cache(maxsize=1024)
 def dosing_extent(text: str) -> int:
     """Where the last word about dosing ends."""
     timing = find_timing(text)
