@@ -63,6 +63,19 @@ def test_hard_spaces_and_wrapped_lines_change_no_verdict(visit, verdict, typed):
         assert verdict(visit(TALK), criterion, typed(note)).verdict == "met"
 
 
+def test_two_values_given_to_the_wrong_sides(visit, verdict):
+    case = visit("Doctor: The eye pressure is fourteen on the left and twenty six on the right.")
+    assert verdict(case, ACCURACY, "Eye pressure: right 26, left 14.").verdict == "met"
+    assert verdict(case, ACCURACY, "Eye pressure: right 14, left 26.").verdict == "not_met"
+
+
+def test_a_measurement_that_is_asked_for_must_be_given(visit, verdict):
+    case = visit("Doctor: I'm ordering home oxygen. Keep the flow at two to four litres.")
+    criterion = "Reward for the home oxygen order, including its range."
+    assert verdict(case, criterion, "Home oxygen ordered, 2 to 4 L.").verdict == "met"
+    assert verdict(case, criterion, "Home oxygen ordered.").verdict == "not_met"
+
+
 def test_an_assessment_may_gather_what_the_history_said(visit, verdict):
     note = f"{NOTE}\nAssessment: left heel pain for 2 to 3 weeks in a woman with asthma."
     assert verdict(visit(TALK), "Reward for a concise note without repetition.", note).verdict == "met"

@@ -34,6 +34,7 @@ from ascharted.core.errors import InputError
             "Vitals",
             "Blood pressure is a little high at 150/90.",
         ),
+        ("Doctor: I'll order a CT, which means you must fast.", "Plan", "Will order a CT, which means she must fast."),
         ("Doctor: I'll see you back in two weeks.", "Follow-up", "Follow up in 2 weeks."),
     ],
 )

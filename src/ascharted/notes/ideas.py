@@ -278,6 +278,8 @@ def _is_side(text: str, start: int, end: int) -> bool:
     after, before = words(text[end : end + 40].split(",")[0])[:3], words(text[max(0, start - 12) : start])[-1:]
     if before == ("all",) or (after and after[0] in ("now", "away", "here", "there", "after", "before", "in", "at")):
         return False
+    if after and after[0][0].isdigit() and set(SIDES) <= set(words(text)):  # "right 14, left 26"
+        return True
     return bool(listed("sided").intersection(map(stem, after))) or before in (("the",), ("my",), ("your",), ("on",))
 
 

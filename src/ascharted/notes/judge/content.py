@@ -54,6 +54,7 @@ class Content(Struct, frozen=True):
     implied: Fact  # the amounts that the criterion asks for without giving them: "with its dose and duration"
     slots: set[str]  # the kinds of those amounts
     unfilled: list[str]
+    measured: bool  # a measurement is asked for, and the turns pointed to give one
     around: float  # how much the note holds of the turns in which those stand
     vague: float  # the share of the facts whose sentence only says that something "was discussed"
     breadth: float  # 0 if the criterion spells its facts out, 1 if it only names their kind
@@ -87,6 +88,14 @@ class Content(Struct, frozen=True):
             "clash": float(self.clash is not None),
         }
 
+    @property
+    def lacks_its_amounts(self) -> bool:
+        """Naming a test or a drug does not give its value or dose."""
+        pairs = list(zip(self.implied.ideas, self.implied.credits, strict=True))
+        if self.measured:
+            return bool(self.unfilled) and not any(credit for it, credit in pairs if it.quantity)
+        return bool(self.unfilled and pairs) and not any(self.implied.credits)
+
     def touched_by(self, fault: Fault, note: Reading, visit: Visit) -> bool:
         """The fault is in one of the facts asked for, and not merely in the same sentence."""
         if fault.right is None:  # one drug in the place of another
@@ -117,7 +126,7 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
     for start, end in pairwise([0, *(match.start() for match in BREAK.finditer(text)), len(text)]):
         if own := [it for it in ideas if start <= it.start < end]:
             asked.append(_locate(text[own[0].start : max(it.end for it in own)], own, note, topical))
-    slots = {kind for hit in lexicon("slots").find(text) for kind in hit.value.split()}
+    slots = {kind for _, kinds in _slots(text) for kind in kinds}
     said = {}
     for number in _sources(asked, visit, slots):
         part = visit.said.parts[number]
@@ -137,6 +146,7 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
         implied=_implied(whole, slots, said),
         slots=slots,
         unfilled=_unfilled(text, asked, note),
+        measured=bool(slots & {"any", "length"}) and any(it.quantity for it in around),
         around=note.share(around or ideas),
         vague=sum(it.weight for it in vague)
         / (weight_of(ideas) or 1)
@@ -146,16 +156,21 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
     )
 
 
+def _slots(text: str) -> list[tuple[str, set[str]]]:
+    """The words that ask for a kind of detail, with the kinds. "Side effects" asks for no side."""
+    hits = (hit for hit in lexicon("slots").find(text) if hit.value != "none")
+    return [(text[hit.start : hit.end], set(hit.value.split())) for hit in hits]
+
+
 def _unfilled(text: str, asked: Sequence[Fact], note: Reading) -> list[str]:
     """The details asked for by kind ("its dose", "the size") of which the note has none where it treats the subject."""
     ideas = [it for fact in asked for it in fact.ideas]
     homes = [number for number, share in note.ranked(ideas)[:3] if share >= 0.15] if ideas else []
     near = [it for number in homes for it in note.parts[number].ideas]
     near += [it for number in homes[:1] for part in note.parts[number + 1 : number + 2] for it in part.ideas]
-    slots = [(text[hit.start : hit.end], set(hit.value.split())) for hit in lexicon("slots").find(text)]
     return [
         name
-        for name, kinds in slots
+        for name, kinds in _slots(text)
         if name.lower() not in listed("loose slots")
         and not any(_fills(it, kinds) for it in ideas)
         and not any(_fills(it, kinds | {""}) for it in near)

@@ -84,7 +84,7 @@ class Examiner:
         for fault in self.faults:
             if content.touched_by(fault, self.reading, self.visit):
                 return Finding("not_met", f"{WRONGLY}: {fault.reason}", fault.place[0])
-        if content.unfilled and content.implied.ideas and not any(content.implied.credits):
+        if content.lacks_its_amounts:
             return Finding(
                 "not_met", f"The note gives no {' or '.join(content.unfilled).lower()} for this.", content.home
             )

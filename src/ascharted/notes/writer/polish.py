@@ -11,7 +11,7 @@ NEW_CLAUSE = re.compile(
     r"|I (?:am|was|have|had|do|did|can|cannot|feel|get|just|would)|you (?:are|have|had|do))\b)"
 )
 RELATIVE_CLAUSE = re.compile(r"(?i) that (?:is|was|has|does|did|hurts|started|feels|shows)\b")
-UNFINISHED = re.compile(r"(?i)\b(?:if|when|once|make sure|the more|wish|worst|best|first|last)\b")
+UNFINISHED = re.compile(r"(?i)\b(?:if|when|once|since|because|while|make sure|the more|wish|worst|best|first|last)\b")
 HEADING = re.compile(r"(?i)(?:on|for|in|at|after|about|besides|looking|regarding|as far as|I (?:look|listen))\b")
 ASIDE = re.compile(
     r"(?i)[,;]? (?:and |so )?(?:(?P<explains>(?:which|that|this) (?:just )?means|meaning)|which is (?:just )?"
@@ -37,6 +37,9 @@ LOOSE_ENDS = rules(
     ),
     (r"^(?:we|I) (?:have |had )?(?=(?:\w+ed|put|sent|drew|gave)\b)(?!need)", ""),
     (r"\bwe have (?:him|her|the patient) on\b", "currently on"),
+    (r"^for so ", ""),
+    (r"^what will do,? (?:is )?(?:I am going to|will)\b", "will"),
+    (r"^will go and\b", "will"),
     (r"^will (?:say|see,|number one,) (?:will )?", ""),
     (r"^(?:I|we) (?:also |then |would |do )*(?=recommend|suggest|advise)", ""),
     (r"^(?:I|we) (?:am|are) not going to\b", "will not"),
@@ -55,12 +58,13 @@ STILL_ASKS = re.compile(
 )
 EXPLAINS = re.compile(
     r"(?i)(?:(?:\w+ ){1,4}means\b|the reason (?:we|I|why)\b"
-    r"|there are (?:many|lots|other)\b|(?:it|that|this) is (?:also |just )?going to help\b|we (?:often|usually|typically|generally)\b)"
+    r"|there are (?:many|lots|other)\b|(?:it|that|this) is (?:also |just )?going to help\b"
+    r"|we (?:often|usually|typically|generally)\b)"
 )
 
 
 def punctuated(text: str) -> str:
-    """A semicolon where a new subject begins with no word to join it on."""
+    """A semicolon where a new subject begins with no word to join it on, in speech that has no commas of its own."""
 
     def stop(gap: re.Match[str]) -> str:
         before = text[max(0, gap.start() - 20) : gap.start()].rpartition(" ")[2].lower()
@@ -70,13 +74,13 @@ def punctuated(text: str) -> str:
             return " "
         return ", " if HEADING.match(clause) else "; "
 
-    return NEW_CLAUSE.sub(stop, text)
+    return text if "," in text else NEW_CLAUSE.sub(stop, text)
 
 
 def polished(text: str) -> str:
-    """An aside stays if it names a drug, an amount or another problem."""
+    """An aside stays if it gives an order, an amount or another problem."""
     aside = ASIDE.search(text)
-    if aside and text.count(" ", 0, aside.start()) >= 2:
+    if aside and text.count(" ", 0, aside.start()) >= 2 and not phrases("acts").first(aside[0]):
         lay = aside["explains"]  # of a finding: "meaning that it hurts when I press"
         if not any(it.quantity or (it.clinical and not (lay and it.kind == "symptom")) for it in read(aside[0])):
             text = DANGLING.sub("", text[: aside.start()])
@@ -86,7 +90,7 @@ def polished(text: str) -> str:
 def is_talk(text: str) -> bool:
     """A question, a lesson or the running of the clinic, none of which a note records."""
     ideas = read(text)
-    if any(it.quantity and it.quantity.unit.name for it in ideas):
+    if phrases("acts").first(text) or any(it.quantity and it.quantity.unit.name for it in ideas):
         return False
     errand = phrases("housekeeping").first(text) and not any(it.kind in ("test", "procedure") for it in ideas)
     return bool(errand or STILL_ASKS.search(text) or EXPLAINS.match(text))

@@ -4,7 +4,7 @@ Each doubtful idea of the note is lined up with the transcript by the words arou
 dose, the other side, the denial of it) fits those words much better than the idea itself does anywhere.
 """
 
-from ascharted.notes.judge.faults.amounts import wrong_amount, wrong_doses, wrong_rates
+from ascharted.notes.judge.faults.amounts import crossed, wrong_amount, wrong_doses, wrong_rates
 from ascharted.notes.judge.faults.claims import invention, unfounded, wrong_choice, wrong_person
 from ascharted.notes.judge.faults.fault import Fault
 from ascharted.notes.judge.faults.signs import wrong_sign
@@ -28,5 +28,5 @@ def find_faults(note: Note, visit: Visit) -> list[Fault]:
                 found.setdefault((place[0], part.words_of(idea)), fault)
                 break
     flagged = {number for number, _ in found}
-    more = (*wrong_doses(note.reading, visit), *wrong_rates(note.reading, visit), *unfounded(note.reading, visit))
+    more = [it for search in (wrong_doses, wrong_rates, crossed, unfounded) for it in search(note.reading, visit)]
     return [*found.values(), *(fault for fault in more if fault.place[0] not in flagged)]

@@ -211,6 +211,29 @@ def _rates(text: Reading) -> dict[str, list[Place]]:
     return found
 
 
+def crossed(note: Reading, visit: Visit) -> Iterator[Fault]:
+    """Two amounts given to the wrong one of two sides, or times of day: "0.6 on the left and 0.9 on the right"."""
+    for number, part in enumerate(note.parts):
+        ours = _paired(part)
+        for there in visit.said.by_part(part.ideas[ours[0][1]]) if ours else ():
+            theirs = _paired(visit.said.parts[there])
+            if len(theirs) == 2 and {choice for choice, _ in ours} == {choice for choice, _ in theirs}:
+                spoken = dict(theirs)
+                found = [visit.said.find(part.ideas[at]) for _, at in ours]
+                own = [(there, spoken[choice]) for choice, _ in ours]
+                if own[0] in found[1] and own[1] in found[0] and own[0] not in found[0]:
+                    yield differs(note, (number, ours[0][1]), visit, own[0])
+
+
+def _paired(part: Part) -> list[tuple[str, int]]:
+    """For a sentence that sets two amounts against two choices, each choice with the place of its amount."""
+    amounts = [at for at, it in enumerate(part.ideas) if it.quantity and it.weight > LIGHT]
+    if len(amounts) != 2:
+        return []
+    choices = [key for it in part.ideas for key in it.keys if key.startswith(("!side", "!time of day"))]
+    return list(zip(choices, amounts, strict=True)) if len(choices) == len(set(choices)) == 2 else []
+
+
 def wrong_rates(note: Reading, visit: Visit) -> Iterator[Fault]:
     """A frequency that the visit gives only to other drugs, while it gives this drug another."""
     known, spoken = visit.known, _rates(visit.known)
