@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ascharted.clinical.tables import table
 from ascharted.core.errors import AschartedError, InputError, OutOfScopeError
-from ascharted.scout import queries, question, scope, vocabulary
+from ascharted.scout import classes, queries, question, scope, vocabulary, wording
 from ascharted.scout.topic import Topic
 
 
@@ -23,6 +24,14 @@ from ascharted.scout.topic import Topic
         ("evidence on artificial knees", "device", "knee replacement"),
         ("AI that reads chest radiographs", "modality", "chest X-ray"),
         ("AI that detects intussusception on ultrasound", "condition", "intussusception"),
+        ("AI for diabetic retinopaty", "condition", "diabetic retinopathy"),
+        ("pnuemothorax software", "condition", "pneumothorax"),
+        ("an algorithm that tells from an ECG that the heart pumps poorly", "condition", "low ejection fraction"),
+        ("sensors for a swollen arm with lymph build-up after breast cancer", "condition", "lymphedema"),
+        ("AI for vertebral fractures in osteoporosis", "condition", "vertebral fracture"),
+        ("AI for breast cancer on MRI rather than mammography", "modality", "MRI"),
+        ("catheters that suck out clots", "device", "thrombectomy device"),
+        ("software that coaches a beginner to hold the ultrasound probe", "device", "scan acquisition guidance"),
     ],
 )
 def test_lay_words_spellings_and_abbreviations_give_the_concept(text, facet, expected):
@@ -41,6 +50,11 @@ def test_lay_words_spellings_and_abbreviations_give_the_concept(text, facet, exp
         "What is the capital of Peru?",
         "What are the unmet needs in drugs for asthma?",
         "How does an MRI work?",
+        "Can I swim with an ECG patch?",
+        "What is the evidence for yoga after knee replacement?",
+        "Age 64, ECG patch shows pauses. Pacemaker?",
+        "Gaps in ultrasound AI for fractures in steel welds",
+        "Unmet needs for wearables that detect heart failure in horses",
     ],
 )
 def test_personal_and_non_device_questions_are_refused(text):
@@ -55,6 +69,9 @@ def test_personal_and_non_device_questions_are_refused(text):
         "I need predicates for a wearable defibrillator.",
         "Should I pursue De Novo for my glaucoma screening algorithm?",
         "drug-eluting stents",
+        "I have a startup making a brain bleed detector; what should I do about predicates?",
+        "Recalls of bone plates made of steel",
+        "Evidence on stents and drug-coated balloons with paclitaxel or sirolimus",
     ],
 )
 def test_a_maker_may_speak_in_the_first_person(text):
@@ -86,6 +103,25 @@ def test_any_question_is_refused_or_gives_balanced_queries(text):
             assert query.text.count('"') % 2 == 0
 
 
+@pytest.mark.parametrize(
+    "text", ["AI for lung nodules that runs on the CT scanner", "a smartphone app that detects atrial fibrillation"]
+)
+def test_what_software_runs_on_is_not_its_subject(text):
+    derived = question.derive(text)
+    assert derived.condition and not derived.device
+
+
+@pytest.mark.parametrize(
+    ("text", "medical"), [("gaps for sump pumps", False), ("gaps for pumps", True), ("gaps for insulin pumps", True)]
+)
+def test_an_everyday_word_alone_does_not_make_a_question_medical(text, medical):
+    assert question.is_medical(text) is medical
+
+
+def test_a_real_word_is_not_mended_into_another():
+    assert "healing" in wording.tidied("cameras for tendon healing") and wording.tidied("mending") == "mending"
+
+
 def test_words_that_the_scope_leaves_out_are_reported():
     text = "What are the gaps for pulse oximeters at high altitude?"
     assert question.unused_terms(text, question.derive(text)) == ["high altitude"]
@@ -94,6 +130,8 @@ def test_words_that_the_scope_leaves_out_are_reported():
 def test_the_vocabulary_refers_only_to_itself_and_each_concept_can_be_named():
     concepts = vocabulary.concepts()
     assert {name for concept in concepts.values() for name in concept.within} <= concepts.keys()
+    assert {name for code in classes.codes().values() for name in code.usually | code.also} <= concepts.keys()
+    assert {row["concept"] for row in table("scout/descriptions", "concept")} <= concepts.keys()
     assert [c.name for c in concepts.values() if c.name not in vocabulary.named(c.phrases[0])] == []
 
 

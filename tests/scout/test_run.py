@@ -57,7 +57,7 @@ def test_a_run_cites_what_is_relevant_and_says_why_the_rest_is_not(cli, registri
 
 def test_any_scope_learns_its_codes_and_can_be_edited_in_place(cli, registries):
     cli("scout", "Gaps in software that finds pulmonary nodules on CT?", "--scope", "any")
-    assert (saved()["scope"]["product_codes"], saved()["scope"]["broad_codes"]) == (["OEB"], ["POK"])
+    assert (saved()["scope"]["product_codes"], saved()["scope"]["broad_codes"]) == (["OEB"], ["MYN", "POK", "QDQ"])
     assert not any(id.startswith("NOTE:") for id in cited(saved()))
     edited = (OUT / folder.SCOPE).read_text().replace("exclude = []", 'exclude = ["K000003"]  # not ours')
     (OUT / folder.SCOPE).write_text(edited)

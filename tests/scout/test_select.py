@@ -71,12 +71,36 @@ def test_an_fda_summary_settles_an_unsure_device_and_the_scope_overrules_all():
 
 def test_a_treatment_is_no_predicate_for_a_detector():
     plate, software = of_class("AAA", "Plate, Fixation, Fracture"), of_class("BBB", "Detection Software For Fracture")
-    assert classes.specific_codes(Topic(derive("AI that detects fractures")), [plate, software]) == ["BBB"]
+    assert classes.specific_codes(Topic(derive("AI that detects fractures")), [plate, software]) == ["BBB", "QBS"]
+
+
+def test_a_code_says_what_a_silent_name_is_for_but_yields_to_a_name_that_speaks():
+    topic = Topic(derive("AI for prostate cancer on MRI"))
+    assert "QDQ" in set(classes.broad_codes(topic, [], [])) - set(classes.specific_codes(topic, []))
+    devices = device("K1", "Brix", "QDQ"), device("K2", "Orla Prostate", "QDQ")
+    records = of_class("QDQ", LESIONS), *devices
+    assert relevant("AI for prostate cancer on MRI", *records, broad_codes=("QDQ",)) == {"K2"}
+    assert classes.specific_codes(Topic(derive("AI for low ejection fraction on ECG")), []) == ["QYE"]
+    assert classes.specific_codes(Topic(derive("AI for ejection fraction on echo")), []) == ["QVD"]
+
+
+def test_a_study_that_names_no_modality_follows_those_that_do():
+    titles = ["AI for breast cancer", "AI for breast cancer on mammograms", "AI reads mammograms for breast cancer"]
+    studies = [Record.of(f"PMID:{n}", "article", title, {"title": title}) for n, title in enumerate(titles)]
+    assert judge("AI for breast cancer on mammography", *studies)["PMID:0"].relevant
+    assert not judge("AI for breast cancer on ultrasound", *studies)["PMID:0"].relevant
+
+
+def test_a_device_has_the_modality_of_the_studies_that_name_it():
+    records = of_class("AAA", LESIONS), device("K1", "Quillon Breast Lesion", maker="Quillon")
+    study = article("Quillon for breast lesions on ultrasound")
+    assert relevant("AI for breast cancer on mammography", *records) == {"K1"}
+    assert relevant("AI for breast cancer on mammography", *records, study) == set()
 
 
 def test_fda_names_teach_unfamiliar_devices_but_not_other_things():
-    known = [of_class("AAA", "Tonometer, Manual"), of_class("BBB", "Vehicle, Motorized")]
-    assert classes.device_term("rebound tonometers", known, medical=False) == "tonometers"
+    known = [of_class("AAA", "Keratome, Manual"), of_class("BBB", "Vehicle, Motorized")]
+    assert classes.device_term("corneal keratomes", known, medical=False) == "keratomes"
     assert classes.device_term("electric vehicles", known, medical=False) is None
 
 
@@ -88,6 +112,7 @@ def test_fda_names_teach_unfamiliar_devices_but_not_other_things():
         (article("Deep learning for thyroid nodules"), False),
         (article("Deep learning for lung nodules on chest radiographs"), False),
         (article("Surgery for lung nodules"), False),
+        (article("Correction to: Deep learning for lung nodules"), False),
         (article("Deep learning predicts survival after resection of lung nodules"), False),
         (article("Deep learning for lung nodules", notice="retracted"), False),
     ],

@@ -1,17 +1,71 @@
-"""Which of FDA's product codes belong to a subject, and which only hold some devices that do."""
+"""Which of FDA's product codes belong to a subject, and which only hold some devices that do.
+
+Many class names do not say what their devices are for ("Analyzer, Medical Image"). scout/product_codes.csv
+gives, in the vocabulary's concepts, what a device under a code `usually` is, and the subjects `also` found there. Any
+other code is judged by its name and definition.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
+from msgspec import Struct
+
+from ascharted.clinical.tables import table
 from ascharted.scout.topic import Names, Topic
-from ascharted.scout.vocabulary import WEARABLE, akin, concepts, named, narrowest, phrases, stems
+from ascharted.scout.vocabulary import AI, WEARABLE, akin, concepts, named, narrowest, phrases, stems, widen
 from ascharted.services.record import Record
 
 DIAGNOSTIC = frozenset({"detection", "triage", "diagnosis", "measurement", "monitoring", "prediction"})
 INSTRUMENT_ENDINGS = ("meter", "scope", "graph", "ator", "tome")
 ACCESSORIES = frozenset(stems("accessory guide tester cleaner template tray cover holder bag calibrator simulator"))
 MAX_BROAD = 10
+WHAT_FOR = ("condition", "anatomy", "modality")
+
+
+class Code(Struct, frozen=True):
+    usually: Names = frozenset()
+    also: Names = frozenset()
+
+
+@cache
+def codes() -> dict[str, Code]:
+    return {
+        row["code"].upper(): Code(widen(row.items_of("usually")), frozenset(row.items_of("also")))
+        for row in table("scout/product_codes", "code", "usually", "also")
+    }
+
+
+def usual(code: str, own: Names) -> Names:
+    """What a device under this code may be taken to be: nothing, if its own name says otherwise."""
+    usually = codes().get(code, Code()).usually
+    for facet in WHAT_FOR:
+        mine, theirs = narrowest(own, facet), narrowest(usually, facet)
+        if mine and theirs and not any(akin(one, other) for one in mine for other in theirs):
+            return frozenset()
+    return usually
+
+
+def _made_for(topic: Topic, usually: Names) -> bool:
+    if not topic.subject_in(usually) or topic.rival_in(usually, *WHAT_FOR):
+        return False
+    if topic.devices and usually.isdisjoint(topic.devices) and (narrowest(usually, "device") or not topic.is_software):
+        return False
+    if topic.conditions and not topic.purpose_built and usually.isdisjoint(topic.conditions):
+        return False
+    if topic.is_software and "blood test" in usually - topic.family:
+        return False
+    foretells = "prognosis" in usually or {"prediction", "radiology"} <= usually
+    if foretells and usually.isdisjoint(topic.tasks):
+        return False
+    return (AI in usually or not topic.is_software) and suits(topic, usually, "AI" * (AI in usually))
+
+
+def _may_hold(topic: Topic, code: Code) -> bool:
+    subjects = [*topic.conditions, *topic.devices] or [*topic.modalities, *topic.anatomy]
+    related = any(akin(mine, name) for mine in subjects for name in code.also)
+    return related and (topic.is_diagnostic or not code.also.isdisjoint(topic.devices))
 
 
 def suits(topic: Topic, names: Names, text: str) -> bool:
@@ -37,12 +91,15 @@ def suits(topic: Topic, names: Names, text: str) -> bool:
 
 def specific_codes(topic: Topic, classes: Sequence[Record]) -> list[str]:
     """Codes that were made for the subject. Those that name more of it displace those that name less."""
-    fitting = [record for record in classes if _is_specific(topic, record)]
+    fitting = [
+        record for record in classes if record.get("product_code") not in codes() and _is_specific(topic, record)
+    ]
     if topic.conditions and topic.devices and not topic.purpose_built:
         fitting = [record for record in fitting if not _read(topic, record).isdisjoint(topic.conditions)]
+    known = [code for code, row in codes().items() if _made_for(topic, row.usually)]
     if topic.is_software and topic.devices:
-        fitting = [record for record in fitting if topic.software_in(record.title)] or fitting
-    return sorted(record.get("product_code") for record in fitting)
+        fitting = [record for record in fitting if topic.software_in(record.title)] or ([] if known else fitting)
+    return sorted([*known, *(record.get("product_code") for record in fitting)])
 
 
 def is_accessory(topic: Topic, class_name: str) -> bool:
@@ -94,13 +151,15 @@ def broad_codes(topic: Topic, classes: Sequence[Record], hits: Iterable[str]) ->
         same_job = not name.isdisjoint(topic.tasks) and bool(topic.modalities and narrowest(name, "modality"))
         return topic.shares_condition(name) or same_job or bool(topic.subject_in(name))
 
-    worth = [
+    known = {code for code, row in codes().items() if _may_hold(topic, row)}
+    worth = known | {
         code
         for record in classes
-        if (code := record.get("product_code")) not in topic.scope.product_codes
-        and ((counts[code] and record.get("definition")) or is_near(record))
-    ]
-    return sorted(sorted(worth, key=lambda code: (-counts[code], code))[:MAX_BROAD])
+        if (counts[code := record.get("product_code")] and record.get("definition"))
+        or (is_near(record) and (code not in codes() or "triage" in codes()[code].usually))
+    }
+    ranked = sorted(worth - {*topic.scope.product_codes}, key=lambda code: (code not in known, -counts[code], code))
+    return sorted(ranked[:MAX_BROAD])
 
 
 def device_term(term: str, classes: Sequence[Record], medical: bool) -> str | None:

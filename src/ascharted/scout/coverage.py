@@ -8,7 +8,7 @@ from msgspec import Struct
 from ascharted.clinical.cues import meanings
 from ascharted.clinical.lexicon import Lexicon
 from ascharted.clinical.tables import table
-from ascharted.scout.select import sentences
+from ascharted.scout.judgement import sentences
 from ascharted.scout.topic import Topic
 from ascharted.services.record import Record
 

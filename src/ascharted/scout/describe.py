@@ -10,8 +10,9 @@ from ascharted.clinical.lexicon import words
 from ascharted.core.source import Span
 from ascharted.scout import brands, coverage
 from ascharted.scout.claims import Claim, ClaimType, quoting, tally
+from ascharted.scout.judgement import sentences
 from ascharted.scout.library import Library, Search
-from ascharted.scout.select import Selection, sentences
+from ascharted.scout.select import Selection
 from ascharted.scout.topic import Topic
 from ascharted.scout.vocabulary import named
 from ascharted.services.record import Record
@@ -22,7 +23,9 @@ STOPPED = ("terminated", "withdrawn", "suspended")
 REGULATED_TASKS = ("triage", "detection", "diagnosis")
 SEVERITY = {"Death": 0, "Injury": 1, "Malfunction": 2}
 UNINFORMATIVE = ("Insufficient", "Adverse Event Without", "Appropriate", "No Apparent", "Unknown")
-SHOWN, MAX_NARRATIVES = 5, 100
+SHOWN, MAX_NARRATIVES, SHORT = 5, 100, 40
+CLASSES = {"1": "Class I", "2": "Class II", "3": "Class III"}
+ROUTE = "route"
 
 
 class Findings(Struct, frozen=True):
@@ -123,6 +126,7 @@ def predicates(found: Findings) -> list[Claim]:
     )
     claims = [found.count("regulatory", "devices", text, devices, *DEVICE_PLACES)]
     dated = sorted((device for device in devices if device.get("decision_date")), key=lambda d: d.get("decision_date"))
+    claims += [*_route(found, devices), *_pace(found, dated)]
     claims += [cite(device) for device in dated if device.get("pathway") == "De Novo"][:SHOWN]
     stated = [
         (device, s)
@@ -137,6 +141,38 @@ def predicates(found: Findings) -> list[Claim]:
     return claims
 
 
+def _route(found: Findings, devices: Sequence[Record]) -> list[Claim]:
+    """The class that most predicates stand in, and how FDA defines it."""
+    code, count = Counter(device.get("product_code") for device in devices).most_common(1)[0]
+    if not (of_class := found.library.records.get(f"CODE:{code}")):
+        return []
+    rules = [
+        CLASSES.get(of_class.get("device_class")),
+        (cfr := of_class.get("regulation_number")) and f"21 CFR {cfr}",
+    ]
+    text = f"The usual route is product code {code}"
+    text += f" ({', '.join(filter(None, rules))})" * any(rules)
+    text += f", with {count} of the {plural(len(devices), 'authorisation')}." if count < len(devices) else "."
+    under = [device for device in devices if device.get("product_code") == code]
+    defined = [s for s in sentences(of_class.get("definition")) if SHORT < len(s) <= coverage.MAX_SENTENCE]
+    return [
+        found.count("regulatory", ROUTE, text, [of_class, *under]),
+        *(quoting(of_class, sentence, "regulatory") for sentence in defined[:1]),
+    ]
+
+
+def _pace(found: Findings, dated: Sequence[Record]) -> list[Claim]:
+    """Whether makers are still entering."""
+    if len(dated) < SHOWN:
+        return []
+    since = str(int(dated[-1].get("decision_date")[:4]) - 2)
+    recent = [device for device in dated if device.get("decision_date") >= since]
+    earlier = {brands.maker(device) for device in dated if device.get("decision_date") < since}
+    entrants = set(map(brands.maker, recent)) - earlier - {""}
+    text = f"Since the start of {since}: {plural(len(recent), 'authorisation')}, with {plural(len(entrants), 'maker')}"
+    return [found.count("regulatory", "pace", f"{text} new to this list.", recent)] if earlier else []
+
+
 def evidence(found: Findings) -> list[Claim]:
     articles = found.selection.relevant("article")
     if not articles:
@@ -145,13 +181,13 @@ def evidence(found: Findings) -> list[Claim]:
     readable = sum(bool(article.get("abstract")) for article in articles)
     text = (
         f"The searches found {plural(len(articles), 'relevant publication')}"
-        f"{years(article.get('year') for article in articles)}; {readable} had an abstract to read."
+        f"{years(article.get('year') for article in articles)}; {readable or 'none'} had an abstract to read."
     )
     designs = Counter(map(coverage.design, articles))
     by_design = f"By design: {', '.join(f'{name} ({designs[name]})' for name in coverage.DESIGNS if designs[name])}."
     return [
         found.count("evidence", "studies", text, articles, "pubmed"),
-        found.count("evidence", "designs", by_design, articles),
+        *[found.count("evidence", "designs", by_design, articles)] * (set(designs) != {"not stated"}),
     ]
 
 
@@ -175,15 +211,17 @@ def gravest_first(reports: Iterable[Record]) -> list[Record]:
     return sorted(newest, key=lambda report: SEVERITY.get(report.get("event_type"), len(SEVERITY)))
 
 
-def accounts(reports: Iterable[Record]) -> list[Claim]:
-    """What reporters say happened, gravest first and once each. A narrative often opens with boilerplate."""
-    told = [
-        quoting(report, sentence, "safety")
-        for report in gravest_first(reports)[:MAX_NARRATIVES]
-        for sentence in [s for s in sentences(report.get("narrative")) if "reported that" in s.lower()][:1]
-        if len(sentence) <= coverage.MAX_SENTENCE
-    ]
-    return list({claim.text: claim for claim in told}.values())
+def accounts(reports: Sequence[Record]) -> list[Claim]:
+    """What reporters say went wrong: the gravest account of each coded problem, commonest problem first."""
+    reports = gravest_first(reports)
+    counts, told = problems(reports), dict[str, Claim]()
+    for report in reports[:MAX_NARRATIVES]:
+        said = [s for s in sentences(report.get("narrative")) if len(s) <= coverage.MAX_SENTENCE]
+        for sentence in [s for s in said if "reported" in s.lower() and "failure" in meanings(coverage.CUES, s)][:1]:
+            problem = max(problems([report]), key=counts.__getitem__, default=sentence)
+            told.setdefault(problem, quoting(report, sentence, "safety"))
+    ordered = sorted(told, key=lambda problem: -counts[problem])
+    return list({told[problem].text: told[problem] for problem in ordered}.values())
 
 
 def safety(found: Findings) -> list[Claim]:
@@ -196,9 +234,9 @@ def safety(found: Findings) -> list[Claim]:
         claims.append(found.count("safety", "reports", text, reports, "event"))
         known = found.library.records
         named_devices = Counter(known.get(report.get("device_number"), report).title for report in reports)
-        claims.append(
-            found.count("safety", "reports_by_device", f"Most reported on: {listing(named_devices, 3)}.", reports)
-        )
+        if max(named_devices.values()) * SHOWN >= len(reports):  # one product stands out
+            text = f"Most reported on: {listing(named_devices, 3)}."
+            claims.append(found.count("safety", "reports_by_device", text, reports))
         if coded := problems(reports):
             claims.append(found.count("safety", "problems", f"Problems most often coded: {listing(coded)}.", reports))
         claims += accounts(reports)[:3]

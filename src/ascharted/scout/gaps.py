@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ascharted.clinical.lexicon import words
 from ascharted.scout import brands, coverage, describe
 from ascharted.scout.analysis import Analysis, Gap
 from ascharted.scout.claims import Claim, quoting, tally
@@ -91,7 +92,13 @@ def _product_evidence(found: Findings) -> Iterator[Gap]:
     """Products that no study names. A search by brand was made for just this."""
     searches = [search for search in found.library.at("pubmed") if search.purpose == BY_BRAND]
     devices = [device for device in found.selection.relevant("clearance") if brands.brand(device)]
+    if len(found.selection.relevant("article")) < FEWEST:  # that is a gap of its own, and this would repeat it
+        return
     names = {name for device in devices if (name := brands.brand(device)) and any(name in s.query for s in searches)}
+    keys = {name: "".join(words(name)) for name in sorted(names)}  # one name for a brand and its variants
+    names = set(
+        {keys[n]: n for n in keys if not any(keys[n].startswith(k) and keys[n] != k for k in keys.values())}.values()
+    )
     if not names or not all(search.complete for search in searches):
         return
     lexicon, studies = brands.brands(devices), dict[str, Record]()
@@ -185,8 +192,8 @@ def _no_literature(found: Findings, articles: Sequence[Record]) -> Iterator[Gap]
             finding=found.count("gap", "no_literature", text, articles, "pubmed"),
             against=tuple(map(cite, [*articles, *describe.under_way(found)[:EACH_SIDE]])),
             why="Without published studies, nothing can be said of performance, benefit or cost.",
-            closing="First try other names for the subject in the scope file. If it holds, a prospective study at "
-            "several sites would be the first evidence in the field.",
+            closing="Confirm it by a hand search, under other names for the subject. If it holds, a prospective study "
+            "at several sites would be among the first evidence in the field.",
             confidence="low",
             caveat="The field may use words that the scope lacks.",
             score=5.5,
@@ -203,8 +210,10 @@ def _safety_gaps(found: Findings) -> Iterator[Gap]:
         counts = [f"{plural(len(reports), 'MAUDE report')} ({len(harmed)} of injury or death)"] * bool(reports)
         counts += [plural(len(recalls), "recalled product")] * bool(recalls)
         text = f"The searches found {' and '.join(counts)}."
-        for name, count in describe.problems(reports).most_common(1):
-            text += f" The problem most often coded is {name} ({count})."
+        if coded := describe.problems(reports):
+            text += f" Most often coded: {describe.listing(coded, EACH_SIDE)}."
+        first = f", beginning with {', '.join(name.lower() for name, _ in coded.most_common(EACH_SIDE))}" * bool(coded)
+        few = len(reports) < MOST and not recalls
         told = describe.accounts(reports) or [cite(report) for report in describe.gravest_first(reports)[:2]]
         yield Gap(
             title="Failures in the field: reported, but not measured",
@@ -212,10 +221,12 @@ def _safety_gaps(found: Findings) -> Iterator[Gap]:
             supporting=(*told[:2], *describe.recall_reasons(recalls)[:2]),
             against=_unreported_devices(found, devices, reports),
             why="Reports show what can go wrong, but not how often or why. An entrant must answer for each.",
-            closing="Read these reports into the hazard analysis, test against each failure, and measure its frequency "
-            "in a registry or post-market study with a known denominator.",
-            caveat="Reports are unverified, and one event may be filed twice.",
-            score=3.5 + 1.5 * bool(harmed) + bool(recalls) + 0.5 * (len(reports) >= MOST),
+            closing=f"Put each failure into the hazard analysis and test against it{first}. Then measure how often "
+            "it happens, in a registry or post-market study with a known denominator.",
+            confidence="low" if few else "moderate",
+            caveat="Reports are unverified, and one event may be filed twice."
+            + " These are too few for a pattern." * few,
+            score=3.5 + 1.5 * bool(harmed) + bool(recalls) + 0.5 * (len(reports) >= MOST) - few,
         )
     elif devices and found.complete("event", "recall", "enforcement", *DEVICE_PLACES):
         text = f"No MAUDE report or recall was found for the {plural(len(devices), 'relevant authorisation')}."

@@ -9,7 +9,7 @@ from ascharted.clinical.dates import find_dates, proven_order
 from ascharted.core.errors import InputError
 from ascharted.core.files import read_text
 from ascharted.core.tables import read_table
-from ascharted.scout.select import sentences
+from ascharted.scout.judgement import sentences
 from ascharted.scout.vocabulary import stems
 from ascharted.services.devices import authorisation
 from ascharted.services.record import Record

@@ -9,6 +9,7 @@ from ascharted.services.openfda import any_of, phrase
 
 LITERATURE = "studies of the subject"
 BY_BRAND = "studies of named products"
+READING_WORDS = ("imaging", "AI", "artificial intelligence", "machine learning", "image analysis", "software")
 MAX_PHRASES = 40
 MAX_TRIAL_PHRASES = 8  # ClinicalTrials.gov adds synonyms itself
 MAX_VALUES = 60  # codes or numbers in one address
@@ -111,7 +112,8 @@ def trials(topic: Topic) -> Query:
     signs = [phrase(sign) for sign in topic.signs if len(sign) > 4][:3]
     clauses = [_group([*(f"({subject})" for subject in subjects), *signs])]
     if means := _means(topic):
-        clauses.append(_group(map(phrase, means[:MAX_TRIAL_PHRASES])))
+        weak = concepts()[AI].signs[:5] if AI in topic.technologies else ()
+        clauses.append(_group(map(phrase, [*means[: 2 * MAX_TRIAL_PHRASES], *weak])))
     return Query("trials", " AND ".join(clauses), "trials of the subject")
 
 
@@ -119,12 +121,14 @@ def _means(topic: Topic) -> list[str]:
     """Words for the kind of tool, where the subject alone would bring a whole disease's literature."""
     if topic.technologies and AI not in widen(topic.devices):
         names = topic.technologies + (topic.devices if topic.conditions else [])
+        names += [WEARABLE] * (WEARABLE in topic.modalities)
     elif topic.conditions or topic.scope.search_terms:
         names = topic.devices or topic.modalities
     else:
         return []
     words = [p for name in names for p in phrases(name)]
-    return [*words[:2], *TOOL_WORDS, "non-contact", *words[2:]] if names in ([], [WEARABLE]) else words
+    reading = READING_WORDS if topic.is_diagnostic and not names else ()
+    return [*words[:2], *reading, *TOOL_WORDS, "non-contact", *words[2:]] if names in ([], [WEARABLE]) else words
 
 
 def _pubmed_subject(topic: Topic) -> str:

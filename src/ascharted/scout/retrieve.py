@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from ascharted.core.errors import AschartedError, OutOfScopeError
 from ascharted.scout import brands, classes, queries, question
 from ascharted.scout.coverage import topics_for
+from ascharted.scout.judge_devices import judge_devices
 from ascharted.scout.library import Library, Query
 from ascharted.scout.local import MAX_NOTES, search_notes
 from ascharted.scout.scope import Scope
-from ascharted.scout.select import judge_devices, select
+from ascharted.scout.select import select
 from ascharted.scout.topic import Topic
 from ascharted.scout.vocabulary import concepts, lexicon, phrases
+from ascharted.scout.wording import cue, says
 from ascharted.services.record import Found, Record
 
 ABBREVIATED = re.compile(r"\(([A-Z]{3,6})s?\)")
@@ -44,7 +46,10 @@ def settle_scope(request: Request, library: Library) -> Scope:
     definite = any(not concepts()[name].vague for name in scope.device)
     means = bool(scope.device) or question.names_means(request.question)
     known = definite or (scope.has_subject and (scope.technology or scope.modality))
-    if not known and (terms := question.unknown_terms(request.question)):
+    terms = question.unknown_terms(request.question)
+    if scope.condition:  # beside a disease, a stray noun is seldom the device: "management", "sleep"
+        terms = [term for term in terms if term.endswith(("s", *classes.INSTRUMENT_ENDINGS))]
+    if not known and terms:
         [search] = library.run([queries.classes_by_noun(terms)], "The vocabulary lacks some of the question's words.")
         if search.status == "failed":
             raise AschartedError(f"No scope could be worked out. {search.problem}. Try later, or give --scope FILE.")
@@ -53,9 +58,10 @@ def settle_scope(request: Request, library: Library) -> Scope:
             conditions = tuple(name for name in scope.condition if not any(kind in name for kind in kinds))
             scope, means = replace(scope, device=tuple(dict.fromkeys(kinds)), condition=conditions), True
     diseases = [name for name in scope.condition if name not in concepts() or not concepts()[name].vague]
-    vague_but_asked = scope.condition and "device" in question.says(request.question)  # "devices for pain"
+    vague_but_asked = scope.condition and "device" in says(request.question)  # "devices for pain"
     searchable = scope.has_subject and any((diseases, scope.device, scope.modality, scope.technology, vague_but_asked))
-    medical = question.is_medical(request.question) or (scope.device and not scope.technology)
+    named_by_fda = any(name not in concepts() and not cue("everyday").get(name) for name in scope.device)
+    medical = question.is_medical(request.question) or (named_by_fda and not scope.technology)
     if not (means and searchable and medical):
         raise OutOfScopeError(f"{question.NOT_A_DEVICE} If you did, give its names in a scope file, with --scope FILE.")
     return replace(scope, title=question.titled(scope))
@@ -118,6 +124,8 @@ def _find_devices(request: Request, topic: Topic, library: Library) -> Scope:
         known = library.of_kind("classification")
         scope = replace(scope, product_codes=tuple(classes.specific_codes(topic, known)))
         scope = replace(scope, broad_codes=tuple(classes.broad_codes(Topic(scope), known, hits)))
+        library.start(_by_code(scope))
+        _fetch_classes([*scope.product_codes, *scope.broad_codes], library)
     library.run(_by_code(scope), "Many devices have names that say nothing, so read through their product codes.")
     if request.ai_list:
         _add_ai_list(request.ai_list, Topic(scope), library)

@@ -12,6 +12,7 @@ from ascharted.scout.vocabulary import (
     akin,
     concepts,
     entry,
+    has_purpose,
     lineage,
     named,
     narrowest,
@@ -78,10 +79,7 @@ class Topic:
 
     @property
     def purpose_built(self) -> bool:
-        """A pedicle screw says what it is for. An app or a robot does not, so its condition must be named too."""
-        return any(
-            concepts()[name].facet in ("anatomy", "condition") for name in widen(self.devices) & concepts().keys()
-        )
+        return any(map(has_purpose, self.devices))
 
     def read(self, text: str) -> Names:
         """The concepts, and the scope's own terms, that a name, title or sentence holds."""
@@ -106,6 +104,10 @@ class Topic:
         if hit := self._signs.first(normalise(text)):
             return hit.value
         return next((sign for sign in self.signs if len(sign) > 6 and f" {sign}" in f" {text.lower()}"), None)
+
+    def is_site(self, sign: str) -> bool:
+        """A sign such as "thyroid" points to thyroid nodules only where images are being read."""
+        return bool(names := named(sign)) and all(concepts()[name].kind == "anatomy" for name in names)
 
     def software_in(self, text: str) -> bool:
         return AI in named(text) or any(hit.value for hit in self._software.find(normalise(text)))

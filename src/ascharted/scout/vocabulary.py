@@ -2,7 +2,8 @@
 
 The concepts are rows of clinical/data/scout/concepts.csv. `within` names broader concepts. An entry such as
 `lung+nodule` also says that a text naming both names this concept. `signs` point to a concept without naming it; those
-of anatomy are roots that makers coin names from.
+of anatomy are roots that makers coin names from. scout/descriptions.csv has the ways in which a question may describe
+a concept without naming it: "breast dense/density" is met by any text with "breast" and one of the other two.
 """
 
 import re
@@ -140,15 +141,37 @@ def _said_outright(pair: frozenset[str], said: set[str]) -> bool:
 def loosely_named(text: str) -> list[str]:
     """Conditions and devices whose words are scattered through a question ("how dense the breasts are"), best first."""
     said = {root(word) for word in stems(text)} | {root(hit.value) for hit in cues("scout_lay").find(text)}
-    fits = [
-        (len(roots), concept.name)
+    said |= {_joined("AI" if name == AI else name) for name in named(text)}
+    fits = [(len(slots), name) for name, slots in _descriptions() if all(slot & said for slot in slots)]
+    return [name for _, name in sorted(fits, key=lambda fit: (-fit[0], -len(lineage(fit[1])), fit[1]))]
+
+
+@cache
+def _descriptions() -> list[tuple[str, list[set[str]]]]:
+    """Each concept's phrases, and its rows of scout/descriptions.csv, as slots that a question must all fill."""
+    described = [
+        (row["concept"], [set(map(_joined, slot.split("/"))) for slot in description.split()])
+        for row in table("scout/descriptions", "concept", "described_as")
+        for description in row.items_of("described_as")
+        if row["concept"] in concepts()
+    ]
+    return described + [
+        (concept.name, [{word} for word in roots])
         for concept in concepts().values()
         for phrase in concept.phrases
         if concept.kind in ("condition", "device")
         and len(roots := {root(word) for word in stems(phrase) if word not in SMALL_WORDS}) > 1
-        and roots <= said
     ]
-    return [name for _, name in sorted(fits, reverse=True)]
+
+
+def _joined(phrase: str) -> str:
+    return " ".join(map(root, stems(phrase)))
+
+
+@cache
+def words_describing(concept: str | None = None) -> frozenset[str]:
+    """The roots in one concept's descriptions, or in all."""
+    return frozenset(w for name, slots in _descriptions() if concept in (None, name) for slot in slots for w in slot)
 
 
 def root(word: str) -> str:
@@ -176,6 +199,11 @@ def narrowest(names: Iterable[str], facet: str) -> list[str]:
     """Those of one facet that none of the others lies within, in alphabetical order."""
     own = {name for name in names if name in concepts() and concepts()[name].facet == facet}
     return sorted(name for name in own if not any(name in lineage(other) for other in own - {name}))
+
+
+def has_purpose(device: str) -> bool:
+    """A pedicle screw says what it is for. An app or a robot does not, so its condition must be named too."""
+    return any(concepts()[name].facet in ("anatomy", "condition") for name in lineage(device) & concepts().keys())
 
 
 def akin(one: str, other: str) -> bool:

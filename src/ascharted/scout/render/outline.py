@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ascharted.scout import coverage
 from ascharted.scout.analysis import Gap
 from ascharted.scout.claims import Claim
-from ascharted.scout.describe import gravest_first, is_synthetic, plural
+from ascharted.scout.describe import ROUTE, gravest_first, is_synthetic, plural
 from ascharted.scout.library import PLACES
 from ascharted.scout.render import predicates
 from ascharted.scout.render.blocks import (
@@ -120,8 +120,12 @@ def _speaker(record: Record) -> str:
             ]
         case "adverse_event":
             details = ["Unverified report", record.get("event_type").lower(), record.get("date_received")]
+        case "classification":
+            details = [f"FDA's description of {record.get('product_code')}"]
         case _:
-            details = [f"FDA summary of {record.get('number')}" if record.kind == "fda_summary" else "FDA's record"]
+            details = [
+                f"FDA summary of {record.get('number')}" if record.kind == "fda_summary" else "FDA's approval statement"
+            ]
     return ", ".join(filter(None, details))
 
 
@@ -155,15 +159,18 @@ def _top(report: Report) -> list[Block]:
 def _summary(report: Report) -> list[Block]:
     analysis = report.analysis
     blocks: list[Block] = [Heading(2, "Summary")]
+    route = [claim for claim in analysis.predicates if claim.rule == ROUTE]
+    if firsts := [*analysis.predicates[:1], *route, *analysis.evidence[:1], *analysis.safety[:1], *analysis.trials[:1]]:
+        blocks += [Paragraph([Strong("Where the field stands")]), _claims(report, firsts)]
     if ranked := _ranked(report):
         leading = [
-            [Strong(f"{gap.title}."), " ", *_line(report, gap.finding), f" Confidence: {gap.confidence}."]
+            [
+                *(Strong(f"{gap.title}."), " ", *_line(report, gap.finding)),
+                f" To close it: {gap.closing[:1].lower()}{gap.closing[1:]} Confidence: {gap.confidence}.",
+            ]
             for gap in ranked[:3]
         ]
-        blocks += [Paragraph(["The leading gaps:"]), Bullets(leading, numbered=True)]
-    sections = (analysis.predicates, analysis.evidence, analysis.safety, analysis.trials)
-    if firsts := [claims[0] for claims in sections if claims]:
-        blocks += [Paragraph(["What they rest on:" if ranked else "What was found:"]), _claims(report, firsts)]
+        blocks += [Paragraph([Strong("The leading gaps")]), Bullets(leading, numbered=True)]
     return blocks
 
 
@@ -175,12 +182,11 @@ def _studies(report: Report) -> list[Block]:
         [[article.title, Cites([Link(article.id, article.url)])], [coverage.design(article)], [article.get("year")]]
         for article in articles[:MAX_STUDIES]
     ]
-    blocks: list[Block] = [Heading(3, "Strongest designs"), Table(("Study", "Design", "Year"), rows)] if rows else []
+    blocks: list[Block] = [Heading(3, "Leading studies"), Table(("Study", "Design", "Year"), rows)] if rows else []
     blocks.append(Heading(3, "Reported performance"))
-    results = report.analysis.results
-    blocks.append(
-        _claims(report, results) if results else Paragraph(["No figures were recognised in the abstracts read."])
-    )
+    results, read = report.analysis.results, any(article.get("abstract") for article in articles)
+    absent = "No figures were recognised in the abstracts read." if read else "No abstract was available to quote."
+    blocks.append(_claims(report, results) if results else Paragraph([absent]))
     return [*blocks, _note("Design is read from titles, publication types and abstracts. Full texts were not read.")]
 
 
@@ -191,7 +197,7 @@ def _advisers(report: Report) -> list[Block]:
     given = any(search.place == "notes" for search in report.searches)
     return [
         heading,
-        Paragraph(["No note names the subject." if given else "No advisory notes were given (--notes DIR)."]),
+        Paragraph(["No note names the subject." if given else "No advisory notes were given."]),
     ]
 
 

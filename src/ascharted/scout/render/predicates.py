@@ -114,7 +114,7 @@ def _unsure(report: Report) -> list[Block]:
         f"Not counted: {plural(len(unsure), 'authorisation')} under broad codes, where the name does not say "
         "what a device is for. Some may be predicates. Among them: "
     )
-    how = ". All are marked unsure in the JSON file. Settle them with --summaries, or with include in the scope file."
+    how = ". Each one's FDA summary will settle it. The JSON file lists them all, marked unsure."
     return [Paragraph([lead, *names[1:], how], "note")]
 
 
