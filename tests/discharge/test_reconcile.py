@@ -162,7 +162,7 @@ def test_the_lines_of_a_taper_are_one_drug():
 def test_a_change_keeps_its_reason_or_is_flagged():
     orders = leaving("Discharge medications\nMetformin 1 g BD\nLisinopril 5 mg daily\nFurosemide 20 mg daily")
     draft = draft_of(ADMISSION, "Progress note 16 May 2026\nLisinopril halved because of dizziness.", orders)
-    assert next(m.reason.text for m in draft.medications if m.name == "Lisinopril").endswith("dizziness.")
+    assert next(m.reason.text for m in draft.medications if m.name == "Lisinopril") == "because of dizziness"
     (flag,) = flags_of(draft, "unexplained_change")
     assert "Metformin 500 mg BD" in flag.text
 
@@ -201,7 +201,8 @@ def test_a_drug_held_on_the_ward_and_then_forgotten_is_not_called_held():
             {"prednisolone": "new 20 mg daily, reduce by 5 mg weekly until stopped"},
         ),
         (
-            "Medication | Continue | Modify | Discontinue | Comments\nMetformin 500 mg BD | X |  |  |\nLisinopril 10 mg daily |  |  | X | cough\nLasix 20 mg mane |  | X |  | 40 mg mane",
+            "Medication | Continue | Modify | Discontinue | Comments\nMetformin 500 mg BD | X |  |  |\n"
+            "Lisinopril 10 mg daily |  |  | X | cough\nLasix 20 mg mane |  | X |  | 40 mg mane",
             {"lisinopril": "stopped", "furosemide": "changed 40 mg 1"},
         ),
     ],

@@ -102,6 +102,14 @@ def _is_something_else(text: str, head: Hit[Term]) -> bool:
         return True
     if short.lower() == "fall" and re.match(r" (?:in|of) (?!the |his |her )", text[head.end :]):
         return True
+    if short.lower() == "shock" and re.search(
+        r"(?i)(?:\d ?J|joules?|DC|synchroni[sz]ed|ICD|one|single) $", text[: head.start][-14:]
+    ):
+        return True
+    if head.value.system == "infection" and re.match(
+        r" (?:and|&) \w+ (?:vaccin|immuni[sz]|shots|jabs)", text[head.end :][:40]
+    ):
+        return True
     if len(short) > 3 or not short.isupper() or head.value.kind != "condition":
         return False
     before, after = text[max(0, head.start - 12) : head.start], text[head.end : head.end + 30]
@@ -109,6 +117,7 @@ def _is_something_else(text: str, head: Hit[Term]) -> bool:
         re.match(r"[ :=#-]+(?:\d+\.\d|\d{5})|-7\b| (?:flat|open|bulging|sunken)", after)
         or (short == "CAP" and re.match(r"\.? ?[A-Z][\w-]+ (?:[A-Z]+ )?(?:\d|OD|BD|TDS)|\b(?:OD|BD|TDS|PO)\b", after))
         or (short in ("PE", "PID") and after.startswith(":") and not before.strip())
+        or (short == "DM" and re.search(r"\b(?:Dr|Prof)\b[\w. ]{1,40},(?: M[DS],?)? ?$", text[: head.start][-60:]))
         or (short == "CAP" and re.search(r"\b\d ?$", before))
         or (short == "HCC" and after.startswith(")") and "carcinoma" not in before.lower())
     )
@@ -196,5 +205,5 @@ class _Words:
         while (hit := self.starting.get(at)) and hit.value in (*SIDES, "before", "site", "adjective"):
             last, at = hit.end if hit.value in (*SIDES, "site") else last, hit.end + 1
         bare = len(joint[0]) < 3
-        closes = not self.text[last : last + 3].strip()[:1].isalpha()
+        closes = not self.text[last : last + 3].strip()[:1].isalnum()
         return end if (at >= limit and limit < len(self.text)) or (bare and "," in joint[0] and not closes) else last

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -27,8 +27,9 @@ from ascharted.clinical.facts import (
 from ascharted.clinical.phrases import find_phrases
 from ascharted.clinical.terms import find_terms
 from ascharted.core.statement import Statement
+from ascharted.discharge.illnesses import ON_ARRIVAL
 from ascharted.discharge.procedures import done
-from ascharted.discharge.telling import is_only_a_diagnosis, told
+from ascharted.discharge.telling import is_a_name, is_only_a_diagnosis, told
 from ascharted.discharge.topics import VITALS, Topics, drug_worth
 from ascharted.discharge.wording import lowered, stated, stay_day
 
@@ -38,6 +39,7 @@ LEAST_NEWS = 0.9
 MOST_CANDIDATES = 400
 NOTE_ORDER = {"emergency": 0, "admission": 1, "imaging": 3, "laboratory": 3, "discharge": 4, "addendum": 5}
 POINTS_BACK = Phrases("course", "points back")
+GOES_ON = Phrases("course", "goes on")
 AGE_AND_SEX = re.compile(r"\d\d ?[MF]\b")
 DURATION = re.compile(r"\b(?:days?|weeks?|hours?|hrs|months?|since)\b|\d/(?:7|52)\b", re.IGNORECASE)
 
@@ -70,7 +72,7 @@ def course(facts: Sequence[AnyFact]) -> list[Statement]:
     )
     story = [*opening, *([verdict] if verdict and verdict not in events else [])]
     story += [event for event in events if event in middle]
-    return list(told([*_with_headings(story), *closing], next(iter(opening), None), verdict))
+    return list(told([*_without_repeats(_with_headings(story), verdict), *closing], next(iter(opening), None), verdict))
 
 
 def _verdict(topics: dict[Event, dict[str, float]], weigher: Topics, facts: Sequence[AnyFact]) -> Event | None:
@@ -87,7 +89,21 @@ def _verdict(topics: dict[Event, dict[str, float]], weigher: Topics, facts: Sequ
 
 def _is_a_late_list(event: Event, events: Sequence[Event]) -> bool:
     last_day = max((it.context.day for it in events if it.context.day), default=None)
-    return event.context.section in ("diagnoses", "principal_diagnosis") and event.context.day in (last_day, None)
+    listed = event.context.section in ("diagnoses", "principal_diagnosis")
+    return event.context.day in (last_day, None) if listed else event.context.day == last_day != events[0].context.day
+
+
+def _without_repeats(story: Sequence[Event], verdict: Event | None) -> Iterator[Event]:
+    """A bare name adds nothing once the illness has been told of. Above the note's verdict, it is past history."""
+    above = story[1 : story.index(verdict)] if verdict and verdict in story else ()
+    past = [it for it in above if verdict and it.context.note == verdict.context.note and it.context.kind in ON_ARRIVAL]
+    said: set[str] = set()
+    for event in story:
+        phrases = [it for it in find_phrases(event.text) if it.concept]
+        idle = event in past or said.issuperset(it.concept for it in phrases)
+        if event == verdict or not (idle and is_a_name(event.text)):
+            yield event
+        said.update(it.concept for it in phrases if assertion(event.text, it.head.start, it.head.end) == "present")
 
 
 def _leans_on(event: Event, before: Event) -> bool:
@@ -100,7 +116,13 @@ def _with_headings(story: Sequence[Event]) -> list[Event]:
     joined: list[Event] = []
     for event in story:
         last = joined[-1] if joined else None
-        if last and last.evidence[-1].quote.startswith("#") and _length(last) < 5 and last.context == event.context:
+        if (
+            last
+            and last.evidence[-1].quote.startswith("#")
+            and _length(last) < 5
+            and ":" not in last.text[:-1]
+            and last.context == event.context
+        ):
             text = f"{last.text.rstrip('.:')}: {lowered(event.text)}"
             joined[-1] = replace(last, text=text, evidence=last.evidence + event.evidence)
         else:
@@ -189,6 +211,7 @@ def _arrival(events: Sequence[Event]) -> list[Event]:
         length = len(text) / 200 + 2 * (" " not in text) + len(VITALS.findall(text))
         opens = 0.7 * (firsts[context.note, context.section] is event) + 0.7 * bool(DURATION.search(text))
         later = context.kind == "nursing" or (context.kind == "progress" and context.day != events[0].context.day)
+        opens -= 2 * GOES_ON.opens(text)
         return opens + min(symptoms, 3) + arrives * (2 if terms else 1.5) + place + 2 * early - length - 3 * later
 
     best = max(events, key=fitness, default=None)

@@ -252,6 +252,7 @@ def _allows_for(one: Diagnosis, other: Diagnosis, illnesses: Illnesses) -> bool:
 def _stands(fact: Diagnosis, illnesses: Illnesses) -> bool:
     acted_on = fact.assertion == "possible" and LIKELY.opens(fact.text) and fact.context.kind not in ON_ARRIVAL
     a_problem = fact.role in ("history", "listed") and fact.context.section in PROBLEM_LISTS and "pain" in fact.concept
+    a_problem = a_problem and fact.concept != "pain"  # with no site or kind
     if not (fact.assertion in ("present", "past") or acted_on) or (is_symptom(fact) and not a_problem):
         return False
     final = fact.context.kind == "discharge" and "diagnos" in fact.context.section and fact.role != "provisional"

@@ -3,7 +3,6 @@
 import datetime
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -18,8 +17,11 @@ from ascharted.core.statement import Statement
 from ascharted.discharge.wording import lowered, short_date, stated, unshouted
 
 ORDER = Phrases("course", "order")
+OUTCOME = Phrases("course", "outcome")
+BACKGROUND = Phrases("course", "background")
 A_VERB = Phrases("course", "a verb")
 PARTICIPLE = re.compile(r"\b[a-z]{3,}(?:ed|ing)\b", re.IGNORECASE)
+SIZE = re.compile(r"\d+ ?%(?: [A-Z]+\b)?")  # "12% TBSA"
 PRESENTED, DIAGNOSIS, WORKING, PROCEDURE = (
     "Presented with ", "The diagnosis was ", "The working diagnosis was ", "Procedure: ",
 )  # fmt: skip
@@ -27,17 +29,12 @@ PLAN, TREATMENT = "The plan was to ", "Treatment plan: "
 
 
 def told(events: Sequence[Event], arrival: Event | None, verdict: Event | None) -> Iterator[Statement]:
-    """Only a date and a few words of introduction are added. A run of one note's orders is one sentence."""
+    """Only a date and a few words of introduction are added. A run of orders or diagnoses is one sentence."""
     day: datetime.date | None = None
-
-    def part(event: Event) -> tuple[str, object]:
-        lead = _introduction(event, event is arrival, event is verdict) if event.observer != "model" else ""
-        return lead, event.context.note if lead in (PLAN, TREATMENT, WORKING, PROCEDURE) else event
-
-    for (lead, _), run in groupby(events, part):
-        first, *more = run
+    for lead, (first, *more) in _runs(events, arrival, verdict):
         texts = [unshouted(event.text) for event in (first, *more)]
-        text = "; ".join(lowered(it).rstrip(".") for it in texts) if lead else texts[0]
+        parts = [lowered(it) if lead or number else it for number, it in enumerate(texts)]
+        text = "; ".join(it.rstrip(".") for it in parts) if lead or more else texts[0]
         context = first.context
         looks_back = context.kind == "discharge" and (context.section != "" or day is None)
         if context.day and not looks_back and (day is None or context.day > day):
@@ -48,7 +45,30 @@ def told(events: Sequence[Event], arrival: Event | None, verdict: Event | None) 
         yield stated(whole, f"{lead}{{}}{stop}", "place_in_chart" if lead else None)
 
 
+def _runs(events: Sequence[Event], arrival: Event | None, verdict: Event | None) -> list[tuple[str, list[Event]]]:
+    """The sentences that are told as one, with their introduction."""
+    runs: list[tuple[str, list[Event]]] = []
+    for event in events:
+        lead = _introduction(event, event is arrival, event is verdict) if event.observer != "model" else ""
+        before, run = runs[-1] if runs else ("", [])
+        if run and (run[-1].context.note, run[-1].context.day) == (event.context.note, event.context.day):
+            orders = lead == before and lead in (PLAN, TREATMENT, WORKING, PROCEDURE)
+            names = not lead and before != PRESENTED and is_a_name(run[-1].text) and is_a_name(event.text)
+            if orders or (names and run[-1].context == event.context):
+                run.append(event)
+                continue
+        runs.append((lead, [event]))
+    return runs
+
+
+def is_a_name(text: str) -> bool:
+    """A few words that name an illness and tell nothing of it."""
+    return len(text.split()) < 7 and ":" not in text and is_only_a_diagnosis(text)
+
+
 def is_an_order(text: str) -> bool:
+    if re.match(r"(?i)repeat|(?:re)?check", text) and (OUTCOME.within(text) or "finding" in meanings("story", text)):
+        return False  # "Repeat film shows an effusion"
     return ORDER.opens(text) and not re.match(r"\w+(?:-on\b| (?:of|in|was|is|lumen)\b|[\w ]{,16}:)", text)
 
 
@@ -59,7 +79,8 @@ def has_a_verb(text: str) -> bool:
 def is_only_a_diagnosis(text: str) -> bool:
     """It opens with the name of a condition, and goes on to nothing but more of them."""
     phrases = find_phrases(text)
-    opens = bool(phrases) and phrases[0].term.kind == "condition" and len(text[: phrases[0].start].split()) < 2
+    opens = bool(phrases) and phrases[0].term.kind == "condition" and not phrases[0].topic
+    opens = opens and len(SIZE.sub("", text[: phrases[0].start]).split()) < 2
     return opens and not A_VERB.within(text) and not meanings("story", text[phrases[0].end :]) & {"response", "action"}
 
 
@@ -68,7 +89,7 @@ def _introduction(event: Event, arrival: bool, verdict: bool) -> str:
     said = meanings("story", text)
     if is_an_order(text):
         return PLAN
-    if "arrival" in said:
+    if "arrival" in said or BACKGROUND.opens(text):
         return ""
     if (verdict or section == "provisional_diagnosis") and is_only_a_diagnosis(text) and ":" not in text:
         sure = all(assertion(text, it.head.start, it.head.end) == "present" for it in find_phrases(text))
@@ -86,7 +107,7 @@ def _introduction(event: Event, arrival: bool, verdict: bool) -> str:
         or any(it.value.kind == "therapy" for it in find_terms(text))
     )
     ordered = section in ("plan", "assessment", "ward_medications") or event.context.kind in ("admission", "emergency")
-    ordered = ordered and section not in ("history", "complaint", "examination")
+    ordered = ordered and section not in ("history", "complaint", "examination") and text[:3].lower() != "no "
     return (
         TREATMENT if treats and ordered and not said & {"finding", "response", "sign"} and ":" not in text[:20] else ""
     )

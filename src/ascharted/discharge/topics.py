@@ -15,7 +15,8 @@ from ascharted.core.source import Span
 from ascharted.discharge.diagnoses import principal, secondary
 from ascharted.discharge.illnesses import ON_ARRIVAL, is_lasting, related
 from ascharted.discharge.procedures import done
-from ascharted.discharge.telling import is_only_a_diagnosis
+from ascharted.discharge.telling import BACKGROUND, has_a_verb, is_a_name
+from ascharted.observe.diagnosis_prose import is_diagnosis
 
 Topic = tuple[str, float]
 
@@ -30,8 +31,9 @@ PRINCIPAL = 4.5
 GREW = re.compile(r"\b(?:grew|grown|growing) ([A-Z][a-z]{4,})")
 REPORTED = re.compile(r"[\w ]{,20}(?::| [-–]) ?\w")
 SENSITIVITIES = re.compile(r"\b(?:sensitive|susceptible|resistant) to\b(?!.*\b(?:so|start|switch|chang))", re.I)
-DENIAL = re.compile(r"(?:denies|no prior|no history|no known)\b", re.IGNORECASE)
+DENIAL = re.compile(r"(?:denies|nil|no prior|no history|no known)\b", re.IGNORECASE)
 ROUTINE = Phrases("course", "routine care")
+TECHNIQUE = Phrases("course", "technique")
 TELLING = {"action", "finding", "change", "response"}
 
 
@@ -48,6 +50,8 @@ class Topics:
         self.foremost = foremost.values
         known = [it for it in facts if isinstance(it, Diagnosis) and is_lasting(it.concept)]
         old = {it.concept for it in known if it.role == "history" or it.context.kind in ON_ARRIVAL}
+        named = (it.concept for value in foremost.values[:1] for it in find_phrases(value.text) if is_diagnosis(it))
+        self.first_named = next(named, "")
         self.illnesses: dict[str, float] = {}
         for worth, statements in ((3.0, secondary(facts, foremost)), (PRINCIPAL, foremost.values)):
             for statement in statements:
@@ -80,6 +84,8 @@ class Topics:
         said -= {"finding"} if NOTHING_FOUND.search(text) and not self.stated[event.evidence[0]] else set()
         said -= {"response"} if event.context.kind in ("admission", "emergency") else set()
         found: dict[str, float] = {}
+        if self.is_beside_the_story(event, said):
+            return found
         for name, worth in (*self.diagnosed(event, said), *self.treated(text, said), *_found(text, said)):
             found[name] = max(worth, found.get(name, 0))
         if event.context.kind in ("progress", "other") and len(tests := find_tests(text)) < 3:
@@ -90,7 +96,8 @@ class Topics:
             found = {name: worth for name, worth in found.items() if worth > 2.4 or (worth > 1.7 and given)}
             said -= TELLING
         narrated = event.context.section == "course" and len(text.split()) > 3 and not DENIAL.match(text)
-        narrated = narrated and not ROUTINE.within(text)
+        narrated = narrated and not ROUTINE.within(text) and len(VITALS.findall(text)) < 2
+        narrated = narrated and bool(found or said & TELLING or find_terms(text) or find_tests(text))
         if narrated or event.observer == "model":
             found[text] = 1.0
         elif said & TELLING and len(text.split()) > 3:
@@ -99,7 +106,18 @@ class Topics:
         return {name: weight * worth for name, worth in found.items() if worth}
 
     def names_the_principal(self, event: Event) -> bool:
-        return any(name in self.illnesses and worth == PRINCIPAL for name, worth in self.stated[event.evidence[0]])
+        stated = self.stated[event.evidence[0]]
+        return any(worth == PRINCIPAL and related(name, self.first_named) for name, worth in stated)
+
+    def is_beside_the_story(self, event: Event, said: set[str]) -> bool:
+        """A list of old illnesses, or the technique of an operation."""
+        text, stated = event.text, self.stated[event.evidence[0]]
+        if TECHNIQUE.within(text) and event.context.section != "course":
+            return not ("change" in said or any(worth >= 2 for _, worth in stated))
+        names = [it for it in find_phrases(text) if is_diagnosis(it)]
+        old = [it for it in names if is_lasting(it.concept) and not is_active(text[it.start : it.end])]
+        listed = (2 * len(old) > len(names) and len(old) > 1) or (bool(old) and BACKGROUND.opens(text))
+        return listed and not (said & TELLING or has_a_verb(text) or self.names_the_principal(event))
 
     def weight(self, event: Event, said: set[str]) -> float:
         """Who wrote it and where, and whether it reads as a thing that happened."""
@@ -116,7 +134,7 @@ class Topics:
             (re.match(r"(?i)cont(?:inue|\b)", text), 0.6),
             (context.section == "secondary_diagnoses" and event.context.kind != "procedure", 0.3),
             (before or context.kind == "discharge", 0.45),
-            (context.kind in ON_ARRIVAL and context.section in ("", "history") and _is_a_name(text), 0.2),
+            (context.kind in ON_ARRIVAL and context.section in ("", "history") and is_a_name(text), 0.2),
         ):
             weight *= factor if applies else 1
         return weight
@@ -151,11 +169,6 @@ class Topics:
                 worth = drug_worth(drug) if drug.ingredients else 1.0
                 worth *= worth > 3 or not (ROUTINE.within(text) and len(text.split()) < 8)
                 yield "+".join(drug.ingredients) or drug.name.lower(), worth * _real(text, named) * novelty
-
-
-def _is_a_name(text: str) -> bool:
-    """An item of a past history that has no heading."""
-    return len(text.split()) < 6 and is_only_a_diagnosis(text)
 
 
 def _found(text: str, said: set[str]) -> Iterator[Topic]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import Phrases, cues, meanings
+from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.dates import Calendar
 from ascharted.clinical.facts import Detail, Fact, FieldName
 from ascharted.core.source import Span
@@ -16,6 +16,7 @@ from ascharted.observe.leaving import (
     LONGEST_STAY,
     UNSURE_ORDER,
     dates_by_note,
+    leaves,
     leaving_notes,
     stated_dates,
 )
@@ -23,6 +24,7 @@ from ascharted.observe.passage import Passage
 
 DEPARTS = Phrases("stay", "departs")
 GOES = Phrases("stay", "goes")
+IN_A_WORD = Phrases("stay", "in a word")
 NOT_A_STATE = Phrases("stay", "not a state")
 NOT_NOW = Phrases("stay", "not now")
 NOT_THE_WEIGHT = Phrases("stay", "not the weight")
@@ -40,6 +42,7 @@ STATE_AT_LEAVING = re.compile(
     r"(?:was|is|were|remained|appeared) ([^.;]{3,90}?)(?=, and|[.;]|$)",
     re.IGNORECASE,
 )
+BRIEF = re.compile(r"(?:^|\b(?:result|outcome|status) ?[:-] ?)([a-z ]{4,40})(?:[,.;]|$)", re.IGNORECASE)
 COMPANY = re.compile(
     r"(?: today)?(?: (?:with|to|under) (?!oral|a |tto|written)[^,.;\d]{3,40}?(?= (?:in|on|and|after) |[,.;\d]|$))?"
 )
@@ -115,10 +118,15 @@ def _under_label(passage: Passage, at_leaving: bool) -> Iterator[Detail]:
 
 def _condition_in_prose(passage: Passage) -> Iterator[Detail]:
     text, context, departs = passage.text, passage.context, DEPARTS.within(passage.text)
-    if context.section in ("history", "complaint", "results", "imaging") and not departs:
+    outcome = context.kind == "discharge" and passage.heading is not None and passage.heading.quote.lower() == "result"
+    if context.section in ("history", "complaint", "results", "imaging") and not (departs or outcome):
         return
     if (state := STATE_AT_LEAVING.search(text)) and not NOT_A_STATE.opens(state[1]):
         yield _detail(passage, "discharge_condition", passage.span.part(*state.span(1)), 2)
+    if (brief := BRIEF.search(text)) and IN_A_WORD.is_all(brief[1]):
+        whole = not (departs or brief.start(1) or len(text.split()) > 14)  # "Better, but still weak"
+        said = passage.span.strip(" .") if whole else passage.span.part(*brief.span(1))
+        yield _detail(passage, "discharge_condition", said, 0.6)
     for hit in cues("stay").find(text):
         if hit.value != "condition" or assertion(text, hit.start, hit.end) == "absent":
             continue
@@ -130,10 +138,10 @@ def _condition_in_prose(passage: Passage) -> Iterator[Detail]:
         weight = 1 + 0.5 * departs + 0.4 * bool(re.search(r"(?i)stable|condition", clause.quote))
         if context.section == "course" and context.kind == "discharge" and not departs:
             weight = 0.5
-        brief = opens and len(clause.quote.split()) <= 6
+        short = opens and len(clause.quote.split()) <= 6
         said = (
             clause
-            if brief or (hit.end - hit.start < 9 and len(clause.quote.split()) <= 8)
+            if short or (hit.end - hit.start < 9 and len(clause.quote.split()) <= 8)
             else passage.span.part(hit.start, hit.end)
         )
         yield _detail(passage, "discharge_condition", said, weight - 0.3 * (context.kind == "nursing"))
@@ -151,8 +159,11 @@ def _disposition_in_prose(passage: Passage) -> Iterator[Detail]:
         )
         to = re.search(r"\bto [^,.;]{0,40}$", text[:start])
         lead = " ".join(text[: to.start() if to else start].split()[-3:])
-        goes = GOES.within(lead) or (not start and LEAVES & meanings("stay", text))
-        if goes and assertion(text, start, end) not in ("absent", "possible"):
+        opens = not start or text[:start].endswith(", ")
+        goes = GOES.within(lead) or ((opens or text[:start].endswith("to go ")) and leaves(passage))
+        if text[hit.start : hit.end].lower() == "may go home" and leaves(passage):  # leave to go, not a doubt
+            yield _detail(passage, "disposition", passage.span.part(hit.start, hit.end), 0.9)
+        elif goes and assertion(text, start, end) not in ("absent", "possible"):
             company = COMPANY.match(text, end)
             place = passage.span.part(to.start() if to and not at_home else start, company.end() if company else end)
             yield _detail(passage, "disposition", place.strip(), 1 + 0.01 * len(place.quote.split()))

@@ -31,6 +31,7 @@ RANK = re.compile(
     r"(?:^|\| )(?:(?P<first>princip\w+|primary|main|most responsible)|secondary|additional|other)(?: \||$)", re.I
 )
 NEXT_ITEM = re.compile(r" / |;")
+TO_RULE_OUT = re.compile(r"(?:r/o|rule out|to rule out|to exclude) (?:[^,;:.]{1,30}, )+", re.IGNORECASE)
 SIGNATURE = re.compile(r"\W*(?:Dr|Prof)\b.{,60}\b(?:MD|MBBS|MS|DNB|MRCP|FRCP|FRCS)\b")
 NOUGHT = re.compile(r"(?<![\d ])°(?!\w)|(?<![\w])[°Ø]\w")  # "°DM" is "no diabetes"
 DENIED_ROW = re.compile(r"\| ?(?:no|n|nil|-)\s*(?:\||$)", re.IGNORECASE)
@@ -48,8 +49,11 @@ def observe(passages: Sequence[Passage]) -> list[Fact]:
 
 def _owned(fact: Diagnosis, passage: Passage, maternity: bool) -> Diagnosis:
     name = next((it.start for it in find_phrases(fact.text)), 0)
-    anothers = is_anothers(passage.text, passage.text.find(fact.text) + name, maternity)
-    return replace(fact, assertion="relative") if anothers else fact
+    start = passage.text.find(fact.text)
+    if is_anothers(passage.text, start + name, maternity):
+        return replace(fact, assertion="relative")
+    sought = fact.assertion == "present" and TO_RULE_OUT.fullmatch(passage.text, 0, start)  # "R/o malaria, typhoid"
+    return replace(fact, assertion="possible") if sought else fact
 
 
 def _read(passage: Passage) -> list[Diagnosis]:
@@ -120,6 +124,7 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
                 continue  # an old operation, and what it cured
         facts = [fact for phrase in named if (fact := _entry(passage, role, phrase, named[0], (start, stop)))]
         listed = own_line or (role == "history" and len(text[start:stop].split()) < 4)
+        listed = listed and not (number and _is_no_illness(text))
         listed = listed and (passage.context.kind != "nursing" or role == "history")  # a care plan's own problems
         if (
             listed
@@ -132,6 +137,13 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
             facts = [replace(it, context=replace(it.context, section=section)) for it in facts]
         denied = denied_row or unticked(text, start) or NOUGHT.search(text, max(0, start - 1), end)
         yield from (replace(it, assertion="absent") if denied else it for it in facts)
+
+
+def _is_no_illness(text: str) -> bool:
+    """The line opens with a drug or with how the patient lives, and what follows says more of that."""
+    first = text.partition(",")[0]
+    other = find_drugs(first) or "not a diagnosis" in meanings("diagnosis_lists", first)
+    return bool(other) and not any(map(is_diagnosis, find_phrases(first)))
 
 
 def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Range) -> Diagnosis | None:

@@ -31,7 +31,8 @@ NO_EVENT = Phrases("course", "no event")
 DURATION = re.compile(r"\d\d?/(?:7|52|12)\b(?!/)")
 # Who wrote the note, or where: "Cons round Dr Obi.", "ICU Specialist.", "CCU."
 AUTHOR = re.compile(
-    r"(?:\w+ ){0,3}(?:Dr\.? \w+|(?i:specialist|consultant|registrar|resident|round))\.?|[A-Z]{1,2}[CD]U\."
+    r"(?:\w+,? ){0,3}(?:Dr\.? \w+(?: \(\w+\)| [A-Z]{2}\d)?|(?i:specialist|consultant|registrar|resident|round))\.?"
+    r"|[A-Z]{1,2}[CD]U\."
 )
 MOST_WORDS = 80
 
@@ -56,6 +57,8 @@ def _event(passage: Passage) -> Event | None:
     text, context = passage.text, passage.context
     if context.section == "indication" and context.kind != "procedure":
         return None
+    if context.section == "advice" and context.kind in ON_ARRIVAL:
+        context = replace(context, section="plan")  # on arrival, "Advice" heads the first orders
     if context.section not in TOLD or context.kind == "administration" or passage.columns:
         return None
     cells = [cell.quote for cell in passage.cells if cell.quote]
@@ -88,7 +91,12 @@ def _event(passage: Passage) -> Event | None:
     text = (
         rest
         if colon and LEAD_IN.is_all(label.strip())
-        else re.sub(r"^(?:Imp|Dx|Final dx|Plan(?! (?:to|for|is)\b)) ", "", text, flags=re.IGNORECASE)
+        else re.sub(
+            r"^(?:Imp|Dx|Final dx|Diagnosis(?! (?:is|was|of|remains|revised|changed)\b)|Plan(?! (?:to|for|is)\b)) ",
+            "",
+            text,
+            flags=re.IGNORECASE,
+        )
     )
     return Event(text=text, evidence=(passage.span,), context=context) if text else None
 

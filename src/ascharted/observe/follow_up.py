@@ -175,6 +175,7 @@ class _Sentence:
         self.meets = bool(self.acts - {"task"})
         self.when, self.subject = _when(passage, text), _subject(text)
         self.when = self.when or 3 * (leaving and REGULARLY.within(text) and not find_drugs(text))
+        self.booked = self.when >= WEEK and REQUESTED.within(text) and bool(find_dates(text))
         self.service = "service" in self.subject
         self.drugs = [hit for hit in find_drugs(text) if not is_ambiguous(hit.value)]
 
@@ -216,7 +217,11 @@ class _Sentence:
         text, said, context = self.text, self.said, self.context
         if self.drugs and not (self.meets and self.when):
             opens = (self.drugs[0].start < 12 or self.passage.columns) and "outside" not in said
-            if opens or (not self.when and HELD.within(text)) or not (self.subject or ASKED.within(text)):
+            if (
+                opens
+                or (not self.when and HELD.within(text))
+                or not (self.subject or self.booked or ASKED.within(text))
+            ):
                 return True
         if "needless" in said or ("over" in said and not (self.acts and (self.when or FUTURE.within(text)))):
             return True
@@ -247,7 +252,8 @@ class _Sentence:
             in_passing = self.context.kind in ("nursing", "pharmacy", "admission", "emergency") and not self.leaving
             if self.when or (asked and not in_passing):
                 return True
-        return self.when >= WEEK and bool(self.subject or self.meets) and bool(self.acts or self.is_short())
+        named = self.subject or self.meets or (self.booked and self.leaving)
+        return self.when >= WEEK and bool(named) and bool(self.acts or self.is_short())
 
     def is_a_last_order(self) -> bool:
         """On the day of leaving, whatever is still to be done is for afterwards."""

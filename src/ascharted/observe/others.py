@@ -16,6 +16,7 @@ HAS = Phrases("diagnoses", "has an illness")
 OPENINGS = ("", "his", "her", "maternal", "paternal", "elder", "younger", "late", "her late", "his late")
 GRAVIDA = re.compile(r"\bG\d ?P\d|\bP\d ?(?:L|\+)\d")
 ASIDE = re.compile(r",? who | ?\((?:who |her ?self |him ?self )?")
+APPOSED = re.compile(r", [^,]{1,30}, ")
 REACH = 80  # characters
 
 
@@ -45,6 +46,8 @@ def is_anothers(text: str, start: int, maternity: bool) -> bool:
         opening and person not in strangers and len(between) < 30 and _tells_of_self(between)
     ):
         return True
+    if opening and (apposed := APPOSED.match(between)) and HAS.opens(between[apposed.end() :]):
+        return True  # "Her brother, also affected, had a stroke"
     if aside := ASIDE.match(between):
         rest = between[aside.end() :]
         return "," not in rest and (HAS.opens(rest) or not rest)

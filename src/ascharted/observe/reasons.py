@@ -8,9 +8,11 @@ from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.dosing import find_amounts, find_frequencies
 from ascharted.clinical.dosing.frequency import find_timing
 from ascharted.clinical.dosing.parse import DURATION
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Act
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import Hit, blanked, located
+from ascharted.clinical.phrases import find_phrases
 from ascharted.clinical.terms import find_terms
 from ascharted.core.source import Span
 from ascharted.observe.acts import Clause
@@ -21,6 +23,10 @@ CAUSE = Phrases("orders", "cause")
 NO_CAUSE = Phrases("orders", "no cause")
 SAYS_NOTHING = Phrases("orders", "says nothing")
 WEAK_CAUSE = Phrases("orders", "weak cause")
+BECAUSE = Phrases("course", "because")
+POINTS_BACK = Phrases("course", "points back")
+THEREFORE = re.compile(r",? (?:and )?(?:so|hence|therefore) (?!far|that|as|long)")
+ANOTHER_MATTER = re.compile(r";|, (?:and|but|then|both|add|start|stop)\b| and (?:add|start|stop|hold|use|continue)\b")
 
 
 def in_remark(span: Span, act: Act) -> Span | None:
@@ -40,15 +46,15 @@ def in_remark(span: Span, act: Act) -> Span | None:
 
 
 def in_prose(line: Sequence[Passage], passage: Passage, clause: Clause, drugs: Sequence[Mention]) -> Span | None:
-    """The sentence, if it gives a cause, or else the problem that heads its paragraph."""
+    """The cause that the sentence gives, or else the problem that heads its paragraph."""
     rest = blanked(_without_dosing(passage.text), drugs)
     swapped = clause.verb and clause.verb.value in ("replaced_by", "switch") and len(drugs) > 1
     own = rest[clause.start : clause.end]
     purpose = any(_names_a_problem(own[word.end() :][:40]) for word in re.finditer(r"(?i)\bfor ", own))
     if clause.act == "take" or (clause.act in ("continue", "start") and not (purpose or swapped or CAUSE.within(rest))):
-        return passage.span if purpose else None
+        return _cause(passage.span, rest, clause) if purpose else None
     if swapped or _gives_a_cause(rest):
-        return passage.span
+        return _cause(passage.span, rest, clause)
     first = line[0]
     label = first.span.part(0, first.text.find(":")) if 0 < first.text.find(":") < 60 else None
     opening = first.span if first is not passage and len(first.text.split()) <= 5 and len(line) <= 6 else None
@@ -59,6 +65,24 @@ def in_prose(line: Sequence[Passage], passage: Passage, clause: Clause, drugs: S
 
 
 @lru_cache(maxsize=64)
+def _cause(sentence: Span, rest: str, clause: Clause) -> Span:
+    """The words that give this drug's cause. Where they cannot be told apart, the whole sentence."""
+    text, drug = sentence.quote, clause.mention
+    opening = next(iter(find_phrases(text[: drug.start])), None)
+    if opening and re.fullmatch(r"For (?:\w+ ){0,2}", text[: opening.start]) and not find_drugs(text[: drug.start]):
+        return sentence.part(0, opening.end)
+    if therefore := THEREFORE.search(text, 0, drug.start):
+        return sentence.part(0, therefore.start())
+    weak = [hit for hit in WEAK_CAUSE.find(rest) if re.match(r" [^\W\d]", rest[hit.end :])]
+    for cue in located(BECAUSE.find(rest), weak):
+        if drug.end <= cue.start < clause.end and not POINTS_BACK.within(text[cue.start :]):
+            more = ANOTHER_MATTER.search(text, cue.end)
+            end = more.start() if more else len(text)
+            if not find_drugs(text[drug.end : end]):
+                return sentence.part(cue.start, end).strip(" ,.")
+    return sentence
+
+
 def _without_dosing(text: str) -> str:
     durations = [Hit(*match.span(), None) for match in DURATION.finditer(text)]
     return blanked(text, find_amounts(text), find_timing(text), durations, NO_CAUSE.find(text))
