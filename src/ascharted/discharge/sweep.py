@@ -6,6 +6,7 @@ It shares word lists with the extractors but none of their logic, so it does not
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from ascharted.clinical.assertion import assertion
@@ -97,11 +98,17 @@ def _stretches(span: Span) -> list[Stretch]:
 
 def sweep(sources: Sequence[Source], facts: Sequence[AnyFact]) -> tuple[list[Statement], list[SetAside]]:
     """What no extractor accounted for: unplaced if it may matter, and otherwise set aside with the reason."""
-    cited: dict[Stretch, list[tuple[AnyFact, Span]]] = defaultdict(list)
+    cited: dict[Stretch, set[tuple[type, Span]]] = defaultdict(set)
     for fact in facts:
         for span in fact.evidence:
             for stretch in _stretches(span):
-                cited[stretch].append((fact, span))
+                cited[stretch].add((type(fact), span))
+
+    @cache
+    def extracted(sentence: Span) -> set[type]:
+        near = (*_stretches(sentence), (sentence.source, sentence.page, None))
+        return {kind for stretch in near for kind, span in cited[stretch] if span.overlaps(sentence)}
+
     ordered = {
         name for fact in facts if isinstance(fact, Order) for name in (*fact.drug.ingredients, fact.drug.name.lower())
     }
@@ -110,9 +117,8 @@ def sweep(sources: Sequence[Source], facts: Sequence[AnyFact]) -> tuple[list[Sta
     unplaced: dict[str, Statement] = {}
     set_aside: dict[str, SetAside] = {}
     for kind, sentence, name, dosed in sightings(sources):
-        near = (*_stretches(sentence), (sentence.source, sentence.page, None))
-        here = [fact for stretch in near for fact, span in cited[stretch] if span.overlaps(sentence)]
-        if kind != "drug" and any(isinstance(fact, EXTRACTED_AS[kind]) for fact in here):
+        here = extracted(sentence)
+        if kind != "drug" and not here.isdisjoint(EXTRACTED_AS[kind]):
             continue
         span = sentence.part(
             0, len(sentence.quote[:LONGEST_QUOTE].rpartition(" ")[0]) if len(sentence.quote) > LONGEST_QUOTE else None
@@ -120,7 +126,7 @@ def sweep(sources: Sequence[Source], facts: Sequence[AnyFact]) -> tuple[list[Sta
         why = None
         if kind == "drug":
             known = ordered.issuperset(name.split(" + "))
-            if (known and (not dosed or any(isinstance(fact, Order) for fact in here))) or name in allergens:
+            if (known and (not dosed or Order in here)) or name in allergens:
                 continue
             why = "The drug is named in passing, with no order." if ordered and not dosed else None
         elif (
