@@ -296,3 +296,9 @@ def test_a_discharge_list_with_no_usual_heading(sheet):
 def test_a_quantity_is_the_dose_when_no_column_gives_one():
     table = "Medicine | Quantity | When\nSyp Cefixime (100 mg/5 ml) | 3 ml | twice a day"
     assert "3 ml" in outcomes(draft_of(leaving(table)))["cefixime"].lower()
+
+
+def test_lists_to_start_and_to_stop_are_discharge_orders_under_any_title():
+    sheet = "Your plan\nStart these medicines:\nCefalexin 500 mg twice daily\nStop these medicines:\nLasix 20 mg"
+    found = outcomes(draft_of(ADMISSION, sheet))
+    assert (found["cefalexin"], found["furosemide"]) == ("new 500 mg 2", "stopped")

@@ -1,13 +1,14 @@
 """Entry point. A command is a module with `configure(parser)` and `run(args)`, imported only when it is called."""
 
 import argparse
+import errno
 import gc
 import importlib
 import io
 import sys
 from collections.abc import Sequence
 
-from ascharted.core.errors import AschartedError
+from ascharted.core.errors import AschartedError, InputError
 from ascharted.core.memory import collect_seldom
 
 COMMANDS = {
@@ -26,6 +27,7 @@ COMMANDS = {
     "learn": "learn house style from a clinician's edits",
     "mcp": "serve the jobs to an MCP client",
 }
+BAD_PATH = {errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EACCES, errno.EROFS, errno.ENAMETOOLONG}
 
 
 def run(argv: Sequence[str]) -> int:
@@ -33,6 +35,7 @@ def run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="ascharted", description="Medical drafts in which every statement points to its source."
     )
+    parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
@@ -47,10 +50,16 @@ def run(argv: Sequence[str]) -> int:
         print(f"ascharted: {error}", file=sys.stderr)
         return error.exit_status
     except OSError as error:
-        print(f"ascharted: {error}", file=sys.stderr)
-        return 1
+        print(f"ascharted: {f'{error.filename}: {error.strerror}' if error.filename else error}", file=sys.stderr)
+        return InputError.exit_status if error.errno in BAD_PATH else AschartedError.exit_status
     except KeyboardInterrupt:
         return 130
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"ascharted {version('ascharted')}"
 
 
 def main() -> None:

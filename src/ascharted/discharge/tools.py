@@ -67,7 +67,8 @@ def fill_fields(case: Case) -> str:
     case.fill(found)
     case.add(allergies=listed, flags=[*flags, *more])
     case.judged.add(Allergy)
-    return f"Fields: {counted(field.state for field in found.values())}. {len(listed)} allergy lines. {flagged([*flags, *more])}"
+    states = counted(field.state for field in found.values())
+    return f"Fields: {states}. {len(listed)} allergy lines. {flagged([*flags, *more])}"
 
 
 def reconcile_medications(case: Case) -> str:
@@ -109,7 +110,8 @@ def weigh_diagnoses(case: Case) -> str:
     done, sides = procedures(case.facts)
     case.fill({"principal_diagnosis": principal})
     case.add(secondary_diagnoses=others, procedures=done, flags=[*flags, *sides])
-    return f"Principal diagnosis {principal.state}, {len(others)} others, {len(done)} procedures. {flagged([*flags, *sides])}"
+    found = f"Principal diagnosis {principal.state}, {len(others)} others, {len(done)} procedures."
+    return f"{found} {flagged([*flags, *sides])}"
 
 
 def check_departure(case: Case) -> str:
@@ -155,14 +157,14 @@ TOOLS = (
     Tool(
         "detect_conflicts",
         "the patient's details and allergies",
-        lambda case: f"{len(case.all(Detail))} candidates for the fields and {len(case.all(Allergy))} allergy statements must agree.",
+        lambda case: f"{len(case.all(Detail))} details and {len(case.all(Allergy))} allergy statements must agree.",
         fill_fields,
         essential=True,
     ),
     Tool(
         "reconcile_medications",
         RECONCILING,
-        lambda case: f"Drug orders by stage: {counted(order.stage for order in case.all(Order))}. Each drug needs an outcome.",
+        lambda case: f"Each drug needs an outcome. Orders: {counted(order.stage for order in case.all(Order))}.",
         reconcile_medications,
         lambda case: {"drugs": sorted({order.drug.name.lower() for order in case.all(Order)})},
         essential=True,
@@ -170,7 +172,11 @@ TOOLS = (
     Tool(
         "search_chart",
         "the search for a discharge list",
-        lambda case: "No discharge list was found, so the last notes may hold the orders." if case.has_discharge_list is False else None,
+        lambda case: (
+            "No discharge list was found, so the last notes may hold the orders."
+            if case.has_discharge_list is False
+            else None
+        ),
         search.last_orders,
         lambda case: {"for": "drug orders", "in": "the last day's notes"},
         essential=True,
@@ -179,7 +185,9 @@ TOOLS = (
     Tool(
         "search_chart",
         "the check of doses read by OCR",
-        lambda case: f"{len(doubted)} doses are unread or rest on OCR alone." if (doubted := search.doubted(case)) else None,
+        lambda case: (
+            f"{len(doubted)} doses are unread or rest on OCR alone." if (doubted := search.doubted(case)) else None
+        ),
         search.other_mentions,
         lambda case: {"for": "other mentions", "of": [order.drug.name for order in search.doubted(case)]},
         essential=True,
@@ -194,7 +202,13 @@ TOOLS = (
         essential=True,
         after=RECONCILING,
     ),
-    Tool("review_results", "the review of results", _if_any((Result,), "{} results may hold critical or conflicting values."), review_results, essential=True),
+    Tool(
+        "review_results",
+        "the review of results",
+        _if_any((Result,), "{} results may hold critical or conflicting values."),
+        review_results,
+        essential=True,
+    ),
     Tool(
         "search_chart",
         "the list of pending results",
@@ -203,8 +217,24 @@ TOOLS = (
         lambda case: {"for": "later results", "of": sorted({test.test for test in case.all(AwaitedTest)})},
         essential=True,
     ),
-    Tool("check_departure", "the check on how the patient left", _if_any((Departure, Event), "{} events may show an early departure or unfinished treatment."), check_departure, essential=True),
-    Tool("weigh_diagnoses", "the diagnoses and procedures", lambda case: f"{len(case.all(Diagnosis))} mentions of diagnoses must be weighed, and may conflict.", weigh_diagnoses),
+    Tool(
+        "check_departure",
+        "the check on how the patient left",
+        _if_any((Departure, Event), "{} events may show an early departure or unfinished treatment."),
+        check_departure,
+        essential=True,
+    ),
+    Tool(
+        "weigh_diagnoses",
+        "the diagnoses and procedures",
+        lambda case: f"{len(case.all(Diagnosis))} mentions of diagnoses must be weighed, and may conflict.",
+        weigh_diagnoses,
+    ),
     Tool("list_follow_up", "the follow-up", lambda case: "The follow-up is still missing.", list_follow_up),
-    Tool("write_course", "the hospital course", _if_any((Event,), "The course is still missing, and {} sentences tell of the stay."), write_course),
-)  # fmt: skip
+    Tool(
+        "write_course",
+        "the hospital course",
+        _if_any((Event,), "The course is still missing, and {} sentences tell of the stay."),
+        write_course,
+    ),
+)

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -55,7 +56,18 @@ def leaving_notes(passages: Sequence[Passage]) -> set[int]:
         late = (context.day or last) >= last
         return context.kind == "discharge" or (late and (context.kind == "addendum" or leaves(passage)))
 
-    return {passage.context.note for passage in passages if shows_leaving(passage)}
+    late = [p for p in passages if (p.context.day or last) >= last or p.context.kind == "other"]
+    return {passage.context.note for passage in passages if shows_leaving(passage)} | _sorting_drugs(late)
+
+
+def _sorting_drugs(passages: Sequence[Passage]) -> set[int]:
+    """The notes with one list of drugs to start and another to continue or stop, as a patient is given on leaving."""
+    acts: dict[int, set[str]] = defaultdict(set)
+    for passage in passages:
+        context = passage.context
+        if context.section == "medications" and passage.heading and context.kind in ("other", "progress", "pharmacy"):
+            acts[context.note] |= meanings("orders", passage.heading.quote)
+    return {note for note, said in acts.items() if "start" in said and said & {"continue", "stop", "change"}}
 
 
 def leaves(passage: Passage) -> bool:

@@ -1,16 +1,17 @@
 """Cuts one patient's pages into notes, sections and passages."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
 from msgspec.structs import replace
 
-from ascharted.clinical.dates import Calendar, DateOrder
-from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.cues import meanings
+from ascharted.clinical.dates import Calendar, DateOrder
 from ascharted.clinical.dosing import find_frequencies
+from ascharted.clinical.drugs import find_drugs
 from ascharted.clinical.facts import Context, NoteKind, Section
 from ascharted.clinical.sentences import LONGEST, in_parts, sentences
 from ascharted.core.source import Source, Span
@@ -86,10 +87,15 @@ class _Reader:
         self.found: list[tuple[Note, Passage]] = []
 
     def finish(self) -> Iterator[Passage]:
-        for note in dict.fromkeys(note for note, _ in self.found):
+        sections: dict[Note, set[Section]] = defaultdict(set)
+        for note, passage in self.found:
+            sections[note].add(passage.context.section)
+        for note in sections:
             # A letter has no title. It is known for a summary by giving both ends of the stay.
             if self.kind == "other" and len({leaving for leaving, _ in note.stated}) == 2:
                 note.kind = "discharge"
+            elif note.kind == "other":
+                note.kind = _kind_by_sections(sections[note])
             note.when = note.dated()
         for note, passage in self.found:
             own = passage.context
@@ -355,6 +361,14 @@ class _Reader:
         opens = span.start == line.span.start
         passage = Passage(span, context, self.calendar, self.line_number, heading, columns, item, line.struck, opens)
         self.found.append((self.note, passage))
+
+
+def _kind_by_sections(sections: set[Section]) -> NoteKind:
+    """What a note with no known title is, by what it holds."""
+    if "discharge_medications" in sections:
+        return "discharge" if sections & {"course", "history", "past_history"} else "other"
+    takes_history = "past_history" in sections and sections & {"history", "complaint", "examination", "allergies"}
+    return "admission" if takes_history and "course" not in sections else "other"
 
 
 def _is_an_order(text: str) -> bool:

@@ -18,7 +18,8 @@ EVERY = re.compile(
     re.IGNORECASE,
 )
 TIMES = re.compile(
-    rf"(?<![\w.])(?:up to )?{_COUNT} ?(?:times?|x|days(?= (?:a|per) w)) ?(?:a |per |each |every |in a |/ ?)?(d|w)(?:aily|ay|eekly|eek|k)?\b",
+    rf"(?<![\w.])(?:up to )?{_COUNT} ?(?:times?|x|days(?= (?:a|per) w)) ?"
+    r"(?:a |per |each |every |in a |/ ?)?(d|w)(?:aily|ay|eekly|eek|k)?\b",
     re.IGNORECASE,
 )
 # Most sentences hold no part of those two patterns, which is far quicker to tell.
