@@ -86,6 +86,18 @@ def test_a_scout_report_beside_a_patient_is_not_signed_in_their_place(cli, run):
     assert (status, "two kinds" in error) == (2, True)
 
 
+def test_a_deeper_draft_is_not_passed_over(cli, run):
+    shutil.copytree(run, run.parent / "ward" / "other")
+    status, _, error = cli("approve", run.parent, *SIGN)
+    assert (status, "holds 2 drafts" in error) == (2, True)
+
+
+def test_a_file_outside_a_draft_does_not_stand_for_a_draft_nearby(cli, run):
+    (stray := run.parent / "another patient.txt").write_text("Name: Ivo Tarn")
+    status, _, error = cli("approve", stray, *SIGN)
+    assert (status, "holds no draft" in error, (run / "approval.json").exists()) == (2, True, False)
+
+
 def test_changed_sources_stop_signing_and_moved_ones_can_be_named(cli, run, tmp_path):
     (tmp_path / "filed").mkdir()
     shutil.copy(tmp_path / "ward.txt", tmp_path / "filed")

@@ -22,6 +22,8 @@ from ascharted.discharge.render.text import to_text
 
 SCOUT_DRAFT = "gap_analysis.draft.json"
 SIGNED_TEXT, SIGNED_HTML, AUDIT_HTML = "summary.txt", "summary.html", "summary.audit.html"
+MARKS = (STATE, SCOUT_DRAFT, RECORD)
+BENEATH = ["*/", "*/*/"]  # a run, and a batch
 MAX_LISTED = 10
 
 
@@ -47,11 +49,12 @@ def find_run(run: Path) -> Path:
     """A patient's folder or a scout run: `run` itself, the folder of a file in one, or the only one beneath it."""
     if not run.exists():
         raise InputError(f"{run}: no such folder.")
-    if run.is_dir() and is_scout(run) and (patient := next(run.glob(f"*/{STATE}"), None)):
+    patients = (path for depth in BENEATH for path in run.glob(depth + STATE))
+    if is_scout(run) and (patient := next(patients, None)):
         raise InputError(f"{run} holds two kinds of draft. Name {run / SCOUT_DRAFT}, or one such as {patient.parent}.")
-    start = run.parent if run.is_file() else run
-    for depth in ("", "*/", "*/*/"):
-        marks = (path for name in (STATE, SCOUT_DRAFT, RECORD) for path in start.glob(depth + name))
+    start, searches = (run.parent, [[""]]) if run.is_file() else (run, [[""], BENEATH])
+    for depths in searches:
+        marks = (path for depth in depths for name in MARKS for path in start.glob(depth + name))
         found = sorted({path.parent for path in marks if not path.parent.name.endswith(".part")})
         if len(found) == 1:
             return found[0]
