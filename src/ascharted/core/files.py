@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import TypeVar
@@ -13,8 +14,8 @@ from ascharted.core.errors import InputError
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 500 * 2**20
-# Short files fit many code pages equally well, so only those that Western systems save in are candidates.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "mac_roman"]
+# Short files fit many code pages equally well (a Western "µg" is also a Korean syllable), so only one is a candidate.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -33,10 +34,15 @@ def decode(data: bytes, name: str) -> str:
         from charset_normalizer import from_bytes
 
         match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-        if match is None:
+        if match is None or (match.encoding == "cp1252" and _in_another_script(data)):
             raise InputError(f"{name}: not text in a known encoding. Save it as UTF-8.")
         text = str(match)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _in_another_script(data: bytes) -> bool:
+    """Western words hold few bytes past ASCII. Chinese, Japanese, Korean and Cyrillic ones are made of them."""
+    return any(len(set(run)) >= 6 for run in re.findall(rb"[\x80-\xff]{6,}", data))
 
 
 def read_text(path: Path) -> str:
@@ -44,8 +50,10 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path, kind: type[T]) -> T:
+    if not (text := read_text(path)).strip():
+        raise InputError(f"{path}: the file is empty.")
     try:
-        return msgspec.json.decode(read_text(path), type=kind)
+        return msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -60,9 +68,12 @@ def sha256(data: bytes) -> str:
 
 def make_folder(path: Path) -> None:
     """Create a folder, and any missing parents, for their owner only."""
-    if not path.parent.exists():
+    if not path.parent.is_dir():
         make_folder(path.parent)
-    path.mkdir(mode=0o700, exist_ok=True)
+    try:
+        path.mkdir(mode=0o700, exist_ok=True)
+    except FileExistsError as error:
+        raise InputError(f"{path} is a file, where a folder is needed.") from error
 
 
 def write(path: Path, content: str | bytes) -> None:

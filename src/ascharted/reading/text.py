@@ -22,7 +22,7 @@ from ascharted.reading.layout.sheet import arranged
 WIDTH, HEIGHT = 6.0, 12.0  # of a character, in type of size 10
 NARROWEST, WIDEST = 56, 135  # characters: text is not hard-wrapped at a measure outside these
 PART = 200  # lines
-UNSUPPORTED = "unsupported: not a PDF, DOCX, picture or text file. Save it as one of those."
+UNSUPPORTED = "unsupported: not a PDF, DOCX, picture or text file. Save it as one of those, and text as UTF-8."
 CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 COLOURS = re.compile("\x1b\\[[0-9;]{0,20}m")  # in text captured from a terminal
 BOXED_WORD = re.compile(r"[^\s|]+")
