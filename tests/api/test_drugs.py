@@ -86,6 +86,20 @@ def test_own_formulary_and_rules(tmp_path, rule, expected):
     assert expected in done.stdout + done.stderr
 
 
+@pytest.mark.parametrize(("other", "shown"), [("cranberry", True), ("clarithromycin", False)])
+def test_an_own_rule_is_shown_unless_a_bundled_one_is_graver(tmp_path, other, shown):
+    (tmp_path / "hazards").mkdir()
+    rule = f"drug,with,severity,harm,action\nwarfarin,{other},warning,出血风险,Ring the clinic\n"
+    (tmp_path / "hazards/interactions.csv").write_text(rule, "utf-8")
+    out = fresh(tmp_path, "warfarin", other).stdout
+    assert ("出血风险. Ring the clinic" in out, out.count("together")) == (shown, 1)
+
+
+def test_a_brand_saved_with_separate_accents_is_known(tmp_path):
+    (tmp_path / "drugs.csv").write_text("ingredient,classes,names\nclarithromycin,,Clarime\u0301\n", "utf-8")
+    assert "CRITICAL" in fresh(tmp_path, "warfarin", "Clarim\u00e9").stdout
+
+
 def test_a_class_that_no_table_knows_is_refused(tmp_path):
     (tmp_path / "drugs.csv").write_text("ingredient,classes,names\nzorbinix,nsiad,Zorbex\n")
     done = fresh(tmp_path, "Zorbex", "warfarin")

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from ascharted.clinical.hazards.rules import number, reference, rules, severity, terms
 from ascharted.clinical.hazards.taken import Taken, listed, quotes
+from ascharted.clinical.tables import own_rows
 from ascharted.core.statement import SEVERITIES, Flag, Severity, flag
+
+COLUMNS = ("drug", "with", "severity", "harm", "action")
 
 
 class Rule(NamedTuple):
@@ -59,6 +62,7 @@ def _matches(rule: Rule, drugs: Sequence[Taken]) -> Iterator[set[int]]:
 
 @cache
 def _rules() -> list[Rule]:
+    """The gravest first, and of equals the user's own."""
     found = [
         Rule(
             terms(row, "drug"),
@@ -71,6 +75,6 @@ def _rules() -> list[Rule]:
             row["action"].rstrip("."),
             reference(row),
         )
-        for row in rules("interactions", "drug", "with", "severity", "harm", "action")
+        for row in own_rows("hazards/interactions", *COLUMNS) + rules("interactions", *COLUMNS)
     ]
     return sorted(found, key=lambda rule: SEVERITIES.index(rule.severity))
