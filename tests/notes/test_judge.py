@@ -141,3 +141,9 @@ def test_agreement_with_the_labelled_sets():
         for got in judge(case, rubric, note)
     ]
     assert macro_f1(pairs) >= 0.85
+
+
+@pytest.mark.parametrize(("rows", "cause"), [("", "no row under the header"), ("11,\n", "file is not named")])
+def test_pairs_that_name_no_note(cli, folder, rows, cause):
+    (folder / "few.csv").write_text(f"rubric_id,note\n{rows}")
+    assert cause in cli("notes", "score", "--data-dir", folder, "--batch", folder / "few.csv")[2]

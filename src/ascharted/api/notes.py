@@ -62,10 +62,15 @@ def read_pairs(data: Dataset, path: Path) -> tuple[list[Task], list[str]]:
     for row in read_table(path, ("rubric_id", "note")):
         if (id := whole_number(row, "rubric_id")) not in data.rubrics:
             raise InputError(f"{row.where}: rubrics.csv has no rubric {id}.")
+        if not row["note"]:
+            problems.append(f"{row.where}: the note's file is not named.")
+            continue
         try:
             tasks.append(Task(data.rubrics[id], row["note"], read_note(path.parent / row["note"].replace("\\", "/"))))
         except InputError as error:
             problems.append(f"{row.where}: {error}")
+    if not tasks and not problems:
+        raise InputError(f"{path}: there is no row under the header, so nothing to score.")
     return tasks, problems
 
 

@@ -236,9 +236,10 @@ def read(text: str) -> tuple[Idea, ...]:
             found.append(Idea(start, end, "word", LIGHT, keys))
     found += _frequencies(text)
     ideas = sorted(_shared_weights(found) if names else found, key=attrgetter("start"))
-    if find_cues(text) or DOUBT.search(text) or not _denying().isdisjoint(words(text)):
-        return tuple([_signed(text, it) for it in ideas])
-    return tuple([_signed(text, it) if it.clinical else it for it in ideas])
+    denies = bool(DOUBT.search(text)) or not _denying().isdisjoint(words(text))
+    if denies or find_cues(text):
+        return tuple([_signed(text, it, denies) for it in ideas])
+    return tuple([_signed(text, it, denies) if it.kind in COMPLAINTS else it for it in ideas])
 
 
 @lru_cache(maxsize=16384)
@@ -372,11 +373,11 @@ def _numbers(text: str) -> list[Idea]:
     return found
 
 
-def _signed(text: str, idea: Idea) -> Idea:
+def _signed(text: str, idea: Idea, denies: bool) -> Idea:
     """A denial reaches through a list of symptoms, but of other words it is sure only for the next."""
-    found = cue(text, idea.start, idea.end)
+    found = cue(text, idea.start, idea.end) if find_cues(text) else None
     word = text[idea.start : idea.end].lower()
-    near = _negated(text[max(0, idea.start - 24) : idea.start]) and word not in listed("not a denial")
+    near = denies and _negated(text[max(0, idea.start - 24) : idea.start]) and word not in listed("not a denial")
     if found and found.kind in ("conditional", "possible", "family"):
         sign = 0
     elif (

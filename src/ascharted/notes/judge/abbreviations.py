@@ -15,10 +15,10 @@ def spelt_out(part: Part, visit: Visit) -> Part:
     ideas: list[Idea] = []
     for idea in part.ideas:
         word = part.text[idea.start : idea.end]
-        unknown = idea.weight > LIGHT and word.isalpha() and not visit.known.keyed(word.lower())
         short = word.isupper() or (len(idea.keys) == 1 and len(word) in CLIPPED)
-        full = _short_forms(visit).get(word if word.isupper() else word.lower()) if unknown and short else None
-        if full and (idea.kind == "word" or not visit.known.find(idea)):
+        unknown = short and idea.weight > LIGHT and word.isalpha() and not visit.known.keyed(word.lower())
+        unknown = unknown and (idea.kind == "word" or not visit.known.find(idea))
+        if full := unknown and (_initials(visit).get(word) if word.isupper() else _clipped(visit).get(word.lower())):
             ideas += [replace(it, start=idea.start, end=idea.end, sign=idea.sign) for it in full]
         else:
             ideas.append(idea)
@@ -26,16 +26,25 @@ def spelt_out(part: Part, visit: Visit) -> Part:
 
 
 @lru_cache(maxsize=4)
-def _short_forms(visit: Visit) -> dict[str, tuple[Idea, ...]]:
+def _clipped(visit: Visit) -> dict[str, tuple[Idea, ...]]:
+    found: dict[str, tuple[Idea, ...]] = {}
+    for part in visit.known.parts:
+        for idea in part.ideas:
+            if idea.wider or idea.clinical:
+                word = part.text[idea.start : idea.end].lower()
+                for size in range(CLIPPED.start, min(CLIPPED.stop, len(word) - 2)):
+                    found.setdefault(word[:size], (idea,))
+    return found
+
+
+@lru_cache(maxsize=4)
+def _initials(visit: Visit) -> dict[str, tuple[Idea, ...]]:
     """Where several phrases have the same initials, the one with the most clinical words wins."""
     found: dict[str, tuple[Idea, ...]] = {}
     for part in visit.known.parts:
         spelt = [it for it in part.ideas if it.kind not in ("number", "frequency") and it.end - it.start > 2]
         for at, idea in enumerate(spelt):
-            word, run = part.text[idea.start : idea.end].lower(), [idea]
-            for size in CLIPPED if idea.clinical or idea.wider else ():
-                if len(word) >= size + 3:
-                    found.setdefault(word[:size], (idea,))
+            run = [idea]
             for following in spelt[at + 1 : at + LONGEST]:
                 if part.text[run[-1].end : following.start] not in (" ", "-", " of "):
                     break

@@ -28,6 +28,7 @@ class Context:
                 between = part.text[min(own.end, idea.end) : max(own.start, idea.start)]
                 apart = (1 + 0.2 * abs(index - at)) * 2 ** between.count(";") / 0.85 ** between.count(",")
                 self.around.append((idea.weight / apart, idea, found, other.by_part(idea)))
+        self.shared = set[int]().union(*(parts for _, _, _, parts in self.around))  # sentences with a word in common
 
     @property
     def most(self) -> float:
@@ -37,6 +38,8 @@ class Context:
     def fit(self, place: Place) -> float:
         number, at = place
         part, total = self.other.parts[number], 0.0
+        if self.shared.isdisjoint(range(number - 2, number + 3)):
+            return total
         nearby = {number - 2, number - 1, number + 1, number + 2} if part.line >= 0 else set()
         for weight, idea, found, parts in self.around:
             best = 0.0
@@ -56,8 +59,7 @@ class Context:
     def likeliest(self, places: Iterable[Place], count: int) -> list[tuple[float, Place]]:
         """The best fits. Of very many places, only those in a sentence that shares a word are tried."""
         if len(places := list(places)) > MOST_PLACES:
-            shared = {number for _, _, _, parts in self.around for number in parts}
-            places = [place for place in places if place[0] in shared][:MOST_PLACES] or places[:1]
+            places = [place for place in places if place[0] in self.shared][:MOST_PLACES] or places[:1]
         return nlargest(count, ((self.fit(place), place) for place in places), key=lambda pair: pair[0])
 
     def best(self, places: Iterable[Place]) -> tuple[float, Place | None]:
