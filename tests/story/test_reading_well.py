@@ -5,6 +5,7 @@ import pytest
 from ascharted.discharge.course import course
 from ascharted.discharge.diagnoses import principal, secondary
 from ascharted.discharge.follow_up import follow_up
+from ascharted.discharge.procedures import procedures
 from tests.charts import draft_of, texts
 
 ARRIVAL = "HPI: 60 year old man presents with fever and jaundice.\nImpression: Acute cholangitis."
@@ -75,6 +76,7 @@ def test_a_crisis_does_not_hide_the_illness_behind_it(chart):
         ("The pain programme starts on 2026-04-02.", "programme"),
         ("Her second infusion is booked for 2026-03-22.", "infusion"),
         ("The next dose of infliximab is due on 2026-03-22.", "infliximab"),
+        ("Walk daily; see dermatologist for the mole.", "dermatologist"),
         ("Urology consult placed.", "Urology"),
     ],
 )
@@ -112,3 +114,29 @@ def test_a_reason_is_the_clause_that_gives_the_cause(line, reason):
         "Discharge note 18 May 2026\nDischarge medications\nBisoprolol 5 mg daily",
     )
     assert next(it.reason.text for it in draft.medications if it.name.lower() == "ramipril") == reason
+
+
+@pytest.mark.parametrize(
+    ("notes", "expected"),
+    [
+        ({"ward": "Off BiPAP since dawn."}, ["BiPAP"]),
+        ({"discharge": "Hospital course:\nGastric biopsies were taken and sent away."}, ["Gastric biopsies"]),
+        ({"admission": "HPI: Anaemia in November led to gastroscopy showing an ulcer."}, []),
+        (
+            {"ward": "Paracentesis in the left lower quadrant was done."},
+            ["Paracentesis in the left lower quadrant (4 Mar)"],
+        ),
+    ],
+)
+def test_a_procedure_takes_the_date_of_a_note_only_if_done_that_day(chart, notes, expected):
+    assert [it.text for it in procedures(chart(**notes))[0]] == expected
+
+
+def test_an_illness_that_has_cleared_is_not_past_history(chart):
+    facts = chart(admission=ARRIVAL, ward="Delirium has cleared.")
+    assert [it.text for it in secondary(facts, principal(facts)[0])] == ["Delirium"]
+
+
+def test_a_side_is_kept_before_a_site_that_no_table_knows(chart):
+    facts = chart(ward="Amputation of left 3rd toe was done.", discharge="Operation: Amputation right 3rd toe")
+    assert [flag.kind for flag in procedures(facts)[1]] == ["conflict"]

@@ -24,7 +24,13 @@ def departure_flags(facts: Sequence[AnyFact]) -> list[Flag]:
         return []
     left = max(
         departures,
-        key=lambda it: (it.manner == "against_advice", "against" in it.text.lower(), it.context.moment, len(it.text)),
+        key=lambda it: (
+            it.manner == "against_advice",
+            it.context.section != "identity",
+            "against" in it.text.lower(),
+            it.context.moment,
+            len(it.text),
+        ),
     )
     against = left.manner == "against_advice"
     text = f"{'Left against medical advice' if against else 'Discharged on request'}: “{left.text}”"

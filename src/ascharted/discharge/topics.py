@@ -122,7 +122,8 @@ class Topics:
     def weight(self, event: Event, said: set[str]) -> float:
         """Who wrote it and where, and whether it reads as a thing that happened."""
         text, context = event.text, event.context
-        weight = NOTE_WEIGHTS.get(context.kind, 1.0) * SECTION_WEIGHTS.get(context.section, 1.0)
+        weight = 1.0 if context.section == "procedures" else NOTE_WEIGHTS.get(context.kind, 1.0)
+        weight *= SECTION_WEIGHTS.get(context.section, 1.0)
         weight *= 1.25 if said & TELLING else 1
         if context.section == "course":
             return weight

@@ -113,6 +113,8 @@ def could_be_a_diagnosis(text: str) -> bool:
 def said_more(text: str, end: int) -> int:
     """The end of "depression, recurrent, severe", given the end of its name."""
     while (more := FRAGMENT.match(text, end)) and (only_qualifies(more[1]) or EPISODE.opens(more[1])):
+        if "plan" in meanings("diagnosis_lists", more[1]):
+            break
         end = more.end()
     return end
 

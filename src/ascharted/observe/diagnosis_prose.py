@@ -55,6 +55,7 @@ EARLIER_TIME = re.compile(
     r"|in (?:Jan|Febr)uary|in (?:March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October))\b"
 )
 JUDGEMENT = re.compile(r"diagnos|impression|assessment|problem", re.IGNORECASE)
+JUST_OVER = re.compile(r"resol|cleared|settled|s/p")
 EARLIER = re.compile(r"\b(?:previous|prior|(?<!year.)old|remote) $", re.IGNORECASE)
 YEAR = re.compile(r"\W{1,3}(?:in |since )?(?:19|20)\d\d\b(?![-/])\)?")
 
@@ -86,7 +87,7 @@ def in_prose(passage: Passage) -> Iterator[Diagnosis]:
             role, start, end = "listed", 0, _chain(text, phrase, phrases)
         if stated in ("past", "possible") and (reason := cue(text, phrase.head.start, phrase.head.end)):
             wording = text[reason.start : reason.end].lower()
-            role = "history" if stated == "past" and "resol" not in wording and wording != "s/p" else role
+            role = "history" if stated == "past" and not JUST_OVER.search(wording) else role
             next_to = reason.end <= start and text[reason.end : start].strip() in ("", "a", "an")
             start = reason.start if next_to and (stated == "possible" or phrase.term.nature != "chronic") else start
         end = said_more(text, end) if role in ("principal", "listed") else end

@@ -258,7 +258,11 @@ class _Sentence:
     def is_a_last_order(self) -> bool:
         """On the day of leaving, whatever is still to be done is for afterwards."""
         text, section = self.text, self.context.section
-        if "ward" in self.said and self.when < 2:
+        if (
+            "ward" in self.said
+            and self.when < 2
+            and not (self.context.kind == "discharge" and self.service and self.meets)
+        ):
             return False
         if self.when and (self.subject or self.meets or WOUND.within(text)):
             return bool(self.acts or self.is_short() or self.service)

@@ -98,7 +98,8 @@ def _settled(mention: Mention, latest: dict[Reading, dict[str, datetime.datetime
         if reading == "bare" and when and when >= fact.context.moment:
             return replace(fact, assertion="planned")
     # A note says only that it had been done by then.
-    return replace(fact, context=replace(fact.context, day=None)) if reading == "since" else fact
+    looks_back = reading == "since" or (fact.context.section == "course" and not find_dates(fact.evidence[0].quote))
+    return replace(fact, context=replace(fact.context, day=None)) if looks_back else fact
 
 
 def same_procedure(one: str, other: str) -> bool:
@@ -233,6 +234,7 @@ def _is_old(passage: Passage, before: str, after: str, lead: str | None) -> bool
     if passage.context.section in OLD or "old" in meanings("procedures", f"{before[-25:]}; {after[:25]}"):
         return True
     month, near = MONTH.search(after, 0, NEAR), passage.calendar.near
+    month = month or (MONTH.search(before[-NEAR:]) if _is_on_arrival(passage) else None)
     if month and near and month[1] != calendar.month_name[near.month] and not find_dates(passage.text):
         return True
     told_of = lead == "since" or TOLD_OF.within(before) or bool(re.match(r" last [A-Z]", after))
@@ -294,7 +296,8 @@ def _extent(text: str, phrase: Phrase) -> Range:
         end = amount.end() if (amount := AMOUNT_AFTER.match(text, end)) else end
     verb = text[phrase.head.start : phrase.head.end].lower().endswith(("ed", "done"))
     alone = sum(it.term.kind == "procedure" for it in find_phrases(text)) == 1
-    return (0, len(text.rstrip("."))) if verb and alone and len(text.split()) <= 12 else (start, end)
+    clause = end + len(text[end:].partition(", ")[0].rstrip("."))
+    return (0, clause) if verb and alone and len(text.split()) <= 12 else (start, end)
 
 
 def _day(passage: Passage, phrase: Phrase) -> datetime.date | None:

@@ -42,7 +42,7 @@ def in_remark(span: Span, act: Act) -> Span | None:
     why = span.part(max([0, *breaks, *dosing])).strip(" ,;:|.-–—")
     why = why.strip(")") if why.quote.count(")") > why.quote.count("(") else why
     # Beside a drug that is taken, most remarks are instructions.
-    return why if act in ("stop", "hold", "change", "cancel") or _gives_a_cause(why.quote) else None
+    return why if act in ("stop", "hold", "change", "cancel") or _gives_a_cause(_without_dosing(why.quote)) else None
 
 
 def in_prose(line: Sequence[Passage], passage: Passage, clause: Clause, drugs: Sequence[Mention]) -> Span | None:
