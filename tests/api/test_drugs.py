@@ -100,6 +100,21 @@ def test_a_brand_saved_with_separate_accents_is_known(tmp_path):
     assert "CRITICAL" in fresh(tmp_path, "warfarin", "Clarim\u00e9").stdout
 
 
+@pytest.mark.parametrize(
+    ("saved", "meant"), [("interactions.csv", "hazards/interactions.csv"), ("Drugs.xlsx", "drugs.csv")]
+)
+def test_a_table_that_would_go_unread_stops_the_run(cli, tmp_path, monkeypatch, saved, meant):
+    monkeypatch.setenv("ASCHARTED_TABLES", str(tmp_path))
+    (tmp_path / saved).touch()
+    status, _, error = cli("drugs", "warfarin")
+    assert (status, f"Save it as {tmp_path / meant}." in error) == (2, True)
+
+
+def test_a_mistyped_folder_of_tables_stops_the_run(cli, monkeypatch):
+    monkeypatch.setenv("ASCHARTED_TABLES", "formulery")
+    assert cli("drugs", "warfarin") == (2, "", "ascharted: ASCHARTED_TABLES names formulery, which is not a folder.\n")
+
+
 def test_a_class_that_no_table_knows_is_refused(tmp_path):
     (tmp_path / "drugs.csv").write_text("ingredient,classes,names\nzorbinix,nsiad,Zorbex\n")
     done = fresh(tmp_path, "Zorbex", "warfarin")

@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ascharted.api.drugs import check_drugs, load_products
+    from ascharted.api.settings import use_settings
     from ascharted.core.files import to_json
 
     if args.load:
@@ -24,6 +25,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"Wrote {count} names to {table}", file=sys.stderr)
         if not args.names:
             return
+    use_settings()
     report = check_drugs(args.names, args.allergy, args.fda)
     if args.json:
         print(to_json(report).decode(), end="")

@@ -25,6 +25,7 @@ def run(args: argparse.Namespace) -> None:
 
     from ascharted.api.discharge import Options
     from ascharted.api.review.scoring import Scoring
+    from ascharted.api.settings import use_settings
     from ascharted.discharge.folder import STATE
     from ascharted.web.desk import Desk
     from ascharted.web.server import Server
@@ -33,6 +34,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("To score notes, give both --data-dir and --batch.")
     if args.folder.is_file():
         raise InputError(f"{args.folder} is a file. Give the folder of drafts, and drop charts on the page.")
+    use_settings()
     root = args.folder.resolve()
     root = root.parent if (root / STATE).is_file() else root  # new drafts go beside a patient's folder, not in it
     scoring = Scoring.of(args.data_dir, args.batch, root / "ratings.json") if args.batch else None

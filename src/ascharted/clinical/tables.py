@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ascharted.clinical.site import with_settings
+from ascharted.core.errors import InputError
 from ascharted.core.files import home, read_text
 from ascharted.core.settings import current
 from ascharted.core.tables import Row, parse_table
@@ -15,6 +16,20 @@ DATA = Path(__file__).parent / "data"
 
 def user_folder() -> Path:
     return Path(current().tables or os.environ.get("ASCHARTED_TABLES") or home() / "tables")
+
+
+def check_user_folder() -> None:
+    """Refuse a folder whose tables would go unread, since a site relies on its rules."""
+    folder = user_folder()
+    if not folder.is_dir():
+        if os.environ.get("ASCHARTED_TABLES") and not current().tables:
+            raise InputError(f"ASCHARTED_TABLES names {folder}, which is not a folder.")
+        return
+    bundled = sorted(path.relative_to(DATA) for path in DATA.rglob("*.csv"))
+    for path in sorted(path for place in {name.parent for name in bundled} for path in (folder / place).glob("*")):
+        meant = [folder / name for name in bundled if name.stem == path.stem.lower()]
+        if meant and path.suffix.lower() in (".csv", ".xlsx") and not any(map(Path.is_file, meant)):
+            raise InputError(f"{path} would not be read. Save it as {' or '.join(map(str, meant))}.")
 
 
 @cache
