@@ -30,7 +30,8 @@ NUMBER = re.compile(
       (?P<digits>(?:(?<![^\s(=:])[-−](?=\d))?(?:[1-9]\d{{0,2}}(?:,\d\d){{0,3}}(?:,\d{{3}}){{1,4}}(?!\d)(?:\.\d+)?
                  |\d{{1,30}}(?:[.·]\d+|,\d\d?(?=\ ?(?:mg|mcg|g|ml|mmol|%)(?![a-z])))?|(?<![\w.])\.\d+))
       (?:(?P<th>st|nd|rd|th)\b|\ (?P<scale>{_SCALE}|lakhs|lacs?\b))?
-    | \b(?:(?:(?P<count>a|one|two|three|four|nine)[- ](?P<part>{"|".join(PARTS)})s?\b(?:(?<=half)|(?=\ of\b)|(?<=s))
+    | \b(?:(?:(?P<count>a|one|two|three|four|nine)[- ](?P<part>{"|".join(PARTS)})s?\b
+            (?:(?<=half)|(?<=s)|(?=\ (?:of|because|due|to|in|from|after|with|less|more|lower|higher)\b|[,.;]|$))
           |half\b(?![- ]li[fv])|(?P<some>{_WORD})\ in\ (?:every\ )?(?P<whole>(?!zero){_WORD}))(?:\ (?:of\ )?an?\b)?
       | (?P<spelt>(?:{_WORD}|a\ {_SCALE})(?:[- ](?:(?:(?<=hundred\ )|(?<=thousand\ ))and\ )?(?:{_SCALE}
           |(?<=ty.){_DIGIT}|(?:(?<=red.)|(?<=and.)|(?<=ion.)){_WORD})){{0,8}}(?:\ point(?:\ {_DIGIT}){{1,3}})?
@@ -114,6 +115,8 @@ def find_quantities(text: str) -> tuple[Hit[Quantity], ...]:
             value, end = value + 0.5, half.end()
         ordinal = bool(match["ordinal"] or match["th"])
         measure = Hit(end, end, Unit()) if ordinal else _unit_at(text, end, units)
+        if measure.value.measures == "time" and (half := AND_A_HALF.match(text, measure.end)):
+            value, measure = value + 0.5, measure._replace(end=half.end())
         sign = SIGN.search(text, max(0, start - 3), start)
         comparator = SIGNS[sign[1]] if sign else before.get(start) or after.get(measure.end) or after.get(end, "")
         if (

@@ -11,9 +11,9 @@ from ascharted.gate.case import Case
 from ascharted.gate.content import check_content
 from ascharted.gate.corrections import check_corrections
 from ascharted.gate.excerpt import Excerpt, excerpt
-from ascharted.gate.negation import check_negation
+from ascharted.gate.negation import check_dropped_denial, check_frame, check_negation
 from ascharted.gate.opposites import check_opposites
-from ascharted.gate.qualifiers import check_qualifiers, check_reach
+from ascharted.gate.qualifiers import PART, check_benchmarks, check_qualifiers, check_reach
 from ascharted.gate.quotes import Place, locate, places, plain
 from ascharted.gate.relations import check_relations
 from ascharted.gate.slots import (
@@ -40,15 +40,18 @@ __all__ = ["Verdict", "check", "compare", "locate"]
 ROUND_THE_QUOTE = (
     check_values,
     check_negation,
+    check_frame,
     check_certainty,
     check_subject,
     check_timing,
     check_advice,
     check_currency,
     check_qualifiers,
+    check_reach,
 )
 CHECKS = (
     *ROUND_THE_QUOTE,
+    check_dropped_denial,
     check_attachment,
     check_binding,
     check_doses,
@@ -58,7 +61,7 @@ CHECKS = (
     check_roles,
     check_splice,
     check_fields,
-    check_reach,
+    check_benchmarks,
     check_opposites,
     check_relations,
     check_content,
@@ -138,6 +141,8 @@ def _is_verbatim(claim: str, it: Excerpt) -> bool:
     if it.spoken or FAMILY_HEADING.search(it.heading) or (claim != it.quote and plain(claim) != plain(it.quote)):
         return False
     before, after = it.text[: it.start].rstrip(), it.text[it.end :].lstrip(" ")
+    if PART.search(it.text, max(0, it.start - 40), it.start):
+        return False
     if any(char.isdigit() for char in claim) and (
         before[-1:].isalnum() or before[-1:] in set("<>≤≥-") or after[:1].isalnum() or after[:1] in set("/-")
     ):

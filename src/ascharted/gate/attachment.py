@@ -18,13 +18,16 @@ BREAK = re.compile(
 ASIDE = re.compile(r"\([^()]{0,200}\)")
 PAIRED = re.compile(r"[\s_,]*(?:(?P<and>and)|vs\.?|versus|v\.?) ")
 STEP = re.compile(r" ?(?:-+>|→|/|to|(?:\w+ )?(?:out )?of(?: the| a)?) ?")
-LABEL = re.compile(r"(?<=[A-Z]{2}-)\d+:? \w|(?<=\d/)(?:5|10|15|27|30)\b(?! ?mg|/)|(?<= )2/2 |(?<= 2/)2 ")
+LABEL = re.compile(r"\d\d?/20\d\d|(?<=[A-Z]{2}-)\d+:? \w|(?<=\d/)(?:5|10|15|27|30)\b(?! ?mg|/)|(?<= )2/2 |(?<= 2/)2 ")
+OUT_OF = re.compile(r" (?:\w+ )?(?:out )?of (?:the |a )?")
+AMONG = re.compile(r"\b(?:of|among|into|from) (?:the |an? |his |her )?(?:planned |total |possible )?$", re.IGNORECASE)
 ARM = re.compile(r" (with|without)\b")
 ENDPOINT = re.compile(r"\b(from|to|by) (?:an? |the )?$", re.IGNORECASE)
 ATTACHED = {"side", "direction", "change", "act", "result", "susceptibility", "severity", "finding", "route"}
 FORMER = re.compile(
     r"\b(?:was|were|had|previous\w*|before|baseline|initial\w*|original\w*|former\w*|start\w*|without|unaided)\b"
 )
+WAS = re.compile(r"(?:\(|, )(?:was|previously|prev|baseline) $")
 OPPOSED_ENDPOINTS = [{"from", "to"}, {"by", "to"}, {"by", "from"}]
 Item = Value | Word
 
@@ -59,7 +62,7 @@ def check_attachment(case: Case) -> Iterator[Objection]:
 
 def _could_be_mistaken(case: Case, value: Value, support: list[Value], rival: Value) -> bool:
     """A number is no rival if it is part of a name, the start of a change, or a count of something else."""
-    if any(_in_step(case, value, said, rival) for said in support):
+    if any(_in_step(case, value, said, rival) or _is_part_of(case, value, said, rival) for said in support):
         return False
     starts = [it for it in case.evidence.values if _marker(case.evidence, it) == "from"]
     kept = len(starts) == 1 and (starts[0] in support) == (_marker(case.claim, value) == "from")
@@ -85,6 +88,16 @@ def _in_step(case: Case, value: Value, said: Value, rival: Value) -> bool:
         and rival in supporters(case, it)
         for it in case.claim.values
     )
+
+
+def _is_part_of(case: Case, value: Value, said: Value, rival: Value) -> bool:
+    """The evidence has "two of five", and the claim both numbers in the same roles: "of five payers, two"."""
+    part, whole = sorted((said, rival), key=lambda it: it.start)
+    others = [it for it in case.claim.values if it is not value and rival in supporters(case, it)]
+    if not others or not OUT_OF.fullmatch(case.evidence.text, part.end, whole.start):
+        return False
+    mine, its = (value, others[0]) if part is said else (others[0], value)
+    return bool(AMONG.search(case.claim.text, 0, its.start)) and not AMONG.search(case.claim.text, 0, mine.start)
 
 
 def _is_label(wording: Wording, value: Value) -> bool:
@@ -182,8 +195,11 @@ def _labels(wording: Wording, items: Sequence[Item]) -> dict[int, dict[Word, flo
         clause = [word for word in wording.between(start, end) if word not in inside]
         if inside:
             lead = [word for word in clause if word.start < inside[0].start]
+            rival = text[:start].endswith(("against", "versus", "vs", "compared", "than"))
             shared = [word for part in waiting for word in part] + ([] if lead else topic)
-            found[inside[0].start] |= dict.fromkeys(shared, 0.6) | dict.fromkeys([] if lead else topic, 1)
+            found[inside[0].start] |= dict.fromkeys(shared, 0.6) | dict.fromkeys(
+                [] if lead or (clause and rival) else topic, 1
+            )
             topic, waiting = lead or topic, []
             _share_out(text, clause, inside, found)
             sentence += inside
@@ -254,6 +270,8 @@ def _respectively(
 def _endpoints(case: Case, value: Value, support: list[Value]) -> Iterator[Objection]:
     mine = _marker(case.claim, value)
     theirs = [_marker(case.evidence, said) for said in support]
+    if mine == "to" and all(WAS.search(case.evidence.text, 0, said.start) for said in support):
+        yield Objection(f"In the evidence, '{value.text}' is the figure before a change.", True)
     if all({mine, it} in OPPOSED_ENDPOINTS for it in theirs):
         yield Objection(f"The evidence says '{theirs[0]} {value.text}', not '{mine} {value.text}'.", True)
     arm = ARM.match(case.claim.text, value.end)

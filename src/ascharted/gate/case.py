@@ -75,11 +75,22 @@ class Case:
         found = [said for said in self.evidence.words if said.supports(word)]
         if not word.light and not any(map(self.is_quoted, found)):
             found += [said for said in self.evidence.words if self.is_quoted(said) and _is_form_of(word, said)]
+            found += [said for said in self.evidence.words if self.is_quoted(said) and _alone(word) & _alone(said)]
+        alike = [said for said in found if (said.senses - said.inverted) & (word.senses - word.inverted)]
+        if word.senses & {"STOP", "CONTINUE"} and any(map(self.is_quoted, alike)):
+            found = alike  # "stopped" rests on "stopped" before "continues"
         rivals = set().union(*(vocabulary().rivals.get(sense, ()) for sense in word.senses)) - word.senses
         found = [
             said for said in found if not rivals & said.senses or said.senses & word.senses & set(vocabulary().rivals)
         ]
         return [said for said in found if self.is_quoted(said)] or found
+
+
+def _alone(word: Word) -> set[str]:
+    """What a word means outside any phrase that holds it: the "centre" of "single centre" is a hospital."""
+    known = vocabulary()
+    senses = known.senses.get((stem(word.text.lower()),), ())
+    return {it.name for it in senses if not it.negated and known.weights[it.name] in ("", "fact")}
 
 
 def _is_form_of(word: Word, said: Word) -> bool:
@@ -90,7 +101,7 @@ def _is_form_of(word: Word, said: Word) -> bool:
     root = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(mine, theirs, strict=False))))
     if root > 3 and all(ENDING.fullmatch(it, root) for it in (mine, theirs)):
         return True
-    if said.light or len(said.senses) > 1 or stem(theirs) in stems("general") or not 2 < len(theirs) < 6:
+    if said.light or len(said.senses) > 1 or stem(theirs) in stems("general") or not 2 < len(theirs) < 9:
         return False
     letters = iter(mine)
     shortened = not re.search("[aeiouy]", theirs[1:]) and all(letter in letters for letter in theirs)

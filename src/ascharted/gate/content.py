@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ascharted.clinical.dates import Written
+from ascharted.clinical.dates import MONTHS, Written
 from ascharted.clinical.lexicon import located
 from ascharted.clinical.quantities import Quantity
 from ascharted.gate.case import Case
-from ascharted.gate.relations import implied_directions
+from ascharted.gate.relations import PEOPLE, implied_directions
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import listed, stem, stems, vocabulary
 from ascharted.gate.wording import NEGATIONS, Word, Wording
 
 CLAUSE = re.compile(r"^|$|[,;]|\b(?:and|but|because|due to|which|despite)\b")
+MONTH = re.compile(r"(?<![\d/])(0?[1-9]|1[0-2])/(?:19|20)\d\d\b|\b(?:19|20)\d\d-(0[1-9]|1[0-2])\b")
+DATED = re.compile(r"(?:\b([A-Z][a-z]{2})[a-z]* (?:\d\d?, )?)?\b((?:19|20)\d\d)\b")
+AGE = re.compile(r"\b(?:aged?:? (\d\d?)\b|(\d\d?)(?: years)?(?: of age)? (?:and|or) (?:older|over|above))")
 MEASURES = {"mass": "WEIGHT", "length": "DIAMETER", "time": "SPEED", "volume": "VOLUME", "pressure": "PRESSURE"}
 GENERAL, UNKNOWN = 2, 4  # how many accounted words pay for a word of general English, and for one that no table has
 MOST_UNKNOWN = 2
@@ -22,12 +25,8 @@ PREDICATES = {"direction", "change", "act", "result", "finding", "severity", "qu
 
 def check_content(case: Case) -> Iterator[Objection]:
     content = case.claim.content
-    known = case.headings.senses | {
-        f"month:{it.value.month}" for it in case.evidence.values if isinstance(it.value, Written)
-    }
-    known |= implied_directions(case)
-    known |= {MEASURES.get(it.value.unit.measures, "") for it in case.evidence.values if isinstance(it.value, Quantity)}
-    initials = _initialled(case.claim, case.evidence)
+    known = _implied(case)
+    initials = _initialled(case.claim, case.evidence) | _genera(case) | _spelt_out(case)
     missing = [word for word in content if not (case.matches[word] or word.senses & known or word in initials)]
     missing = [word for word in missing if not case.denies_the_opposite(word)]
     accounted = len(content) - len(missing) + len(case.claim.values)
@@ -61,6 +60,59 @@ def check_content(case: Case) -> Iterator[Objection]:
         yield Objection("The claim rests on parts of the source that it does not quote.")
 
 
+def _implied(case: Case) -> set[str]:
+    """The senses that the evidence gives without a word for them: by a heading, a date, a unit or a denial."""
+    values = [it.value for it in case.evidence.values]
+    known = {*case.headings.senses, *implied_directions(case)}
+    known |= {f"month:{it.month}" for it in values if isinstance(it, Written)}
+    known |= {f"month:{int(it[1] or it[2])}" for it in MONTH.finditer(case.evidence.text)}
+    known |= {MEASURES.get(it.unit.measures, "") for it in values if isinstance(it, Quantity)}
+    found = [word for word in case.evidence.content if case.is_quoted(word) and word.kind == "condition"]
+    cleared = [word for word in found if word.has("denied") and not case.echoes(word)]
+    if cleared and len(cleared) == len(found) and "ABNORMAL" not in case.evidence.senses:
+        known |= {word.text.lower() for word in case.claim.words if word.text.lower() == "clear"}
+    if ", all " in case.claim.text and any(word.has("denied") for word in case.evidence.content):
+        known.add("ALL")  # "three faults, all minor"
+    ages = [int(it[1] or it[2]) for it in AGE.finditer(case.evidence.text)]
+    if ages and min(ages) >= 18 and not re.search(r"under|younger|less|<|up to|months|weeks|days", case.evidence.text):
+        known |= {"ADULT", "ELDERLY"} if min(ages) >= 65 else {"ADULT"}
+    if any(isinstance(it, Quantity) and it.high is not None for it in values):
+        known.add("REFERENCE")
+    if len(dates := [_month_of(it) for it in DATED.finditer(case.claim.text)]) == 2 and dates[0] != dates[1]:
+        known.add("BEFORE" if dates[0] < dates[1] else "AFTER")
+    return known
+
+
+def _month_of(date: re.Match[str]) -> tuple[int, int]:
+    name = (date[1] or "").lower()
+    return int(date[2]), MONTHS.index(name) + 1 if name in MONTHS else 0
+
+
+def _spelt_out(case: Case) -> set[Word]:
+    """The words that an unknown abbreviation is cut from: "VUJ" is the "vesicoureteric junction"."""
+    found: set[Word] = set()
+    for said in case.evidence.content:
+        letters = _acronym(said)
+        if 2 < len(letters) < 6 and letters.isalpha() and len(said.senses) == 1 and not case.evidence.text.isupper():
+            cut = "[a-z]*?[ -]?".join(letters.lower())
+            for run in re.finditer(rf"\b{cut}[a-z]*", case.claim.text.lower()) if not case.echoes(said) else ():
+                words = [it for it in case.claim.words if run.start() <= it.start < run.end()]
+                if len(words) > 1 and not any(it.kind == "drug" or "side" in _weights(it) for it in words):
+                    found.update(words)
+    return found
+
+
+def _genera(case: Case) -> set[Word]:
+    """The "Escherichia" of "Escherichia coli", where the evidence has "E. coli"."""
+    return {
+        genus
+        for genus, species in pairwise(case.claim.words)
+        for said in case.matches[species]
+        if genus.text.istitle() and said.text.islower()
+        if re.search(rf"\b{re.escape(genus.text[0])}\.? $", case.evidence.text[max(0, said.start - 4) : said.start])
+    }
+
+
 def _weights(word: Word) -> set[str]:
     return {vocabulary().weights[sense] for sense in word.senses & vocabulary().weights.keys()}
 
@@ -84,6 +136,10 @@ def _price(case: Case, word: Word, unused: list[Word]) -> int | None:
     weights = _weights(word)
     if "PRELIMINARY" in word.senses and not word.kind and "FINAL" not in case.evidence.senses:
         return GENERAL
+    if _is_aspect(case, word) or _is_setting(case, word):
+        return GENERAL
+    if word.text.lower() in ("grade", "stage", "class") and any(it.start == word.end + 1 for it in case.claim.values):
+        return None if any(it.text.lower() in ("grade", "stage", "class") for it in unused) else GENERAL
     if word.kind or weights & {"claim", "limit"} or _is_added(case, word) or _is_verdict(case, word):
         return None
     compared = case.claim.text[: word.start].endswith(("more ", "less ", " as ", "equally "))
@@ -96,6 +152,25 @@ def _price(case: Case, word: Word, unused: list[Word]) -> int | None:
     dosed = any(0 <= value.start - word.end < 2 for value in case.claim.values)
     swapped = any(_neighbours(case, word, said) == 2 for said in unused)
     return UNKNOWN if word.text.islower() and unused and not (weights or dosed or swapped) else None
+
+
+def _is_setting(case: Case, word: Word) -> bool:
+    """A report need not say that a radiologist wrote it. It may name no one else, though."""
+    others = [it for it in case.evidence.words if (it.senses | it.implied) & {*PEOPLE, "KIN"} and not case.echoes(it)]
+    had = re.search(r"\b(?:had|underwent|needed|required|after|by) (?:an? )?$", case.claim.text[: word.start])
+    return word.text.lower() in listed("setting") and not (others or had or _is_added(case, word))
+
+
+def _is_aspect(case: Case, word: Word) -> bool:
+    """ "Began" and "continues" add little to what is plainly happening. Said of a treatment, they are an order."""
+    treated = any(it.kind in ("drug", "drugs", "therapy", "procedure") for it in case.claim.words)
+    settled = case.evidence.cues or case.evidence.senses & {"STOP", "HOLD", "RESOLVE", "COMPLETED", "AWAITED"}
+    dated = any(isinstance(it.value, Written) for it in case.claim.values) and "START" in word.senses
+    aspect = (word.senses - word.inverted) & {"START", "CONTINUE"}
+    intended = all(it.uses("intent") or it.uses("hedge") for it in (case.claim, case.evidence)) and aspect == {"START"}
+    if intended and word.cues and not case.evidence.senses & {"STOP", "HOLD", "CONTINUE", "UP", "DOWN"}:
+        return True
+    return bool(aspect) and not (treated or settled or dated or _is_added(case, word))
 
 
 def _is_added(case: Case, word: Word) -> bool:

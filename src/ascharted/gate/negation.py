@@ -14,11 +14,17 @@ from ascharted.gate.wording import NEGATIONS, Word, Wording
 THINGS = ("drug", "drugs", "condition", "procedure", "investigation", "therapy")
 CLAUSE_END = re.compile(r"[,;:(\n]|\.\s|\b(?:and|but|with|that|which|who)\b")
 ENDINGS = {"STOP", "HOLD", "CANCEL", "EXCLUDE", "REFUSE", "AWAITED"}
+QUIET = {"NORMAL", "SAME", "ONLY", "RESOLVE", "FAULT", "FAIL", "LATE", "GAP"}
+NOT = re.compile(r"\b(?:not|never|cannot)\b|n't", re.IGNORECASE)
+WANTING = re.compile(r"\b(?:is|are|was|were) (?:unavailable|missing|lacking|unknown)\b", re.IGNORECASE)
+TAKES = re.compile(r"\b(?:takes|is taking|is on|uses|receives)\b")
+LABEL = re.compile(r"(?:^|[.;] )([^\W\d][\w ]{1,40}):", re.MULTILINE)
 VERBAL = re.compile(r"(?:not|n't|never|failed to|(?:had|has|have|made|showed) no)$")
 REASON = re.compile(r"\b(?:because|due to|owing to|over|for|after)\b")
 BOTH_SUBJECTS = re.compile(r"and (?:[\w-]+ ){1,3}(?:were|are|have) not")
 OUT_OF_REACH = re.compile(rf"[,;:(\n]|\.\s|\b(?:and|but|with|as|since|when|while)\b|{REASON.pattern}")
 PANEL = re.compile(r"(?:, [A-Z]{2}\w*){1,8} negative")  # "VDRL, HIV, HBsAg negative"
+CULTURED = re.compile(r"\.?[\w ]{0,20} and [\w ]{0,20}cultures? negative(?! ?\w)")  # "MRSA and urine culture negative"
 LISTING = re.compile(r"[,/]|\b(?:or|and|nor)\b")
 
 
@@ -34,7 +40,8 @@ def check_negation(case: Case) -> Iterator[Objection]:
         support = [said for said in support if stem(said.text.lower()) == stem(word.text.lower())] or support
         if not support or "AWAITED" in word.senses or any(_denies(word, it) == _denies(it, word) for it in support):
             continue
-        if word.inverted and "SAME" in word.senses & case.evidence.senses:
+        restated = any(it.text == word.text and it.text.isupper() for it in support)  # "no known allergy (NKDA)"
+        if word.inverted and (restated or "SAME" in word.senses & case.evidence.senses):
             continue
         said = support[0]
         if _denies(word, said):
@@ -51,6 +58,41 @@ def check_negation(case: Case) -> Iterator[Objection]:
         yield Objection(
             f"The claim says '{case.claim.text[denial.start : denial.end]}', and the evidence denies nothing."
         )
+
+
+def check_dropped_denial(case: Case) -> Iterator[Objection]:
+    """A claim with no "not" does not rest wholly on a clause that has one: "safety has not been evaluated"."""
+    if case.spoken or _has_denial(case.claim) or implied_denials(case.claim) or case.claim.senses & (ENDINGS | QUIET):
+        return
+    text = case.evidence.text
+    support = [said for word in case.claim.content for said in case.matches[word]]
+    says_more = any(not case.matches[word] for word in case.claim.words) or case.claim.uses("past tense")
+    if not support or not (says_more or case.claim.uses("present tense")):
+        return
+    denials = [(it.start, it.end) for it in case.evidence.cues if it.kind in NEGATIONS]
+    denials = [it for it in denials if NOT.search(text, *it)] + [it.span() for it in WANTING.finditer(text)]
+    for begin, end in denials:
+        start = max((it.end() for it in CLAUSE_END.finditer(text, 0, begin)), default=0)
+        stop = OUT_OF_REACH.search(text, end)
+        if all(start <= it.start < (stop.start() if stop else len(text)) for it in support):
+            yield Objection(f"The evidence says '{text[begin:end]}', and the claim does not.")
+            return
+    drugs = [said for said in support if said.kind == "drug"]
+    if drugs and TAKES.search(case.claim.text) and all(_is_implied(case.evidence, it) for it in drugs):
+        yield Objection(f"The evidence does not say that '{drugs[0].text}' is taken.")
+
+
+def check_frame(case: Case) -> Iterator[Objection]:
+    """What is listed under "Exclusions" is not included, nor the other way about."""
+    shuts_out = bool(_has_denial(case.claim) or implied_denials(case.claim)) or "EXCLUDE" in case.claim.senses
+    shuts_out |= any(hit.value == "excluded" for hit in phrases("gate_frames").find(case.claim.text))
+    for it in case.excerpts:
+        labels = LABEL.findall(it.text[: it.start + 40]) or [it.heading]
+        frames = {hit.value for hit in phrases("gate_frames").find(labels[-1].replace("_", " "))}
+        if frames == {"excluded"} and not shuts_out and len(case.excerpts) == 1:
+            yield Objection(f"The evidence lists this under '{labels[-1].strip()}'.", True)
+        elif frames == {"eligible"} and "EXCLUDE" in case.claim.senses - case.evidence.senses and not case.claim.values:
+            yield Objection(f"The evidence lists this under '{labels[-1].strip()}'.", True)
 
 
 def _bears_on(wording: Wording, word: Word, other: Wording, agreed: list[Word]) -> bool:
@@ -112,7 +154,7 @@ def _has_denial(wording: Wording) -> bool:
 def _is_denied_later(wording: Wording, word: Word) -> bool:
     """The word is the subject of a denial: "the alarm did not sound"."""
     tested = word.text in ("HIV", "HBV", "HCV") or any(sense.startswith("t:") for sense in word.senses)
-    if tested and PANEL.match(wording.text, word.end):
+    if (tested and PANEL.match(wording.text, word.end)) or CULTURED.match(wording.text, word.end):
         return True
     stop = CLAUSE_END.search(wording.text, word.end)
     if stop and stop[0] == "and" and (both := BOTH_SUBJECTS.match(wording.text, stop.start())):

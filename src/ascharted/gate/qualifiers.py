@@ -5,12 +5,18 @@ from collections.abc import Iterator
 
 from ascharted.clinical.lexicon import words
 from ascharted.gate.case import Case
+from ascharted.gate.values import supporters
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import vocabulary
+from ascharted.gate.wording import NEGATIONS
 
+GOAL_BEFORE = re.compile(r"\b(?:target|goal|aim)(?: of| is| was|:)? [<>≤≥]? ?$", re.IGNORECASE)
+GOAL_AFTER = re.compile(r" (?:target|goal)\b(?! (?:of|is|was|\w+s)\b)", re.IGNORECASE)
 GRADED = {"SOME", "MOST", "UP", "DOWN", "SAME", "BETTER", "WORSE"}
 PART = re.compile(
-    r"(?:\d ?%|\b(?:half|thirds?|quarters?|most|some|few|minority|part)) of (?:\w+ ){0,2}?$", re.IGNORECASE
+    r"(?:\d ?%?|\b(?:half|thirds?|quarters?|most|some|few|minority|part|two|three|four|five)) of (?:\w+ ){0,2}?$"
+    r"|\b(?:one|two|three|\d) in (?:three|four|five|ten|\d+) $",
+    re.IGNORECASE,
 )
 
 
@@ -22,13 +28,35 @@ def check_reach(case: Case) -> Iterator[Objection]:
         if sweeping and word.light and word.text.lower() not in ("every", "100"):
             yield Objection(f"The claim goes further than the evidence: '{case.claim.text[word.start :][:30]}'.")
             return
-    if case.claim.values or case.claim.cues or case.claim.senses & GRADED or case.claim.uses("share"):
+    both = re.search(r"(?i)\b(?:both|each|either) (\w+s|dose|group|arm)\b", case.claim.text)
+    unmatched = [it for it in case.evidence.cues if it.kind in NEGATIONS and not case.claim.cues]
+    if (
+        both
+        and (unmatched or re.search(r"(?i)\bonly one\b|\bone of\b", case.evidence.text))
+        and not re.search(r"(?i)\b(?:both|each|either|bilateral\w*|b/l)\b", case.evidence.text)
+    ):
+        yield Objection(f"The evidence makes an exception, and the claim says '{both[0]}'.")
+    qualified = any(cue.kind not in ("planned", "denied") for cue in case.claim.cues)
+    if case.claim.values or qualified or case.claim.senses & GRADED or case.claim.uses("share"):
         return
     for word in case.claim.content:
         shares = [PART.search(case.evidence.text, max(0, it.start - 40), it.start) for it in case.matches[word]]
         if shares and shares[0] and all(shares) and not PART.search(case.claim.text, 0, word.start):
             yield Objection(f"The evidence speaks only of a share of '{word.text}'.")
             return
+
+
+def check_benchmarks(case: Case) -> Iterator[Objection]:
+    """A target or a limit is not given as the figure that was reached."""
+    if case.claim.uses("benchmark") or case.claim.uses("intent") or case.claim.senses & {"GOAL", "PREDICT"}:
+        return
+    for value in case.claim.values if len(case.claim.values) == 1 else ():
+        found = [
+            GOAL_BEFORE.search(case.evidence.text, 0, it.start) or GOAL_AFTER.match(case.evidence.text, it.end)
+            for it in supporters(case, value)
+        ]
+        if found and all(found):
+            yield Objection(f"In the evidence, '{value.text}' is a target.", True)
 
 
 def check_qualifiers(case: Case) -> Iterator[Objection]:

@@ -14,6 +14,8 @@ from ascharted.gate.wording import Word, Wording
 
 SENTENCE_END = re.compile(r"[;\n]|\.\s|$")
 GIVEN = re.compile(r"\b(?:as|given) (?:he|she|it|the|they|there|his|her|no|not)\b|in view of|setting of|in light of")
+BRACKETED = re.compile(r"\([a-z][a-z ]+\)|\w ?[-–—:] [a-z]")
+UPSETS = {"FORGET", "REFUSE", "LATE", "TRANSFER", "UP", "DOWN", "REMOVE", "REPEAT", "FAIL"}
 IN_RANGE = re.compile(r"\b(?:within|in|at) (?:the )?(?:goal|target|normal|range|reference)")
 GOODS = {"ACCURACY", "SENSITIVITY", "SPECIFICITY", "AUC", "PPV", "NPV", "SURVIVE", "AGREEMENT", "DETECT", "SATURATION"}
 HARMS = {
@@ -94,7 +96,9 @@ def is_mirrored(case: Case) -> bool:
 def implied_directions(case: Case) -> set[str]:
     """Which way the evidence points, in other words than its own. More accuracy is better, and more pain is worse."""
     found = _directions(case) | (case.evidence.senses & {"UP", "DOWN", "BETTER", "WORSE"})
-    good, bad = case.evidence.senses & GOODS, case.evidence.senses & HARMS
+    good = case.evidence.senses & GOODS or case.evidence.uses("better high")
+    bad = case.evidence.senses & HARMS or case.evidence.uses("better low")
+    bad = bad or (not good and any(word.kind == "condition" for word in case.evidence.words))
     if bool(good) == bool(bad) or "SAME" in case.evidence.senses:
         return found
     pairs = [{"UP", "BETTER"}, {"DOWN", "WORSE"}] if good else [{"UP", "WORSE"}, {"DOWN", "BETTER"}]
@@ -113,11 +117,11 @@ def _directions(case: Case) -> set[str]:
                 if unit.measures != other_unit.measures:
                     continue
                 one *= unit.size / other_unit.size
-            if high is not None and re.search(r"goal|target|range|ref|normal", gap) and not other <= one <= high:
+            if high is not None and re.search(r"goal|target|range|ref|normal|^ ?\($", gap) and not other <= one <= high:
                 return {"UP" if one > high else "DOWN"}
             if lead.endswith("from ") and re.search(r"\bto $", gap):
                 return {"UP" if other > one else "DOWN"}
-            if wording is case.claim and re.search(r"\b(?:from|vs|versus|than|compared|against)\b", gap):
+            if wording is case.claim and re.search(r"\b(?:from|vs|versus|than|compared|against|below|above)\b", gap):
                 return {"UP" if one > other else "DOWN"}
     return set()
 
@@ -179,6 +183,7 @@ def _gives_a_reason(case: Case) -> bool:
         return False
     decided = case.evidence.senses & {"STOP", "HOLD", "START", "CHANGE", "ADMIT", "EXCLUDE", "RECALL", "CANCEL"}
     terse = decided and re.search(r"[(:,–—-]|\b(?:for|with|after|on)\b", case.evidence.text)
+    terse = terse or (BRACKETED.search(case.evidence.text) and case.evidence.senses & UPSETS)
     return (
         bool(terse or GIVEN.search(case.evidence.text))
         or case.evidence.uses("reason")

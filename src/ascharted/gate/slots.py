@@ -27,7 +27,9 @@ def check_displacement(case: Case) -> Iterator[Objection]:
     for anchor in case.claim.words:
         link, mine = _complement(case.claim, anchor)
         others = [(said, *_complement(case.evidence, said)) for said in case.matches[anchor]] if mine else []
-        if not others or any(its != link or not theirs or any(map(case.echoes, theirs)) for _, its, theirs in others):
+        if not others or any(
+            not _is_like(its, link) or not theirs or any(map(case.echoes, theirs)) for _, its, theirs in others
+        ):
             continue
         said, _, theirs = others[0]
         here = [*statements.get(theirs[0], ()), *case.headings.words]
@@ -37,6 +39,10 @@ def check_displacement(case: Case) -> Iterator[Objection]:
             yield Objection(f"The evidence says '{said.text} {link} {its}', not '{link} {ours}'.")
 
 
+def _is_like(link: str, other: str) -> bool:
+    return link == other or {link, other} <= {"in", "at", "on"}
+
+
 def check_crossing(case: Case) -> Iterator[Objection]:
     """Two clauses of the claim do not each take a half of the same two clauses of the evidence."""
     homes = {word: part[0] for word, part in parts(case.evidence, CLAUSE).items()}
@@ -44,7 +50,7 @@ def check_crossing(case: Case) -> Iterator[Objection]:
     for word, clause in parts(case.claim, CLAUSE).items():
         found = {homes[said] for said in case.matches[word] if said in homes}
         if len(found) == 1 and not any(
-            it is not word and it.supports(word) and it not in clause for it in case.claim.content
+            it not in clause and not set(case.matches[it]).isdisjoint(case.matches[word]) for it in case.claim.content
         ):
             drawn.setdefault(clause[0], {})[found.pop()] = word
     for one, other in combinations(drawn.values(), 2):
@@ -58,7 +64,9 @@ def check_crossing(case: Case) -> Iterator[Objection]:
 def check_splice(case: Case) -> Iterator[Objection]:
     """The subject of one statement is not given what is said of another's: "A is done; B is a draft"."""
     verb = COPULA.search(case.claim.text)
-    if not verb or len(case.excerpts) > 1 or case.spoken or CLAUSE.search(case.claim.text):
+    if not verb or len(case.excerpts) > 1 or CLAUSE.search(case.claim.text, 0, verb.start()):
+        return
+    if STATEMENT.search(case.claim.text) or COPULA.search(case.claim.text, verb.end()):
         return
     edges = [found.start() for found in STATEMENT.finditer(case.evidence.text)]
     pairs = [

@@ -20,23 +20,37 @@ RESULTS = {"POSITIVE", "NEGATIVE", "NORMAL", "ABNORMAL"}
 FORECAST = re.compile(r"[(:] ?(?:estimated|anticipated|planned|target|expected)(?:\)| ?;|$)", re.IGNORECASE)
 UNREAL = re.compile(
     r"^(?:\w+[ _])?(?:goal|aim|target|objective|outcome|endpoint)s?(?=:)|^[\w -]{1,40} discussed(?=[,;.])"
+    r"|^(?:\w{1,12}: )?(?:\w+ ){0,2}(?:(?:goal|aim|target|objective|hope)s? (?:is|are)|aim(?:s|ing)? (?:for|to))\b"
     r"|\bwould (?:want|need|expect|ask|pay)\b"
     r"|^[^,;.]{1,80} (?:if|unless|provided|once (?=\w+ (?:is|are|has|have)\b))(?! (?:needed|required|necessary|any))\b",
     re.IGNORECASE,
 )
 TOLD = re.compile(
-    r"\b(?:(?:counsell?ed|advised|told|instructed|encouraged|asked|urged|agreed|is|are|due|ready|ok|needed)"
-    r"(?: us| him| her| them)? to|may|can|will) $",
+    r"\b(?:(?:counsell?ed|advised|told|instructed|encouraged|asked|urged|agreed|is|are|due|ready|ok|needed"
+    r"|hop(?:es?|ing)|wants?|wishes|(?:would|will) [^,;.]{1,30})"
+    r"(?: us| him| her| them)? to|may|can|will|should|must) $",
     re.IGNORECASE,
 )
+RULED_OUT = re.compile(r"\b(?:excluded|ruled out)\b")
+MODAL = re.compile(r"\b(?:may|might|could)(?: also| well| still)?(?: be| have)? $")
+NEEDED = re.compile(r"\b(?:is|are) (?:still )?(?:needed|warranted|required|called for)\b")
+ADVISED = re.compile(r"counsel|advised|told|instructed|encouraged|urged", re.IGNORECASE)
 PERFECT = re.compile(r"\b(?:has|have|had|was|were)(?: been| now| already)? $")
 STANDING = re.compile(r"\b(?:has|is)(?: an?)? $")
-DUE = re.compile(r"\b(?:f/u|follow.up|rtc|repeat|recheck|review)\b[^.;,]{0,30} in \d", re.IGNORECASE)
-LATER = re.compile(r"\b(?:in|after|within) (?:about )?[\w/-]+ (?:day|week|month|year)s?\b|\bto be\b", re.IGNORECASE)
+DUE = re.compile(r"\b(?:f/u|follow.up|rtc|repeat|recheck|review)\b[^.;,]{0,30} in \d|\bout (?:in|at) \d", re.IGNORECASE)
+LATER = re.compile(
+    r"\b(?:in|after|within) (?:about )?(?:\w+ to )?[\w/-]+ (?:day|week|month|year)s?\b|\bto be\b", re.IGNORECASE
+)
 
 
 def check_certainty(case: Case) -> Iterator[Objection]:
     hedged = case.claim.uses("hedge") or any(cue.kind in ("possible", "conditional") for cue in case.claim.cues)
+    hedged |= " puts " in case.claim.text and "OPINION" in case.evidence.senses
+    for word in case.claim.words if not (hedged or case.spoken or _looks_ahead(case.claim)) else ():
+        modal = [MODAL.search(case.evidence.text, max(0, it.start - 16), it.start) for it in case.matches[word]]
+        unsure = modal and all(modal) and all(it.has("possible") for it in case.matches[word])
+        if unsure and word.light and word.text.lower() not in listed("function"):
+            yield Objection(f"The evidence leaves '{word.text}' uncertain.", True)
     for word, cue in _dropped(case, "possible", "asked"):
         settled = not hedged or (word.kind == "condition" and not word.cues and "CERTAIN" in case.claim.senses)
         if settled and (cue.kind == "possible" or word.kind in THINGS):
@@ -44,9 +58,11 @@ def check_certainty(case: Case) -> Iterator[Objection]:
     for word in case.claim.content:
         support = case.matches[word]
         open_question = support and all(it.has("possible") and not it.has(*NEGATIONS) for it in support)
-        if open_question and word.kind == "condition" and word.has("denied") and not word.has("possible"):
+        excludable = word.kind == "condition" or RULED_OUT.search(case.claim.text)
+        if open_question and excludable and word.has("denied") and not word.has("possible"):
             yield Objection(f"The evidence does not rule out '{word.text}'.", True)
-    if "OPINION" in case.evidence.senses and not (hedged or case.spoken or case.claim.uses("attribution")):
+    seeming = any(it.text in ("seems", "seemed", "seem") and case.is_quoted(it) for it in case.evidence.words)
+    if (seeming or "OPINION" in case.evidence.senses) and not (hedged or case.spoken or case.claim.uses("attribution")):
         yield Objection("The evidence gives an opinion, and the claim a fact.")
     if not (case.evidence.uses("hedge") or case.headings.uses("hedge") or case.evidence.cues):
         for word in case.claim.content:
@@ -108,7 +124,8 @@ def check_timing(case: Case) -> Iterator[Objection]:
             subject = case.evidence.between(clause_start(case.evidence, said), said.start)
             if subject and all(map(case.echoes, subject)):
                 yield Objection(f"In the evidence, '{subject[-1].text}' has no result yet.", True)
-    planned = case.evidence.senses & {"AWAITED"} or case.headings.senses & {"PLAN", "AWAITED"}
+    planned = case.evidence.senses & {"AWAITED"} or NEEDED.search(case.evidence.text)
+    planned = planned or case.headings.senses & {"PLAN", "AWAITED"}
     if planned and case.claim.uses("completion") and not ahead and not _is_done(case.evidence):
         yield Objection("The evidence gives a plan, and the claim something done.", True)
     if any(cue.kind == "planned" for cue in case.claim.cues) and case.evidence.uses("completion"):
@@ -123,8 +140,11 @@ def check_advice(case: Case) -> Iterator[Objection]:
     if case.spoken or case.claim.uses("advice"):
         return
     for word in case.claim.words:
-        told = [TOLD.search(case.evidence.text, max(0, it.start - 24), it.start) for it in case.matches[word]]
-        if told and all(told) and word.text.lower() not in listed("function") and _is_past(case.claim, word):
+        told = [TOLD.search(case.evidence.text, max(0, it.start - 48), it.start) for it in case.matches[word]]
+        if not told or not all(told) or word.text.lower() in listed("function"):
+            continue
+        advised = told[0] and ADVISED.match(told[0][0]) and not _looks_ahead(case.claim)
+        if _is_past(case.claim, word) or (advised and word.text == f"{case.matches[word][0].text}s"):
             yield Objection(f"In the evidence, '{word.text}' is still to be done.", True)
 
 

@@ -13,6 +13,10 @@ from ascharted.gate.verdict import Objection
 from ascharted.gate.wording import Frequency, Value, Wording
 
 BOUNDS = {"<": -1, "≤": -1, ">": 1, "≥": 1}
+TURNS = {"before": -1, "by": -1, "after": 1, "beyond": 1, "past": 1}
+PERIODS = {"day": 1, "night": 1, "week": 7, "wk": 7, "month": 30.4}
+EACH = re.compile(rf"(?:\b(?:an?|per|each|every) |/)({'|'.join(PERIODS)})\b")
+ARMS = re.compile(r"(?i)the two (?:groups|arms|treatments|drugs|devices|methods|approaches)")
 COUNTED = re.compile(r" (?:[a-z]{3,}s|women|men|people|children)\b(?<!versus)")
 ROUGHLY = 0.06
 DOSES = ("mass", "volume", "activity", "time", "length")  # a bare number does not show which of these units it has
@@ -44,7 +48,8 @@ def comparable(one: Value, other: Value) -> bool:
 def _agrees(case: Case, claimed: Value, said: Value) -> bool:
     match claimed.value, said.value:
         case Quantity() as mine, Quantity() as theirs:
-            if mine.unit.name == "%" and not theirs.unit.name and COUNTED.match(case.evidence.text, said.end):
+            counted = COUNTED.match(case.evidence.text, said.end)
+            if mine.unit.name == "%" and not theirs.unit.name and theirs.value >= 1 and counted:
                 return False
             if mine.unit.name and not theirs.unit.name and not _may_add_unit(case, mine, said):
                 return False
@@ -55,6 +60,11 @@ def _agrees(case: Case, claimed: Value, said: Value) -> bool:
                 and not mine.comparator
             ):
                 mine = mine._replace(comparator="≤")  # "30-day mortality" is death within 30 days
+            lead = case.evidence.text[max(0, said.start - 8) : said.start].split()[-1:]
+            if lead and not theirs.comparator and BOUNDS.get(mine.comparator) == TURNS.get(lead[0].lower(), 0):
+                theirs = theirs._replace(comparator=mine.comparator)  # "before 32 weeks" is under 32 weeks
+            if re.search(r"\bas (?:long|many|much|high) as $", case.claim.text[: claimed.start]):
+                mine = mine._replace(comparator=theirs.comparator.strip("<>≥"))
             return same_amount(mine, theirs)
         case Written() as date, Written() as other:
             return claimed.text == said.text or _same_date(date, other, case.date_order)
@@ -135,8 +145,10 @@ def _is_told_otherwise(case: Case, value: Value) -> bool:
     match value.value:
         case Written() as date:
             return any(_same_date(date, other, case.date_order) for other in _loose_dates(case))
-        case Frequency():  # "at night" may say when, and not how often
-            return bool(shared & {"NIGHT", "MORNING", "WAKE"}) and not _unused(case, value)
+        case Frequency(per_day):  # "at night" may say when, and "a week" be the period of a rate
+            periods = [PERIODS[it[1]] for it in EACH.finditer(case.evidence.text)]
+            rate = any(math.isclose(per_day * days, 1, rel_tol=0.03) for days in periods)
+            return bool(rate or shared & {"NIGHT", "MORNING", "WAKE"}) and not _unused(case, value)
         case Quantity() as amount:
             names = {sense for sense in shared if ":" in sense}  # the 2 of "type 2 diabetes" is in "T2DM"
             numbered = [
@@ -172,6 +184,14 @@ def _is_worked_out(case: Case, value: Value, mine: Quantity) -> bool:
     claimed = {it.value.value for it in case.claim.values if isinstance(it.value, Quantity)}
     if any(mine.value in (it.value, it.high) and {it.value, it.high} <= claimed for it in numbers):
         return True
+    if mine.unit.measures.endswith("/time") and (period := EACH.search(value.text)):  # "3 nights a week"
+        counts = [it.value for it in find_quantities(value.text[: period.start()])]
+        return any(
+            (each := EACH.match(case.evidence.text, said.end + 1)) and each[1] == period[1] and said.value in counts
+            for said in case.evidence.values
+        )
+    if ARMS.match(case.claim.text, max(0, value.start - 4)):
+        return not any(said.value.value in (3, 4) for said in _unused(case, value) if isinstance(said.value, Quantity))
     if mine.unit.measures == "time":
         spans = (f"{mine.value * mine.unit.size / size:g}/{per}" for per, size in CHART_SPANS.items())
         return any(re.search(rf"(?<![\d/]){span}(?![\d/])", case.evidence.text) for span in spans)

@@ -174,7 +174,7 @@ def _add_synonyms(found: list[Word], text: str) -> None:
             continue
         for length in range(min(LONGEST_PHRASE, len(found) - at) if stems[at] in known.openers else 1, 0, -1):
             senses = known.senses.get(tuple(stems[at : at + length]))
-            if senses and not re.search(r"[,;:|]|\. ", text[word.start : found[at + length - 1].end]):
+            if senses and not re.search(r"[,;|]|(?<!status):|\. ", text[word.start : found[at + length - 1].end]):
                 for part in found[at : at + length]:
                     part.senses |= {sense.name for sense in senses}
                     part.inverted |= {sense.name for sense in senses if sense.negated}
@@ -209,6 +209,8 @@ def _add_names(found: list[Word], text: str) -> None:
         inside = [starts[at] for at in range(start, end) if at in starts and starts[at].end <= end]
         spelt = {stem(word) for phrase in implied for word in words(phrase)}
         synonyms = {it.name for word in spelt for it in vocabulary().senses.get((word,), ()) if not it.negated}
+        if "LOWER PART" in synonyms:
+            synonyms.discard("DOWN")  # nothing has fallen in a lower lobe
         for word in inside:
             word.senses.add(f"{kind[0]}:{sense}".lower())
             word.implied |= spelt | synonyms | {f"{kind[0]}:{phrase}".lower() for phrase in implied}
