@@ -50,6 +50,8 @@ def test_advice_on_arrival_is_the_first_treatment(chart):
         ("Sinus rhythm returned after one 200 J shock.", "shock"),
         ("Influenza and covid vaccines were offered.", "influenza"),
         ("Seen by Dr. A Menon, DM Cardiology.", "dm"),
+        ("Aunt in the next village was treated for pulmonary TB.", "tb"),
+        ("Has had backache since last pregnancy.", "pregnancy"),
         ("She did not develop pancreatitis.", "pancreatitis"),
         ("PMH: Asthma. Retired joiner, lay preacher.", "preacher"),
         ("PMH: Asthma. Boy at home had chickenpox.", "chickenpox"),
@@ -119,6 +121,7 @@ def test_a_reason_is_the_clause_that_gives_the_cause(line, reason):
 @pytest.mark.parametrize(
     ("notes", "expected"),
     [
+        ({"ward": "She had a tonsillectomy as a girl. Her mother had a large blood clot after a hysterectomy."}, []),
         ({"ward": "Off BiPAP since dawn."}, ["BiPAP"]),
         ({"discharge": "Hospital course:\nGastric biopsies were taken and sent away."}, ["Gastric biopsies"]),
         ({"admission": "HPI: Anaemia in November led to gastroscopy showing an ulcer."}, []),

@@ -100,6 +100,10 @@ def _is_something_else(text: str, head: Hit[Term]) -> bool:
     short = text[head.start : head.end]
     if short.lower().endswith(("ic", "ive")) and text[max(0, head.start - 4) : head.start].lower() in ("non ", "non-"):
         return True
+    if short.lower() == "pregnancy" and re.search(
+        r"(?i)\b(?:last|previous|pre|since|next|future|avoid)[ -]$", text[: head.start][-10:]
+    ):
+        return True
     if short.lower() == "fall" and re.match(r" (?:in|of) (?!the |his |her )", text[head.end :]):
         return True
     if short.lower() == "shock" and re.search(

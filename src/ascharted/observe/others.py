@@ -42,9 +42,8 @@ def is_anothers(text: str, start: int, maternity: bool) -> bool:
     if PATIENT.within(between) or re.search(r"[;)]", between):
         return False
     opening = text[: person.start].rpartition(":")[2].strip().lower() in OPENINGS
-    if between == " through " or (
-        opening and person not in strangers and len(between) < 30 and _tells_of_self(between)
-    ):
+    near = len(between) < 30 or HAS.within(between)
+    if between == " through " or (opening and person not in strangers and near and _tells_of_self(between)):
         return True
     if opening and (apposed := APPOSED.match(between)) and HAS.opens(between[apposed.end() :]):
         return True  # "Her brother, also affected, had a stroke"

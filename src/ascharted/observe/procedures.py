@@ -36,7 +36,9 @@ STATE = Phrases("procedures", "a state")
 OF = re.compile(r" of (?:an? |the )?", re.IGNORECASE)
 AND = re.compile(r" (?:with|and|\+) ")
 COUNT = r"(?:\d|one|two|three|four|five|six) ?"
-AMOUNT_BEFORE = re.compile(rf"\b{COUNT}(?:(?:u|units?|pints?|pools?|bags?)\b[a-z ]{{,22}})?$", re.IGNORECASE)
+AMOUNT_BEFORE = re.compile(
+    rf"\b(?:transfused (?:with )?)?{COUNT}(?:(?:u|units?|pints?|pools?|bags?)\b[a-z ]{{,22}})?$", re.IGNORECASE
+)
 AMOUNT_AFTER = re.compile(
     rf" (?:with |of )?{COUNT}(?:u|units?|pints?|pools?)\b(?: (?:of )?(?:PRBCs?|RBCs?|blood|platelets))?", re.I
 )
