@@ -1,8 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
-from ascharted.scout import classes, coverage
+from ascharted.scout import classes, coverage, queries
 from ascharted.scout.question import derive
+from ascharted.scout.scope import Scope
 from ascharted.scout.select import select
 from ascharted.scout.topic import Topic
 from ascharted.services.devices import authorisation
@@ -96,6 +97,17 @@ def test_a_device_has_the_modality_of_the_studies_that_name_it():
     study = article("Quillon for breast lesions on ultrasound")
     assert relevant("AI for breast cancer on mammography", *records) == {"K1"}
     assert relevant("AI for breast cancer on mammography", *records, study) == set()
+
+
+def test_software_for_an_implant_is_not_the_implant_but_a_scanner_holds_its_own():
+    implant = of_class("AAA", "Prosthesis, Hip, Cemented")
+    assert classes.specific_codes(Topic(derive("hip replacements")), [implant]) == ["AAA"]
+    assert classes.specific_codes(Topic(derive("software that plans hip replacements")), [implant]) == []
+    assert classes.specific_codes(Topic(derive("MRI scanners with AI")), []) == ["LNH"]
+
+
+def test_a_plural_that_the_vocabulary_lacks_is_searched_for_in_the_singular():
+    assert '"keratome*"[tiab]' in queries.literature(Topic(Scope(device=("keratomes",)))).text
 
 
 def test_fda_names_teach_unfamiliar_devices_but_not_other_things():

@@ -50,7 +50,8 @@ def usual(code: str, own: Names) -> Names:
 def _made_for(topic: Topic, usually: Names) -> bool:
     if not topic.subject_in(usually) or topic.rival_in(usually, *WHAT_FOR):
         return False
-    if topic.devices and usually.isdisjoint(topic.devices) and (narrowest(usually, "device") or not topic.is_software):
+    any_software_will_do = topic.is_software and topic.purpose_built and not narrowest(usually, "device")
+    if topic.devices and usually.isdisjoint(topic.devices) and not any_software_will_do:
         return False
     if topic.conditions and not topic.purpose_built and usually.isdisjoint(topic.conditions):
         return False
@@ -59,11 +60,12 @@ def _made_for(topic: Topic, usually: Names) -> bool:
     foretells = "prognosis" in usually or {"prediction", "radiology"} <= usually
     if foretells and usually.isdisjoint(topic.tasks):
         return False
-    return (AI in usually or not topic.is_software) and suits(topic, usually, "AI" * (AI in usually))
+    scanner = "radiology" in usually and not usually.isdisjoint(topic.devices)  # its AI is cleared as part of it
+    return (AI in usually or scanner or not topic.is_software) and suits(topic, usually, "AI" * (AI in usually))
 
 
 def _may_hold(topic: Topic, code: Code) -> bool:
-    subjects = [*topic.conditions, *topic.devices] or [*topic.modalities, *topic.anatomy]
+    subjects = [*topic.conditions, *topic.devices] or topic.modalities or topic.anatomy
     related = any(akin(mine, name) for mine in subjects for name in code.also)
     return related and (topic.is_diagnostic or not code.also.isdisjoint(topic.devices))
 
@@ -98,7 +100,8 @@ def specific_codes(topic: Topic, classes: Sequence[Record]) -> list[str]:
         fitting = [record for record in fitting if not _read(topic, record).isdisjoint(topic.conditions)]
     known = [code for code, row in codes().items() if _made_for(topic, row.usually)]
     if topic.is_software and topic.devices:
-        fitting = [record for record in fitting if topic.software_in(record.title)] or ([] if known else fitting)
+        may_hold_software = not known and "implant" not in topic.family
+        fitting = [record for record in fitting if topic.software_in(record.title)] or fitting * may_hold_software
     return sorted([*known, *(record.get("product_code") for record in fitting)])
 
 

@@ -74,8 +74,12 @@ def _judge_device(topic: Topic, device: Record, records: Mapping[str, Record]) -
         open_to_doubt = code in topic.scope.broad_codes and not (stated or topic.rival_in(usually, "anatomy"))
         if not (stated and topic.subject_in(own)):
             return Judgement(False, f"devices under its product code, {code}, are mostly for {rival}", open_to_doubt)
-    tools = narrowest(usually, "device") if not (topic.devices or narrowest(usually, "modality")) else []
-    if tools and topic.is_diagnostic and code not in topic.scope.broad_codes:
+    tools = [] if narrowest(usually, "modality") else narrowest(usually, "device")
+    if (
+        tools
+        and (topic.rival_in(usually, "device") if topic.devices else topic.is_diagnostic)
+        and code not in topic.scope.broad_codes
+    ):
         return Judgement(False, f"its product code, {code}, is for another kind of device ({tools[0]})")
     subject = topic.subject_in(own) or (None if topic.conditions or topic.devices else topic.subject_in(own | of_class))
     # Under a scanner's class, a product that is named for a finding is software, though nothing says so.
@@ -96,6 +100,8 @@ def _judge_device(topic: Topic, device: Record, records: Mapping[str, Record]) -
         return Judgement(True, f"its name holds '{sign}'")
     if topic.shares_condition(of_class) and not own.isdisjoint(topic.anatomy):
         return Judgement(True, f"its name gives the site, and code {code} the kind of finding")
+    if topic.scope.anatomy and "triage" in usually and code in topic.scope.broad_codes and own >= {*topic.anatomy}:
+        return Judgement(True, f"its name gives the site, and code {code} holds triage software for the finding")
     if stated or code not in topic.scope.broad_codes:
         return Judgement(False, f"its {'FDA summary' if stated else 'record'} does not name the subject")
     return Judgement(False, f"its name does not say what it is for, and code {code} is broad", unsure=True)

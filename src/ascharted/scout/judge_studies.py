@@ -47,6 +47,10 @@ def judge_study(topic: Topic, study: Record, products: Lexicon[str], platforms: 
     other_tools = [*tools, *[AI] * (AI in title)]
     if other_tools and topic.devices and not topic.is_software and not topic.subject_in(title):
         return elsewhere(other_tools[0])
+    if "digital therapeutic" in set(topic.devices) - title and (
+        found := title & {"detection", "diagnosis", "prediction"}
+    ):
+        return elsewhere(min(found))
     therapy = "digital therapeutic" in title or (
         "treatment" in title and not topic.software_in(heading) and not products.first(heading)
     )

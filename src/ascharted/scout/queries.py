@@ -108,13 +108,18 @@ def literature_on(topic: Topic, purpose: str, terms: Sequence[str]) -> Query:
 
 def trials(topic: Topic) -> Query:
     share = max(3, MAX_TRIAL_PHRASES // len(topic.subjects))
-    subjects = [" AND ".join(_group(map(phrase, phrases(name)[:share])) for name in names) for names in topic.subjects]
+    subjects = [" AND ".join(_group(map(phrase, _forms(name)[:share])) for name in names) for names in topic.subjects]
     signs = [phrase(sign) for sign in topic.signs if len(sign) > 4][:3]
     clauses = [_group([*(f"({subject})" for subject in subjects), *signs])]
     if means := _means(topic):
         weak = concepts()[AI].signs[:5] if AI in topic.technologies else ()
         clauses.append(_group(map(phrase, [*means[: 2 * MAX_TRIAL_PHRASES], *weak])))
     return Query("trials", " AND ".join(clauses), "trials of the subject")
+
+
+def _forms(name: str) -> list[str]:
+    """A term that the vocabulary lacks stands as it was typed, which is often in the plural."""
+    return phrases(name) if name in concepts() else [name, name.removesuffix("s")]
 
 
 def _means(topic: Topic) -> list[str]:
@@ -150,6 +155,7 @@ def _in_title(texts: Iterable[str]) -> str:
 def _pubmed(text: str, tag: str) -> str:
     """A tagged term is not expanded, even to its plural, so it ends in a wildcard. That needs four letters."""
     *first, last = _words(text)
+    last = last.removesuffix("s") if stem(last) == last[:-1] and len(last) > 4 else last
     root = last.removesuffix("y") if len(last) > 6 else last
     return f'"{" ".join([*first, root + "*" if len(root) >= 4 and root.islower() else last])}"[{tag}]'
 
