@@ -11,9 +11,9 @@ from ascharted.services import http
 NDC = "PROPRIETARYNAME\tPROPRIETARYNAMESUFFIX\tNONPROPRIETARYNAME\tSUBSTANCENAME\r\n"
 
 
-def fresh(tables, *argv):
+def fresh(tables, *argv, job="drugs"):
     """Tables are read once a process, so a test of the user's tables needs its own."""
-    command = [sys.executable, "-m", "ascharted", "drugs", *map(str, argv)]
+    command = [sys.executable, "-m", "ascharted", job, *map(str, argv)]
     return subprocess.run(command, env=os.environ | {"ASCHARTED_TABLES": str(tables)}, capture_output=True, text=True)
 
 
@@ -113,6 +113,22 @@ def test_a_table_that_would_go_unread_stops_the_run(cli, tmp_path, monkeypatch, 
 def test_a_mistyped_folder_of_tables_stops_the_run(cli, monkeypatch):
     monkeypatch.setenv("ASCHARTED_TABLES", "formulery")
     assert cli("drugs", "warfarin") == (2, "", "ascharted: ASCHARTED_TABLES names formulery, which is not a folder.\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("drugs.csv", "ingredient,classes,names\nzorbinix,nsiad,Zorbex\n"),
+        ("hazards/interactions.csv", "drug,with,severity,harm,action\nwarfarin,zorbinix,warning,bleeding,Stop one\n"),
+    ],
+)
+def test_a_faulty_row_stops_a_discharge_run_too(tmp_path, name, rows):
+    (tmp_path / "hazards").mkdir()
+    (tmp_path / name).write_text(rows)
+    chart = tmp_path / "note.txt"
+    chart.write_text("Patient: Ivo Tarn\nDischarge medications:\nWarfarin 3 mg daily\nRamipril 5 mg daily\n")
+    done = fresh(tmp_path, chart, "-o", tmp_path / "out", job="discharge")
+    assert (done.returncode, f"{name}, row 2" in done.stderr, list(tmp_path.glob("out/*/summary*"))) == (2, True, [])
 
 
 def test_a_class_that_no_table_knows_is_refused(tmp_path):

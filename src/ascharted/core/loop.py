@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from ascharted.core.errors import AschartedError
+from ascharted.core.errors import AschartedError, InputError
 
 ATTEMPTS = 2
 
@@ -31,12 +31,17 @@ class Step(Struct, frozen=True):
 
 
 def attempt(action: Action, number: int) -> Step:
-    """Run a tool, once more if it fails. A failure is a result, never a crash."""
+    """Run a tool, once more if it fails. A failure is a result, never a crash.
+
+    Bad input, such as a faulty row in a site's table, is no failure of the tool: it stops the run, to be mended.
+    """
     failures: list[str] = []
     for _ in range(ATTEMPTS):
         try:
             result = "".join(f"Retried after {failure}. " for failure in failures) + action.run()
             return Step(number, action.reasoning, action.tool, action.inputs, result)
+        except InputError:
+            raise
         except Exception as error:  # a library's message may hold patient text or a key, so only its type is kept
             failures.append(str(error) if isinstance(error, AschartedError) else type(error).__name__)
     return Step(

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascharted.clinical.facts import AnyFact, Detail, Event, ListRule, Order
+from ascharted.core.errors import InputError
 from ascharted.core.source import Page, Source
 from ascharted.core.statement import flag
 from ascharted.discharge.assist.join import RULE, join, not_done
@@ -52,7 +53,7 @@ def transcribe(case: Case, model: Model, files: Mapping[str, Path]) -> str:
         place = f"{id} p. {page.number}"
         try:
             lines = model.ask(SUBMIT, PROMPT, _picture(files[id], page)).lines
-        except ModelError as error:
+        except (ModelError, InputError) as error:
             case.flag(not_done(f"transcribe {place}", str(error)))
             continue
         read = Page("\n".join(line for line in lines if not for_a_machine(line)), page.number, "model")
