@@ -85,3 +85,13 @@ def test_the_hospital_is_not_taken_for_the_patient(banner):
     (outcome,) = run([source("note.txt", banner + GOUT)])
     (name,) = texts(outcome.draft.fields["name"].values)
     assert "okafor" in name.lower()
+
+
+def test_counts_after_a_tap_are_not_the_blood_s():
+    draft = draft_of("Progress note 15 May 2026\nAscitic tap done. Neutrophils 640, so treat." + GOUT)
+    assert not flags_of(draft, "critical_result")
+
+
+def test_a_test_labelled_as_pending_is_pending():
+    draft = draft_of("Laboratory report\nKAPPA CHAINS, URINE: PENDING" + GOUT)
+    assert "KAPPA" in draft.pending_results[0].text

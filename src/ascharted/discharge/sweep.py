@@ -72,7 +72,9 @@ def _in_sentence(span: Span) -> Iterator[Sighting]:
             continue
         if cue.value == "allergy" and len(text.split()) > cue_words(text, cue.start, cue.end) + 1:
             yield Sighting("allergy", span)
-        elif cue.value == "awaited" and (tests or re.search(r"(?i)result|report", text)):
+        elif cue.value == "awaited" and (
+            tests or re.search(r"(?i)result|report|send.?out|: (?:pending|awaited)", text)
+        ):
             yield Sighting("awaited", span)
         elif cue.value == "critical" and tests and re.search(r"\d", text):
             yield Sighting("critical", span, tests[0].value.name)

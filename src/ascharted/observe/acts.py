@@ -291,6 +291,8 @@ class _Sentence:
         if cue.assertion == "absent":
             ends_it = act in ("stop", "hold", "cancel") and not (verb and 0 <= verb.start - cue.end < 12)
             return act if ends_it or len(between.split()) >= 8 else None
+        if verb and mention.start < verb.start < cue.start:
+            return act  # "was stopped as the likely cause"
         conditional = cue.kind == "conditional" and not NOT_TENTATIVE.opens(text[cue.start :])
         tentative = cue.assertion == "possible" or conditional or CONSIDERED.opens(text[cue.start :])
         return None if tentative and act != "hold" and (leads or not find_amounts(between)) else act

@@ -18,13 +18,15 @@ A_REPORT = re.compile(r"(?i)\b(?:reports?|results?|read|reported|interpretation)
 SENSITIVITIES = re.compile(
     r"(?i)(?:final )?(?:(?:identification|id|speciation) (?:and|&) )?(?:sensitivit|susceptib|speciat)\w+"
 )
+LABELLED = re.compile(r"(?i)[^:]{3,60}: *(?:pending|awaited)")
 LONGEST = 24  # words of a sentence that is kept whole
 
 
 def observe(passages: Sequence[Passage]) -> list[Fact]:
     named = mentions(passages)
     found: list[Fact] = [fact for mention in named if (fact := _awaited(mention))]
-    covered = {span for mention in named for span in mention.evidence}
+    covered = {span for mention in named if not LABELLED.match(mention.passage.text) for span in mention.evidence}
+    covered |= {span for fact in found for span in fact.evidence}
     line = None
     for passage in passages:
         if passage.span not in covered and not passage.struck:

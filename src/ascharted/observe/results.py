@@ -3,6 +3,7 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -61,7 +62,7 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
     label, source = "", ""
     last: tuple[int, Result] | None = None  # the latest value, and its line
     opening = title = passages[0]  # the first sentence of the line, and the line above a run of dated values
-    for passage in passages:
+    for before, passage in pairwise([passages[0], *passages]):
         text = passage.text
         if passage.span.source != source:
             header, days, label, source = (), [], "", passage.span.source
@@ -69,6 +70,8 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
             continue
         lead_in = label or (passage.heading.quote if passage.heading else "")
         lead_in = "microscopy" if passage.context.section == "microbiology" and "|" not in text else lead_in
+        if before is not passage and before.line == passage.line and _is_a_tap(before.text):
+            lead_in = before.text
         found: list[Result] = []
         if "|" in text and is_header(passage):
             header = passage.cells
@@ -92,6 +95,11 @@ def _measured(passages: Sequence[Passage]) -> Iterator[Result]:
         if last and last[0] == passage.line and "|" not in text:
             found += (result for result in again(passage, last[1]) if all(result.value != it.value for it in found))
         yield from found
+
+
+def _is_a_tap(text: str) -> bool:
+    """After "Lumbar puncture done.", the next sentence's counts are the fluid's."""
+    return "fluid" in meanings("values", text) and not re.search(r"(?i)\d|urin|\bua\b|msu|dip", text[-40:])
 
 
 def _dated_by(opening: Passage, passage: Passage) -> Passage:

@@ -23,6 +23,7 @@ CURRENT = Phrases("orders", "current")
 DRUGS = Phrases("orders", "usual drugs")
 DRIP = Phrases("orders", "drip")
 GIVEN_UP = Phrases("orders", "given up")
+IN_CLINIC = Phrases("orders", "given in clinic")
 LATELY = Phrases("orders", "lately")
 LONG_BEFORE = Phrases("orders", "long before")
 LOOKS_AHEAD = Phrases("orders", "looks ahead")
@@ -56,6 +57,8 @@ class Place(NamedTuple):
         if listed:
             return self.stage
         lead, own = text[: clause.mention.start], text[clause.start : clause.end]
+        if IN_CLINIC.within(text) and not find_amounts(own) and clause.verb is None:
+            return "ward"
         said = _last_cue(text, clause)
         after = meanings("orders", text[clause.mention.end : clause.end])
         section, kind = self.context.section, self.context.kind
