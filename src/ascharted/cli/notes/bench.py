@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "systems", nargs="+", metavar="[NAME=]FOLDER", help="a system's notes, named by case id: 12.txt"
     )
-    parser.add_argument("-o", "--output", type=Path, default=Path("outputs"), metavar="DIR", help="default: outputs")
+    parser.add_argument("-o", "--out", type=Path, default=Path("outputs"), metavar="DIR", help="default: outputs")
     parser.add_argument("--ratings", type=Path, action="append", default=[], metavar="FILE", help="scores made by hand")
     parser.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
     parser.add_argument(
@@ -39,14 +39,14 @@ def run(args: argparse.Namespace) -> int:
         summary = notes.bench(
             data,
             systems,
-            args.output,
+            args.out,
             ratings=args.ratings,
             workers=workers,
             progress=progress,
             model=model,
             trust_model=args.trust_model,
         )
-    say(f"{text(summary)}\nReport: {args.output / 'report.html'}")
+    say(f"{text(summary)}\nReport: {args.out / 'report.html'}")
     if summary.run.resumed:
         print(f"Reused the scores of {summary.run.resumed} notes from an earlier run.", file=sys.stderr)
     if strays := summary.run.strays:

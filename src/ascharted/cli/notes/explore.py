@@ -69,7 +69,7 @@ def list_cases(args: argparse.Namespace) -> None:
 def configure_export(parser: argparse.ArgumentParser) -> None:
     add_data_dir(parser)
     parser.add_argument("--case-id", type=int, action="append", metavar="N", help="only this case; may be repeated")
-    parser.add_argument("-o", "--output", type=Path, default=Path("outputs"), metavar="DIR", help="default: outputs")
+    parser.add_argument("-o", "--out", type=Path, default=Path("outputs"), metavar="DIR", help="default: outputs")
     add_tags(parser)
 
 
@@ -78,5 +78,5 @@ def export(args: argparse.Namespace) -> None:
     named = {data.case(id).id for id in args.case_id or data.cases}
     if not (cases := [case for case in selected(data, args) if case.id in named]):
         raise InputError("No case has those tags. `ascharted notes list` shows the tags in use.")
-    notes.export(cases, args.output)
-    say(f"Wrote {len(cases)} of {len(data.cases)} cases to {args.output}")
+    notes.export(cases, args.out)
+    say(f"Wrote {len(cases)} of {len(data.cases)} cases to {args.out}")
