@@ -59,7 +59,15 @@ def is_injected(order: Order) -> bool:
 
 def differs(a: Dosing, b: Dosing) -> bool:
     """Only what both orders state is compared."""
-    if a.unit and a.unit == b.unit and a.amounts and b.amounts:
+    parts, whole = sorted((_figures(a), _figures(b)), key=len, reverse=True)
+    if (
+        len(parts) == 2
+        and whole == [sum(parts)]
+        and not (_is_schedule(a) or _is_schedule(b))
+        and "+" in f"{a.dose}{b.dose}"
+    ):
+        pass  # a combination is also known by its total: "125" is 100 mg + 25 mg
+    elif a.unit and a.unit == b.unit and a.amounts and b.amounts:
         count = min(len(a.amounts), len(b.amounts))
         if any(abs(x - y) > 1e-9 for x, y in zip(a.amounts[:count], b.amounts, strict=False)):
             return True

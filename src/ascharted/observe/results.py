@@ -1,6 +1,7 @@
 """Results of tests, from tables, running text and reports."""
 
 import datetime
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
