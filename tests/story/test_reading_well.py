@@ -122,6 +122,7 @@ def test_a_reason_is_the_clause_that_gives_the_cause(line, reason):
     ("notes", "expected"),
     [
         ({"ward": "She had a tonsillectomy as a girl. Her mother had a large blood clot after a hysterectomy."}, []),
+        ({"ward": "Last unwell in 2011, when she had ECT."}, []),
         ({"ward": "Off BiPAP since dawn."}, ["BiPAP"]),
         ({"discharge": "Hospital course:\nGastric biopsies were taken and sent away."}, ["Gastric biopsies"]),
         ({"admission": "HPI: Anaemia in November led to gastroscopy showing an ulcer."}, []),
@@ -143,3 +144,12 @@ def test_an_illness_that_has_cleared_is_not_past_history(chart):
 def test_a_side_is_kept_before_a_site_that_no_table_knows(chart):
     facts = chart(ward="Amputation of left 3rd toe was done.", discharge="Operation: Amputation right 3rd toe")
     assert [flag.kind for flag in procedures(facts)[1]] == ["conflict"]
+
+
+def test_the_episode_is_part_of_the_diagnosis(chart):
+    facts = chart(discharge="Principal diagnosis: Bipolar disorder, depressive episode")
+    assert [it.text for it in principal(facts)[0].values] == ["Bipolar disorder, depressive episode"]
+
+
+def test_an_earlier_year_is_not_part_of_the_story(chart):
+    assert "rifampicin" not in told(chart(admission=ARRIVAL, ward="He completed rifampicin in 2019."))

@@ -27,6 +27,7 @@ SECTION_WEIGHTS = {"course": 2.0, "plan": 0.8, "examination": 0.4, "ward_medicat
 CERTAINTY = {"present": 1.0, "past": 0.8, "planned": 0.5, "possible": 0.4}
 NOTHING_FOUND = re.compile(r"\bnot (?:detected|found|isolated)|\bneither\b", re.IGNORECASE)
 INJECTION = re.compile(r"\b(?:Inj|Tab|Cap)\.? ([A-Z][A-Za-z]+)")
+IN_YEAR = re.compile(r"\b(?:in|since) ((?:19|20)\d\d)\b(?![-/:]| ?(?:ml|mg|h))", re.IGNORECASE)
 PRINCIPAL = 4.5
 GREW = re.compile(r"\b(?:grew|grown|growing) ([A-Z][a-z]{4,})")
 REPORTED = re.compile(r"[\w ]{,20}(?::| [-–]) ?\w")
@@ -76,6 +77,8 @@ class Topics:
         self.home_drugs = {name for order in orders if order.stage == "home" for name in order.drug.ingredients}
         tests = Counter(hit.value.name for event in events for hit in find_tests(event.text))
         self.followed = {name for name, count in tests.items() if count > 1}
+        days = [fact.context.day for fact in events if fact.context.day]
+        self.year = min(days).year if days else 0
         self.written = sum(len(it.text.split()) for it in events if it.context.section == "course") > 50
 
     def of(self, event: Event) -> dict[str, float]:
@@ -110,10 +113,12 @@ class Topics:
         return any(worth == PRINCIPAL and related(name, self.first_named) for name, worth in stated)
 
     def is_beside_the_story(self, event: Event, said: set[str]) -> bool:
-        """A list of old illnesses, or the technique of an operation."""
+        """A list of old illnesses, an earlier year's events, or the technique of an operation."""
         text, stated = event.text, self.stated[event.evidence[0]]
         if TECHNIQUE.within(text) and event.context.section != "course":
             return not ("change" in said or any(worth >= 2 for _, worth in stated))
+        if any(int(year) < self.year for year in IN_YEAR.findall(text)) and not any(it >= 2 for _, it in stated):
+            return event.context.section != "course"
         names = [it for it in find_phrases(text) if is_diagnosis(it)]
         old = [it for it in names if is_lasting(it.concept) and not is_active(text[it.start : it.end])]
         listed = (2 * len(old) > len(names) and len(old) > 1) or (bool(old) and BACKGROUND.opens(text))

@@ -45,7 +45,7 @@ def items(text: str, pairs: bool) -> list[Range]:
         start += len(opening[0]) if (opening := OPENING.match(text, start, end)) else 0
         if not (fragment := text[start:end]).strip():
             continue
-        follows = bool(found) and mark == "," and not term(fragment.strip(" ."))
+        follows = bool(found) and mark == "," and (EPISODE.opens(fragment) or not term(fragment.strip(" .")))
         if follows and (_says_more(fragment) or (_is_nameless(fragment) and find_terms(text[slice(*found[-1])]))):
             found[-1] = (found[-1][0], end)
         else:
@@ -143,7 +143,7 @@ def _says_more(fragment: str) -> bool:
     cue = cues("diagnosis_lists").first(fragment)
     opens = cue.value if cue and not fragment[: cue.start].strip() else ""
     if any(phrase.concept and phrase.term.kind == "condition" for phrase in find_phrases(fragment)):
-        return fragment.lower().startswith(
+        return EPISODE.opens(fragment) or fragment.lower().startswith(
             ("likely", "probably", "presumed", "with ", "due to", "secondary to", "source")
         )
     return opens in ("state", "plan") or only_qualifies(fragment) or fragment[0].isdigit()

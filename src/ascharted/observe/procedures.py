@@ -28,6 +28,7 @@ UNREAD = ("identity", "family", "social", "allergies", "advice", "pending", "ind
 OLD = ("past_history", "past_surgery")
 CLAUSE = re.compile(r"[;]|\b(?:but|so|however|because|although)\b", re.IGNORECASE)
 YEAR = re.compile(r"(?<![\d/.-])(?:19|20)\d\d\b(?![-/.]\w| ?(?:ml|cc|mg|g|hrs?|h|units)\b)", re.IGNORECASE)
+THEN = re.compile(r"\b[Ii]n ((?:19|20)\d\d),? (?:when )?(?:s?he|they) (?:had|underwent|needed|received)(?: an?)? $")
 NOTHING_YET = re.compile(r"[\W\d]*(?:(?:an?|the|s/p|status post)\b\W*)?", re.IGNORECASE)
 TOLD_OF = Phrases("procedures", "told of")
 NOW = Phrases("procedures", "this stay")
@@ -172,6 +173,7 @@ def _stated(passage: Passage, phrase: Phrase) -> Assertion:
     stated = assertion(passage.text, phrase.head.start, phrase.head.end)
     near = passage.calendar.near
     years = YEAR.findall(_clause(passage.text, phrase)[1].split(",")[0][:NEAR])
+    years = years or THEN.findall(passage.text[: phrase.start][-NEAR:])
     if stated in ("present", "past") and near and years and int(years[0]) != near.year:
         return (
             "present" if any(abs(hit.value - near).days < 60 for hit in passage.calendar.find(passage.text)) else "past"
