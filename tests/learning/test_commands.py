@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from ascharted.api import learn, signing
 from ascharted.core.statement import Statement
 from ascharted.discharge import folder
 from ascharted.learning import preferences, reward
+from tests.interruptions import disk_full, killed
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "learning"
 
@@ -126,6 +128,22 @@ def test_writers_at_once_lose_nothing():
     with ThreadPoolExecutor() as pool:
         added = sum(pool.map(lambda name: learn.seed("Dr Wen", name), ["uk", "us", "plain-dosing"] * 2))
     assert added == len(learn.lessons("Dr Wen")) == 27
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("interrupted", [killed, disk_full])
+def test_an_interrupted_write_leaves_the_old_lessons_or_the_new(monkeypatch, interrupted):
+    left = []
+    for moment in count():
+        name = f"Dr Wen {moment}"
+        learn.seed(name, "uk")
+        old = len(learn.lessons(name))
+        stopped = interrupted(monkeypatch, moment, lambda name=name: learn.seed(name, "plain-dosing"))
+        left.append(len(learn.lessons(name)))
+        if not stopped:
+            break
+    assert set(left) == {old, left[-1]}
+    assert left[0] == old < left[-1]
 
 
 def test_a_damaged_memory_is_never_overwritten(cli):

@@ -1,9 +1,6 @@
-import errno
 import io
 import json
-import os
 import shutil
-from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -13,6 +10,7 @@ from ascharted.api.signing import amend, approve, propose, verify
 from ascharted.core import runs
 from ascharted.discharge import folder
 from ascharted.discharge.render.model import SIGNER, Line
+from tests.interruptions import disk_full, killed
 from tests.output.stay import INTERACTION, edit, save, with_fields
 
 BY = ("--by", "Dr Lind")
@@ -194,34 +192,6 @@ def test_what_is_typed_after_signing_opens_the_amendment(run):
     assert verify(run).problems
     assert "Gout" in amend(run, "Missed diagnosis").read_text()
     assert not verify(run).problems
-
-
-def fail_at(monkeypatch, names, moment, fail):
-    calls = count()
-    for name in names:
-        real = getattr(os, name)
-        monkeypatch.setattr(os, name, lambda *a, real=real, **k: fail() if next(calls) == moment else real(*a, **k))
-
-
-def killed(monkeypatch, moment, step):
-    if (child := os.fork()) == 0:
-        fail_at(monkeypatch, ("fsync", "replace", "rename", "unlink"), moment, lambda: os._exit(9))
-        try:
-            step()
-        finally:
-            os._exit(0)
-    return os.waitpid(child, 0)[1] != 0
-
-
-def disk_full(monkeypatch, moment, step):
-    def full():
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    with suppress(OSError), monkeypatch.context() as patch:
-        fail_at(patch, ("fsync",), moment, full)
-        step()
-        return False
-    return True
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
