@@ -153,3 +153,8 @@ def test_the_episode_is_part_of_the_diagnosis(chart):
 
 def test_an_earlier_year_is_not_part_of_the_story(chart):
     assert "rifampicin" not in told(chart(admission=ARRIVAL, ward="He completed rifampicin in 2019."))
+
+
+def test_a_transplant_in_a_problem_list_is_kept(chart):
+    facts = chart(admission="Problem list\nLiver transplant 2011. Gout.", discharge="Principal diagnosis: Cellulitis")
+    assert any("Liver transplant" in it.text for it in secondary(facts, principal(facts)[0]))

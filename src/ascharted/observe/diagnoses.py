@@ -111,12 +111,13 @@ def _listed(passage: Passage, role: Role) -> Iterator[Diagnosis]:
     rank = RANK.search(text) if "|" in text else None
     own_line = passage.item or follows_heading(passage) or not text.endswith(".")  # the plan may follow on one line
     pairs = role == "history" or passage.context.section == "secondary_diagnoses"
+    lifelong = role == "history" or _is_a_problem_list(passage)  # a transplant or a valve belongs in these
     for number, (start, end) in enumerate(items(text, pairs)):
         if text[start:end].lower().startswith("last "):
             continue  # "last seizure in May" says more of the item before it
         stop = without_plan(text, start, end)
         inside = [it for it in find_phrases(text) if start <= it.head.start < end and not it.topic]
-        named = [it for it in inside if is_diagnosis(it) or (role == "history" and it.term.nature == "lasting")]
+        named = [it for it in inside if is_diagnosis(it) or (lifelong and it.term.nature == "lasting")]
         operation = next((it for it in inside if it.term.kind == "procedure" and it.term.nature != "lasting"), None)
         if role == "history" and inside and (operation is inside[0] or text[: inside[0].end].endswith("repair")):
             named = [it for it in named if it.term.system == "cancer" or it.term.nature == "lasting"]
@@ -150,7 +151,7 @@ def _entry(passage: Passage, role: Role, phrase: Phrase, first: Phrase, item: Ra
     """The first name of an item stands for all of it."""
     text, (start, stop) = passage.text, item
     label = cue_before(text, phrase)
-    lasting = phrase.term.nature in ("chronic", "minor") and not is_active(text[start:stop])
+    lasting = phrase.term.nature in ("chronic", "minor", "lasting") and not is_active(text[start:stop])
     if label == "taught":
         return None
     if label == "principal":

@@ -41,7 +41,7 @@ def is_anothers(text: str, start: int, maternity: bool) -> bool:
     between = text[person.end : start]
     if PATIENT.within(between) or re.search(r"[;)]", between):
         return False
-    opening = text[: person.start].rpartition(":")[2].strip().lower() in OPENINGS
+    opening = re.split(r":|\. ", text[: person.start])[-1].strip().lower() in OPENINGS
     near = len(between) < 30 or HAS.within(between)
     if between == " through " or (opening and person not in strangers and near and _tells_of_self(between)):
         return True
