@@ -28,6 +28,8 @@ FORMER = re.compile(
     r"\b(?:was|were|had|previous\w*|before|baseline|initial\w*|original\w*|former\w*|start\w*|without|unaided)\b"
 )
 WAS = re.compile(r"(?:\(|, )(?:was|previously|prev|baseline) $")
+AT_FIRST = re.compile(r" (?:on arrival|on admission|at baseline|initially|previously)\)")
+VERSUS = re.compile(r"\([\d.]+%? (?:vs\.?|versus) $")
 OPPOSED_ENDPOINTS = [{"from", "to"}, {"by", "to"}, {"by", "from"}]
 Item = Value | Word
 
@@ -267,11 +269,15 @@ def _respectively(
         found[one.start], found[other.start] = common | dict.fromkeys(first, 1), common | dict.fromkeys(second, 1)
 
 
+def _names_no_other_arm(case: Case) -> bool:
+    """The evidence names one arm before "(18% vs 9%)", and the claim speaks of that one."""
+    second = re.search(r"\b(?:than|compared|without|placebo|control|usual)\b", case.evidence.text + case.claim.text)
+    return not second and not case.claim.cues and all(map(case.matches.get, case.claim.content))
+
+
 def _endpoints(case: Case, value: Value, support: list[Value]) -> Iterator[Objection]:
     mine = _marker(case.claim, value)
     theirs = [_marker(case.evidence, said) for said in support]
-    if mine == "to" and all(WAS.search(case.evidence.text, 0, said.start) for said in support):
-        yield Objection(f"In the evidence, '{value.text}' is the figure before a change.", True)
     if all({mine, it} in OPPOSED_ENDPOINTS for it in theirs):
         yield Objection(f"The evidence says '{theirs[0]} {value.text}', not '{mine} {value.text}'.", True)
     arm = ARM.match(case.claim.text, value.end)
@@ -280,5 +286,13 @@ def _endpoints(case: Case, value: Value, support: list[Value]) -> Iterator[Objec
         yield Objection(f"The evidence does not say '{value.text} {arm[1]}'.", True)
     changed = all(it == "from" for it in theirs) and re.search(r"\bto \d", case.evidence.text[support[0].end :][:12])
     alone = sum(comparable(value, other) and not isinstance(other.value, Frequency) for other in case.claim.values) == 1
-    if changed and alone and not mine and not FORMER.search(case.claim.text):
+    text = case.evidence.text
+    former = all(WAS.search(text, 0, said.start) or AT_FIRST.match(text, said.end) for said in support)
+    lone = alone and not mine and not FORMER.search(case.claim.text)
+    if alone and all(VERSUS.search(text, 0, said.start) for said in support) and _names_no_other_arm(case):
+        yield Objection(f"In the evidence, '{value.text}' is the figure for the comparison.", True)
+    moved = {"UP", "DOWN", "BETTER", "WORSE", "CHANGE", "LATE", "EARLY"}
+    if alone and not mine and set(theirs) == {"by"} and case.evidence.senses & moved and not case.claim.senses & moved:
+        yield Objection(f"In the evidence, '{value.text}' is the size of a change.", True)
+    if (lone and (changed or (former and " is " in case.claim.text))) or (former and mine == "to"):
         yield Objection(f"In the evidence, '{value.text}' is the figure before a change.", True)

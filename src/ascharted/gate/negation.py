@@ -89,9 +89,9 @@ def check_frame(case: Case) -> Iterator[Objection]:
     for it in case.excerpts:
         labels = LABEL.findall(it.text[: it.start + 40]) or [it.heading]
         frames = {hit.value for hit in phrases("gate_frames").find(labels[-1].replace("_", " "))}
-        if frames == {"excluded"} and not shuts_out and len(case.excerpts) == 1:
-            yield Objection(f"The evidence lists this under '{labels[-1].strip()}'.", True)
-        elif frames == {"eligible"} and "EXCLUDE" in case.claim.senses - case.evidence.senses and not case.claim.values:
+        lets_in = frames == {"excluded"} and not shuts_out and len(case.excerpts) == 1
+        bars = frames == {"eligible"} and "EXCLUDE" in case.claim.senses - case.evidence.senses
+        if lets_in or (bars and not case.claim.values):
             yield Objection(f"The evidence lists this under '{labels[-1].strip()}'.", True)
 
 

@@ -12,6 +12,7 @@ from ascharted.gate.wording import NEGATIONS
 
 GOAL_BEFORE = re.compile(r"\b(?:target|goal|aim)(?: of| is| was|:)? [<>≤≥]? ?$", re.IGNORECASE)
 GOAL_AFTER = re.compile(r" (?:target|goal)\b(?! (?:of|is|was|\w+s)\b)", re.IGNORECASE)
+ALL_OF = re.compile(r"all (?:\w+ ){0,2}(?:[a-z]+[^s\W]s|people|children|women|men)\b")  # "in all smokers" is no idiom
 GRADED = {"SOME", "MOST", "UP", "DOWN", "SAME", "BETTER", "WORSE"}
 PART = re.compile(
     r"(?:\d ?%?|\b(?:half|thirds?|quarters?|most|some|few|minority|part|two|three|four|five)) of (?:\w+ ){0,2}?$"
@@ -24,7 +25,9 @@ def check_reach(case: Case) -> Iterator[Objection]:
     """What holds of a part is not said of the whole, and what holds for now is not said for ever."""
     known = case.evidence.senses | case.headings.senses
     for word in case.claim.words:
-        sweeping = word.senses & {"ALL", "PERMANENT"} - known and "CONNECTIVE" not in word.senses
+        idiom = "CONNECTIVE" in word.senses and not ALL_OF.match(case.claim.text, word.start)
+        senses = word.senses | ({"ALL"} if word.text == "all" else set())
+        sweeping = senses & {"ALL", "PERMANENT"} - known and not idiom
         if sweeping and word.light and word.text.lower() not in ("every", "100"):
             yield Objection(f"The claim goes further than the evidence: '{case.claim.text[word.start :][:30]}'.")
             return

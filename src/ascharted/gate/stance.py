@@ -7,7 +7,7 @@ from ascharted.clinical.assertion import Cue
 from ascharted.clinical.dates import Written
 from ascharted.clinical.lexicon import words
 from ascharted.gate.case import Case
-from ascharted.gate.negation import THINGS, clause_start, implied_denials, is_object
+from ascharted.gate.negation import TAKES, THINGS, clause_start, implied_denials, is_object
 from ascharted.gate.values import supporters
 from ascharted.gate.verdict import Objection
 from ascharted.gate.vocabulary import listed
@@ -32,6 +32,9 @@ TOLD = re.compile(
     re.IGNORECASE,
 )
 RULED_OUT = re.compile(r"\b(?:excluded|ruled out)\b")
+MAY_NOT = re.compile(r"\b(?:may|might) not\b")
+DOES_NOT = re.compile(r"\b(?:do|does|did|will) not\b")
+TO_START = re.compile(r" (?:is )?to (?:start|begin|commence|be started)\b")
 MODAL = re.compile(r"\b(?:may|might|could)(?: also| well| still)?(?: be| have)? $")
 NEEDED = re.compile(r"\b(?:is|are) (?:still )?(?:needed|warranted|required|called for)\b")
 ADVISED = re.compile(r"counsel|advised|told|instructed|encouraged|urged", re.IGNORECASE)
@@ -61,6 +64,8 @@ def check_certainty(case: Case) -> Iterator[Objection]:
         excludable = word.kind == "condition" or RULED_OUT.search(case.claim.text)
         if open_question and excludable and word.has("denied") and not word.has("possible"):
             yield Objection(f"The evidence does not rule out '{word.text}'.", True)
+    if MAY_NOT.search(" ".join(it.quote for it in case.excerpts)) and DOES_NOT.search(case.claim.text) and not hedged:
+        yield Objection("The evidence says 'may not', and the claim 'does not'.")
     seeming = any(it.text in ("seems", "seemed", "seem") and case.is_quoted(it) for it in case.evidence.words)
     if (seeming or "OPINION" in case.evidence.senses) and not (hedged or case.spoken or case.claim.uses("attribution")):
         yield Objection("The evidence gives an opinion, and the claim a fact.")
@@ -100,6 +105,9 @@ def check_timing(case: Case) -> Iterator[Objection]:
         happened = done or finding or past or word.kind == "procedure" or holds
         if not ahead and happened and phrase.lower() not in listed("no promise"):
             yield Objection(f"In the evidence, '{word.text}' has not happened: it says '{phrase}'.", True)
+    for word in case.claim.content if TAKES.search(case.claim.text) and not ahead else ():
+        if (support := case.matches[word]) and all(TO_START.match(case.evidence.text, it.end) for it in support):
+            yield Objection(f"In the evidence, '{word.text}' is still to be started.", True)
     asserted = done or holds or any(word.text.endswith("ed") for word in case.claim.words[1:])
     if asserted and not case.claim.uses("modal") and (frame := _unreal(case)):
         yield Objection(f"The evidence says '{frame}', and the claim that it is so.", True)
@@ -124,8 +132,9 @@ def check_timing(case: Case) -> Iterator[Objection]:
             subject = case.evidence.between(clause_start(case.evidence, said), said.start)
             if subject and all(map(case.echoes, subject)):
                 yield Objection(f"In the evidence, '{subject[-1].text}' has no result yet.", True)
-    planned = case.evidence.senses & {"AWAITED"} or NEEDED.search(case.evidence.text)
-    planned = planned or case.headings.senses & {"PLAN", "AWAITED"}
+    planned = "AWAITED" in case.evidence.senses or bool(NEEDED.search(case.evidence.text))
+    planned |= "referral" in set(words(case.evidence.text)) - set(words(case.claim.text))
+    planned |= bool(case.headings.senses & {"PLAN", "AWAITED"})
     if planned and case.claim.uses("completion") and not ahead and not _is_done(case.evidence):
         yield Objection("The evidence gives a plan, and the claim something done.", True)
     if any(cue.kind == "planned" for cue in case.claim.cues) and case.evidence.uses("completion"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.tables import table
 
-SPELLING = re.compile(r"[ao](?=e[a-z]{3}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|ed|al|able)?$)|(?<=l)l|(?<=[a-z]{2}m)me$")
+SPELLING = re.compile(r"[ao](?=e[a-z]{3}|ea$)|(?<=[a-z]{2}o)u(?=r(?:s|ed|al|able)?$)|(?<=[aeiouy]l)l|(?<=[a-z]{2}m)me$")
 INFLECTION = re.compile(r"(?<=[a-z]{2})(?:ies|ied)$|(?<=[a-z]{3})(?:ing|ings|(?<![clp]e)ed|(?<![su])(?<!si)(?<!ti)s)$")
 DERIVATION = re.compile(
     r"(?<=[a-z]{4})(?:i[sz]ation|i[sz]e|i[sz]|ation|ately|ate|at|ion|ively|ive|ment|ness|aly|al|ly|ity|[ae]nc[ey]?"

@@ -29,7 +29,7 @@ PREFIX = re.compile(r"non|un(?!der|i[tfvlo]|til|less)")
 NARROW = re.compile(r"(?:did not|not|no|without)\b(?! (?:only|just|more|less|later|doubt|fail|necessarily))", re.I)
 SHORTHAND = re.compile(  # each group is named for what the word implies where it stands
     r"(?P<DOWN>(?<=\()L\)|down (?:by )?\d|\w+ ?↓|(?<=↓)|(?<=↓ ))|(?P<UP>(?<=\()H\)|up (?:by )?\d|\w+ ?↑|(?<=↑)|(?<=↑ ))"
-    r"|(?P<MORNING>AM\b)|(?P<NIGHT>(?<!\d )(?<!\d)PM\b)"
+    r"|(?P<TEMPERATURE>T:? ?(?:3[4-9]|4[01]|9[5-9]|10[0-6])\b)|(?P<MORNING>AM\b)|(?P<NIGHT>(?<!\d )(?<!\d)PM\b)"
 )
 NEGATIONS = frozenset({"denied", "undone", "negative"})
 
