@@ -110,6 +110,18 @@ def test_a_plural_that_the_vocabulary_lacks_is_searched_for_in_the_singular():
     assert '"keratome*"[tiab]' in queries.literature(Topic(Scope(device=("keratomes",)))).text
 
 
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Ten years of a ceramic hip replacement", True),
+        ("Physiotherapy after hip replacement", False),
+        ("Exercise tolerance by stem design in hip replacement", True),
+    ],
+)
+def test_an_operation_may_be_only_the_setting_of_a_study(title, expected):
+    assert judge("gaps for hip implants", article(title))["PMID:1"].relevant is expected
+
+
 def test_fda_names_teach_unfamiliar_devices_but_not_other_things():
     known = [of_class("AAA", "Keratome, Manual"), of_class("BBB", "Vehicle, Motorized")]
     assert classes.device_term("corneal keratomes", known, medical=False) == "keratomes"

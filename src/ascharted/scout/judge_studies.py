@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from ascharted.clinical.cues import meanings
 from ascharted.clinical.lexicon import Lexicon
 from ascharted.scout.classes import DIAGNOSTIC
 from ascharted.scout.judgement import Judgement, elsewhere, sentences
@@ -21,6 +22,7 @@ from ascharted.scout.vocabulary import (
 )
 from ascharted.services.record import Record
 
+CUES = "scout_study"
 TOOLS = frozenset(stems(" ".join([*TOOL_WORDS, "imaging", "system"])))
 WITHDRAWN = frozenset({"Retraction of Publication", "Retraction Notice", "Published Erratum"})
 NOTICE = re.compile(r"\W*((author |publisher )?correction( to\b|:)|erratum|corrigendum|retraction)", re.IGNORECASE)
@@ -51,6 +53,10 @@ def judge_study(topic: Topic, study: Record, products: Lexicon[str], platforms: 
         found := title & {"detection", "diagnosis", "prediction"}
     ):
         return elsewhere(min(found))
+    if "implant" in topic.family and not topic.is_software and not products.first(heading):
+        said = meanings(CUES, heading)  # an operation is often only the setting for a study of something else
+        if "hardware" not in said and ("aftercare" in said or not title.isdisjoint((AI, WEARABLE))):
+            return elsewhere("the care around the operation")
     therapy = "digital therapeutic" in title or (
         "treatment" in title and not topic.software_in(heading) and not products.first(heading)
     )
