@@ -113,6 +113,8 @@ def read(text: str, spoken: bool = False) -> Wording:
     qualifying = {at for cue in cues for at in range(cue.start, cue.end)}
     implied = vocabulary().implied
     for word in found:
+        if word.start in counted and word.text in ("L", "l", "lt"):  # litres
+            word.senses.discard("LEFT")
         if word.start in bounding:
             word.senses -= {"UP", "DOWN"}
             word.light = True
