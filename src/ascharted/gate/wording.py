@@ -31,6 +31,7 @@ SHORTHAND = re.compile(  # each group is named for what the word implies where i
     r"(?P<DOWN>(?<=\()L\)|down (?:by )?\d|\w+ ?↓|(?<=↓)|(?<=↓ ))|(?P<UP>(?<=\()H\)|up (?:by )?\d|\w+ ?↑|(?<=↑)|(?<=↑ ))"
     r"|(?P<TEMPERATURE>T:? ?(?:3[4-9]|4[01]|9[5-9]|10[0-6])\b)|(?P<MORNING>AM\b)|(?P<NIGHT>(?<!\d )(?<!\d)PM\b)"
 )
+NONE_LEFT = re.compile(r"\b(?:has|have|had) no (?:(?!(?:on|in|at|the|to|of) )\w+ ){1,3}left[,.;]$")
 NEGATIONS = frozenset({"denied", "undone", "negative"})
 
 
@@ -113,8 +114,10 @@ def read(text: str, spoken: bool = False) -> Wording:
     qualifying = {at for cue in cues for at in range(cue.start, cue.end)}
     implied = vocabulary().implied
     for word in found:
-        if word.start in counted and word.text in ("L", "l", "lt"):  # litres
+        litres = word.start in counted and word.text in ("L", "l", "lt")
+        if litres or (word.text == "left" and NONE_LEFT.search(text, max(0, word.start - 40), word.end + 1)):
             word.senses.discard("LEFT")
+            word.light = True
         if word.start in bounding:
             word.senses -= {"UP", "DOWN"}
             word.light = True
