@@ -24,8 +24,9 @@ def chart(*notes):
     return [source(f"doc{number}.txt", BANNER + dedent(note).strip("\n")) for number, note in enumerate(notes)]
 
 
-def draft_of(*notes, **options):
+def draft_of(*notes, failing=False, **options):
     (outcome,) = run(chart(*notes), **options)
+    assert failing or all(step.status == "ok" for step in outcome.steps), outcome.steps
     return outcome.draft
 
 

@@ -96,7 +96,7 @@ def test_a_failing_tool_is_retried_and_reported(monkeypatch, module, name, part)
 
 def test_drugs_still_show_when_reconciliation_fails(monkeypatch):
     monkeypatch.setattr(tools, "reconcile", broken)
-    draft = draft_of(*NOTES)
+    draft = draft_of(*NOTES, failing=True)
     assert any("Apixaban" in text for text in texts(draft.unplaced))
     assert not any("has no discharge medication list" in flag.text for flag in draft.flags)
 
@@ -109,7 +109,7 @@ def test_a_tool_that_fails_once_succeeds_on_the_retry(monkeypatch):
 
 def test_without_the_gate_nothing_is_stated(monkeypatch):
     monkeypatch.setattr(gate, "check", broken)
-    draft = draft_of(*NOTES)
+    draft = draft_of(*NOTES, failing=True)
     assert not list(draft.statements())
     assert any("Apixaban" in text for text in texts(draft.unplaced))
 
@@ -126,7 +126,7 @@ def test_without_the_gate_nothing_is_stated(monkeypatch):
 )
 def test_what_an_extractor_would_have_found_still_shows(monkeypatch, extractor, words, off):
     monkeypatch.setitem(rules.OBSERVERS, extractor, off)
-    unplaced = " ".join(texts(draft_of(*NOTES).unplaced))
+    unplaced = " ".join(texts(draft_of(*NOTES, failing=True).unplaced))
     assert all(word in unplaced for word in words)
 
 

@@ -28,6 +28,7 @@ class Case:
     proposed: list[AnyFact] = field(default_factory=list)  # a model's facts, kept apart from the rules'
     observed: dict[str, bool] = field(default_factory=dict)  # whether each extractor that has run succeeded
     judged: set[type] = field(default_factory=set)  # kinds of fact that a tool has placed or set aside
+    earlier: list[Passage] = field(default_factory=list)  # of stays before this one
     taken_home: list[Order] = field(default_factory=list)
     has_discharge_list: bool | None = None  # not known until the drugs are reconciled
     draft: Draft = field(default_factory=lambda: Draft(fields=dict.fromkeys(LABELS, Field())))

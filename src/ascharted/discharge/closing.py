@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ascharted import gate
 from ascharted.clinical.sentences import LONGEST
 from ascharted.core.source import Ledger, Span
 from ascharted.core.statement import SEVERITIES, Flag, Statement, flag
 from ascharted.discharge.case import Case
-from ascharted.discharge.draft import LISTS, Draft, Field
+from ascharted.discharge.draft import LISTS, Draft, Field, SetAside
 from ascharted.discharge.fields import LABELS
 from ascharted.discharge.sweep import sweep
 
@@ -36,6 +36,9 @@ def sweep_chart(case: Case) -> str:
         for span in item.evidence
     }
     unplaced = [item for item in unplaced if not any(_holds(span, item.evidence[0]) for span in shown)]
+    old = [item for item in unplaced if any(it.span.overlaps(item.evidence[0]) for it in case.earlier)]
+    set_aside += [SetAside(**asdict(item), reason="It belongs to an earlier stay.") for item in old]
+    unplaced = [item for item in unplaced if item not in old]
     case.add(unplaced=unplaced, set_aside=set_aside)
     return f"{len(unplaced)} unplaced, {len(set_aside)} set aside."
 

@@ -84,7 +84,9 @@ def _choose(name: FieldName, candidates: Sequence[Detail]) -> list[Detail]:
 
 
 def _key(fact: Detail) -> object:
-    return {"mrn": digits, "name": name_words}.get(fact.field, str.casefold)(fact.text)
+    if fact.field == "name":
+        return name_words(fact.text)
+    return digits(fact.text) if fact.field == "mrn" else fact.text.casefold()
 
 
 def _is_rival(name: FieldName, other: Detail, first: Detail, votes: Counter[object]) -> bool:

@@ -67,6 +67,8 @@ class Intake:
                 admission=self.admission,
             )
         pages = [page for source in self.sources.values() for page in source.pages]
+        if self.admission and not self.problems() and not any(page.entries for page in pages):
+            raise InputError("A stay can be named only in a C-CDA or FHIR record. Other charts give their latest.")
         scanned = sum(page.origin == "ocr" for page in pages)
         return f"{len(pages)} pages, {scanned} of them by OCR. {len(self.problems())} files could not be read."
 

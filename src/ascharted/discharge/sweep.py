@@ -10,7 +10,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from ascharted.clinical.assertion import assertion
-from ascharted.clinical.cues import cues
+from ascharted.clinical.cues import Phrases, cues
 from ascharted.clinical.dosing import find_amounts, find_frequencies
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
 from ascharted.clinical.facts import Allergy, AnyFact, AwaitedTest, Order, Result
@@ -19,6 +19,8 @@ from ascharted.clinical.sentences import in_parts, sentences
 from ascharted.core.source import Source, Span
 from ascharted.core.statement import Statement
 from ascharted.discharge.draft import SetAside
+
+A_TEST = Phrases("layout", "a test")
 
 Kind = Literal["drug", "dose", "allergy", "awaited", "critical"]
 EXTRACTED_AS: dict[Kind, tuple[type, ...]] = {
@@ -73,7 +75,7 @@ def _in_sentence(span: Span) -> Iterator[Sighting]:
         if cue.value == "allergy" and len(text.split()) > cue_words(text, cue.start, cue.end) + 1:
             yield Sighting("allergy", span)
         elif cue.value == "awaited" and (
-            tests or re.search(r"(?i)result|report|send.?out|: (?:pending|awaited)", text)
+            tests or A_TEST.within(text) or re.search(r"(?i)report|: (?:pending|awaited)", text)
         ):
             yield Sighting("awaited", span)
         elif cue.value == "critical" and tests and re.search(r"\d", text):

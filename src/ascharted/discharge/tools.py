@@ -16,6 +16,7 @@ from ascharted.discharge.procedures import procedures
 from ascharted.discharge.reconcile import reconcile
 from ascharted.observe import details, rules
 from ascharted.observe.calendars import calendars
+from ascharted.observe.stays import stays
 from ascharted.observe.structure import passages
 
 
@@ -43,7 +44,11 @@ def extract_facts(case: Case) -> str:
     if "identity" not in case.observed:
         case.facts += cast(list[AnyFact], details.identity(case.patient.marks, calendars(sources, case.date_order)))
         case.observed["identity"] = True
-    case.passages = case.passages or passages(sources, case.date_order)
+    if not case.passages:
+        case.passages, case.earlier, ended = stays(passages(sources, case.date_order))
+        if ended:
+            text = f"The chart holds a stay that ended on {ended.text}. Only its allergies and past history are used."
+            case.flag(flag("earlier_stay", "info", text, *ended.evidence))
     live = [passage for passage in case.passages if not passage.struck]
     for name, observe in rules.OBSERVERS.items():
         if not case.observed.get(name):

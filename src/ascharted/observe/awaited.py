@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ascharted.clinical.cues import cues, meanings
+from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.facts import AwaitedTest, Fact
 from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import words
@@ -19,6 +19,7 @@ SENSITIVITIES = re.compile(
     r"(?i)(?:final )?(?:(?:identification|id|speciation) (?:and|&) )?(?:sensitivit|susceptib|speciat)\w+"
 )
 LABELLED = re.compile(r"(?i)[^:]{3,60}: *(?:pending|awaited)")
+A_TEST = Phrases("layout", "a test")
 LONGEST = 24  # words of a sentence that is kept whole
 
 
@@ -137,8 +138,8 @@ def _unknown(passage: Passage, opens_line: bool) -> Iterator[AwaitedTest]:
     if passage.context.section == "pending":
         awaited = opens_line and not text.endswith(":")
     else:
-        awaited = bool(pending) and (is_report(passage) or bool(re.search(r"(?i)\bresults?\b|send.?out|\blab\b", text)))
-        awaited = awaited and len(words(name)) <= 4 and passage.context.section != "identity"
+        awaited = bool(pending) and (is_report(passage) or A_TEST.within(text))
+        awaited = awaited and len(subject) <= 5 and passage.context.section != "identity"
     if awaited:
         wording = " ".join(text.replace(" | ", ", ").strip(" .,|").split()) if len(words(text)) <= LONGEST else name
         yield AwaitedTest(text=wording, evidence=(passage.span,), context=passage.context, test=" ".join(subject))

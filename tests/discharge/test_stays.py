@@ -1,0 +1,59 @@
+import pytest
+
+from ascharted.api.discharge import Options, discharge
+from ascharted.core.errors import InputError
+from tests.charts import BANNER, draft_of, flags_of, texts
+
+EARLIER = """
+Discharge summary
+Admitted: 02/{month}  Discharged: 19/{month}
+Final diagnosis: Community acquired pneumonia
+Hospital course
+She is allergic to cefuroxime, which gave her hives. Sputum culture is pending.
+Discharge medications
+Doxycycline 100 mg BD for 5 days
+Warfarin 5 mg daily
+Follow up: Chest clinic in 6 weeks.
+"""
+ADMISSION = "Admission note 14/05/2026\nPainful knee.\nHome medications\nMetformin 500 mg BD"
+LEAVING = """
+Discharge note 18/05/2026
+Final diagnosis: Acute gout
+Discharge medications
+Metformin 500 mg BD
+Naproxen 250 mg BD for 5 days
+"""
+
+
+@pytest.mark.parametrize("month", ["01/2025", "04/2026"])
+def test_an_earlier_summary_lends_only_its_allergies(month):
+    draft = draft_of(EARLIER.format(month=month), ADMISSION, LEAVING)
+    assert {drug.name for drug in draft.medications} == {"Metformin", "Naproxen"}
+    assert texts(draft.fields["principal_diagnosis"].values) == ["Acute gout"]
+    assert texts(draft.fields["admission_date"].values) == ["2026-05-14"]
+    assert not (draft.pending_results or draft.follow_up or draft.unplaced)
+    assert "cefuroxime" in draft.allergies[0].text
+    assert flags_of(draft, "earlier_stay")
+    assert any("Warfarin" in item.text and "earlier stay" in item.reason for item in draft.set_aside)
+
+
+def test_an_earlier_list_never_stands_in_for_a_missing_one():
+    draft = draft_of(EARLIER.format(month="01/2025"), ADMISSION)
+    assert [(drug.name, drug.change) for drug in draft.medications] == [("Metformin", "unaccounted")]
+
+
+def test_one_misread_date_ends_no_stay():
+    draft = draft_of(ADMISSION, LEAVING + "Admitted: 14/05/2026  Discharged: 18/03/2026")
+    assert "Naproxen" in {drug.name for drug in draft.medications}
+
+
+def test_a_summary_alone_is_the_stay():
+    draft = draft_of(EARLIER.format(month="01/2025"))
+    assert {drug.name for drug in draft.medications} == {"Doxycycline", "Warfarin"}
+    assert not flags_of(draft, "earlier_stay")
+
+
+def test_a_stay_cannot_be_named_in_a_paper_chart(tmp_path):
+    (tmp_path / "note.txt").write_text(BANNER + ADMISSION)
+    with pytest.raises(InputError, match="C-CDA or FHIR"):
+        discharge(tmp_path / "note.txt", tmp_path / "out", Options(admission="2026-05-14"))
