@@ -57,3 +57,25 @@ def test_a_stay_cannot_be_named_in_a_paper_chart(tmp_path):
     (tmp_path / "note.txt").write_text(BANNER + ADMISSION)
     with pytest.raises(InputError, match="C-CDA or FHIR"):
         discharge(tmp_path / "note.txt", tmp_path / "out", Options(admission="2026-05-14"))
+
+
+@pytest.mark.parametrize("title", ["ICU transfer summary 16/05/2026", "Transfer summary\nDate of transfer: 14/05/2026"])
+def test_a_transfer_within_the_stay_sends_nothing_home(title):
+    draft = draft_of(f"{title}\nMedications on transfer\nEnoxaparin 40 mg SC daily", ADMISSION, LEAVING)
+    assert {drug.name for drug in draft.medications} == {"Metformin", "Naproxen"}
+    assert texts(draft.fields["discharge_date"].values) == ["2026-05-18"]
+
+
+FIRST_LIST = "Discharge prescription 16/05/2026\nMetformin 500 mg BD\nColchicine 500 mcg BD for 3 days"
+STOP = "Progress note 17/05/2026\nDiarrhoea, so not going yet. Colchicine stopped."
+
+
+def test_a_drug_stopped_between_two_lists_does_not_go_home():
+    draft = draft_of(ADMISSION, FIRST_LIST, STOP, LEAVING)
+    assert {drug.name for drug in draft.medications} == {"Metformin", "Naproxen"}
+
+
+@pytest.mark.parametrize("later", [LEAVING, STOP])
+def test_an_order_that_may_have_been_overtaken_is_flagged(later):
+    (flag,) = flags_of(draft_of(ADMISSION, FIRST_LIST, later), "conflict")
+    assert "Colchicine" in flag.text

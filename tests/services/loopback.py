@@ -25,7 +25,11 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "timeout":
             self.rfile.read(1)
             return
-        reply = Reply(fault, f"trouble with {params}") if isinstance(fault, int) else self.server.answer(SERVICES[name], path, params)
+        reply = (
+            Reply(fault, f"trouble with {params}")
+            if isinstance(fault, int)
+            else self.server.answer(SERVICES[name], path, params)
+        )
         body = reply.body.encode()
         self.send_response_only(reply.status)
         self.send_header("Content-Length", str(len(body)))

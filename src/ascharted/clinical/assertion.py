@@ -134,7 +134,8 @@ def _in_context(text: str, hit: Hit[str], low: int, high: int) -> str:
     phrase, rest = text[hit.start : hit.end].lower(), text[hit.end : high]
     if hit.value == "relative":
         return _relative(text[low : hit.start], rest)
-    if phrase == "no" and re.match(r" [A-Z]{0,5}[-/]?\d[\d/-]{4}|\.? ?[:#]|\. ?(?:[A-Z/.-]{0,8}\d|of\b)", text[hit.end : hit.end + 16]):
+    a_number = r" [A-Z]{0,5}[-/]?\d[\d/-]{4}|\.? ?[:#]|\. ?(?:[A-Z/.-]{0,8}\d|of\b)"
+    if phrase == "no" and re.match(a_number, text[hit.end : hit.end + 16]):
         return ""
     if phrase == "ve" and text[hit.start - 1 : hit.start] not in ("-", "–", "−"):
         return ""

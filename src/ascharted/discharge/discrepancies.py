@@ -24,7 +24,7 @@ def _flag(kind: str, severity: Severity, text: str, *orders: Order) -> Flag:
 
 
 def of_drug_taken_home(order: Order, history: History) -> Iterator[Flag]:
-    for check in (_corrected, _two_discharge_orders, _stopped_on_ward, _last_ward_dose, _two_histories):
+    for check in (_corrected, _two_discharge_orders, _left_off, _stopped_on_ward, _last_ward_dose, _two_histories):
         if found := check(order, history):
             yield found
 
@@ -52,11 +52,20 @@ def _two_discharge_orders(order: Order, history: History) -> Flag | None:
     return None
 
 
+def _left_off(order: Order, history: History) -> Flag | None:
+    if not history.left_off:
+        return None
+    text = f"{wording(order)} is on a discharge list, and missing from a later one. Is it still meant?"
+    return _flag("conflict", gravity(order), text, order, history.chart.last_list[0])
+
+
 def _stopped_on_ward(order: Order, history: History) -> Flag | None:
     last = history.ward[-1] if history.ward else None
-    if not (last and last.act == "stop" and last.reason and order.act in ("take", "continue")) or is_injected(last):
+    if not last or last.act != "stop" or is_injected(last):
         return None
-    if differs(last.dosing, order.dosing) or last.dosing.duration or order.dosing.duration:
+    explained = last.reason and order.act in ("take", "continue")
+    same = not (differs(last.dosing, order.dosing) or last.dosing.duration or order.dosing.duration)
+    if not (history.stopped_since or (explained and same)):
         return None
     text = f'{wording(order)} is ordered for discharge, but was stopped on the ward: "{last.evidence[0].quote}"'
     return _flag("conflict", "warning", text, order, last)

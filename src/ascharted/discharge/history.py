@@ -39,6 +39,14 @@ class Orders:
         self.has_home_list = self.home_listed or any(o.dosing.dose or o.dosing.timing for o in self.home)
         self.has_discharge_list = bool(self.going_home) or any(stage == "discharge" for stage, _ in rules)
 
+    @cached_property
+    def last_list(self) -> list[Order]:
+        """The entries of the last dated discharge list, if it is whole: it names a drug from before admission too."""
+        listed = [order for order in self.going_home if order.listed and order.context.kind != "addendum"]
+        last = [order for order in listed if order.context.day and order.context.day == listed[-1].context.day]
+        usual = any(share_an_ingredient(order.drug, home.drug) for order in last for home in self.home)
+        return last if len(last) > 1 and usual else []
+
     def histories(self) -> Iterator["History"]:
         for group in by_product(self.all):
             on_a_list = [order for order in group if order.listed and order.stage != "ward"]
@@ -147,7 +155,21 @@ class History:
         fix, written = self.addendum, self.written
         if fix and written and fix.act in TAKING and written[0].act in TAKING:
             return [replace(completed(fix, written[0]), reason=written[0].reason, act=written[0].act)]
-        return [fix] if fix else written
+        return [fix] if fix else [self.stopped_since] if self.stopped_since and self.left_off else written
+
+    @property
+    def left_off(self) -> bool:
+        """It is on a list that a later one replaced, and not on that one."""
+        order, last = next(iter(self.written), None), self.chart.last_list
+        return bool(order and last and order.listed and order.act in TAKING and _is_later(last[0], order))
+
+    @property
+    def stopped_since(self) -> Order | None:
+        """The ward's last word on the drug, if that is a stop on a later day than its discharge order."""
+        last, order = next(reversed(self.ward), None), next(iter(self.written), None)
+        return (
+            last if last and order and last.act == "stop" and order.act in TAKING and _is_later(last, order) else None
+        )
 
     def stands_alone(self, order: Order) -> bool:
         """Whether a sentence is enough to send a drug home. Where there is a list, it takes more."""
@@ -163,6 +185,10 @@ class History:
             o.listed and o.context.note == context.note for o in self.chart.going_home
         )
         return beside_list and context.section != "course" and bool(dosing.dose and (dosing.timing or dosing.taper))
+
+
+def _is_later(a: Order, b: Order) -> bool:
+    return bool(a.context.day and b.context.day and a.context.day > b.context.day)
 
 
 def _fullness(order: Order) -> tuple[bool, ...]:

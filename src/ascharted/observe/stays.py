@@ -7,11 +7,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ascharted.clinical.facts import Detail
+from ascharted.clinical.cues import Phrases
+from ascharted.clinical.facts import Detail, Section
 from ascharted.observe import allergies
+from ascharted.observe.headings import kind_named
 from ascharted.observe.leaving import stated_dates
 from ascharted.observe.passage import Passage
 
+MOVE = Phrases("stay", "a move")
+
+ONE_DAY = datetime.timedelta(days=1)
+ON_THE_WARD: dict[Section, Section] = {"discharge_medications": "ward_medications", "condition": "", "disposition": ""}
 LASTING = ("allergies", "past_history", "past_surgery")
 
 
@@ -26,6 +32,7 @@ def stays(passages: Sequence[Passage]) -> Stays:
 
     One date is not enough, since it may be misread.
     """
+    passages = _without_moves(passages)
     summaries = [passage for passage in passages if passage.context.kind == "discharge"]
     stated = [fact for passage in summaries for fact in _dates(passage)]
     starts = [fact for fact in stated if fact.field == "admission_date"]
@@ -46,6 +53,23 @@ def stays(passages: Sequence[Passage]) -> Stays:
     earlier = [passage for passage in passages if passage.context.note in is_earlier]
     kept = (passage if passage.context.note not in is_earlier else _lasting(passage) for passage in passages)
     return Stays([passage for passage in kept if passage], earlier, ended)
+
+
+def _without_moves(passages: Sequence[Passage]) -> list[Passage]:
+    """A transfer summary that the stay went on after, as from intensive care, is one more ward note."""
+    days = {p.context.note: p.context.day for p in passages if p.context.kind == "discharge"}
+    rounds = [p.context.day - ONE_DAY for p in passages if p.context.kind == "progress" and p.context.day]
+    last = max([*filter(None, days.values()), *rounds], default=datetime.date.min)
+    titles = (p for p in passages if p.context.section == "identity" and (days.get(p.context.note) or last) < last)
+    moves = {title.context.note for title in titles if MOVE.within(title.text) and kind_named(title.text)}
+    kept = []
+    for passage in passages:
+        if passage.context.note not in moves:
+            kept.append(passage)
+        elif all(fact.field != "discharge_date" for fact in stated_dates(passage)):
+            section = ON_THE_WARD.get(passage.context.section, passage.context.section)
+            kept.append(replace(passage, context=replace(passage.context, kind="progress", section=section)))
+    return kept
 
 
 def _dates(passage: Passage) -> list[Detail]:
