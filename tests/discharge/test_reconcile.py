@@ -302,3 +302,10 @@ def test_lists_to_start_and_to_stop_are_discharge_orders_under_any_title():
     sheet = "Your plan\nStart these medicines:\nCefalexin 500 mg twice daily\nStop these medicines:\nLasix 20 mg"
     found = outcomes(draft_of(ADMISSION, sheet))
     assert (found["cefalexin"], found["furosemide"]) == ("new 500 mg 2", "stopped")
+
+
+def test_the_cause_of_a_stop_is_not_stopped():
+    ward = "Progress note 16 May 2026\nStop Lasix as now on spironolactone."
+    draft = draft_of(ADMISSION, ward, leaving("Resume home meds.\nDischarge medications\nSpironolactone 25 mg daily"))
+    assert outcomes(draft)["spironolactone"] == "new 25 mg 1"
+    assert not [flag for flag in flags_of(draft, "conflict") if "pironolactone 25" in flag.text]

@@ -34,6 +34,7 @@ NOT_OF_A_DRUG = Phrases("orders", "not of a drug")
 NOT_TENTATIVE = Phrases("orders", "not tentative")
 PASSIVE = Phrases("orders", "passive")
 PLURAL = Phrases("orders", "plural")
+SINCE_ON = Phrases("orders", "since on")
 SMALL = Phrases("orders", "small")
 SOMEONE_DECIDES = Phrases("orders", "someone decides")
 SUBJECT = Phrases("orders", "subject")
@@ -222,6 +223,8 @@ class _Sentence:
         """ "Stop A and B". But after "stop A,", a full order is a new one, and not one more drug to stop."""
         if not (previous and previous.verb and previous.verb.start < previous.mention.start and self.in_list(at)):
             return None
+        if SINCE_ON.closes(self.text[: self.drugs[at].start]):
+            return None  # "stop A as now on B"
         verb = previous.verb
         full = find_frequencies(self.text[self.drugs[at].end : self.ends[at]])
         alike = verb.value != "change" and find_amounts(self.text[previous.mention.end : previous.end])

@@ -31,6 +31,7 @@ UNKNOWN = re.compile(
 )
 NEXT_IN_LIST = re.compile(r"(?: ?\([^()]*\))?,? (?:and |or |and to |& )?", re.IGNORECASE)
 REACTION = re.compile(r" ?\([^()]{1,60}\)|,? which (?:g[ia]ves?|cause[sd]?) [^,.;]{1,40}| ?[-–:] [^,.;]{1,30}", re.I)
+A_KIND = re.compile(r"(?:(?:food|drug|other|environmental)s? ?[-–:] ?)?", re.IGNORECASE)
 UNKNOWN_NAME = re.compile(r"(?!Dr\b)[^\W\d_][\w -]{2,30}?(?= ?[-–—:(,|.]| *$)")
 
 Status = Literal["allergic", "none", "unknown"]
@@ -85,7 +86,11 @@ def _listed(passage: Passage, opens_line: bool) -> Iterator[Allergy]:
             yield _allergy(
                 passage, passage.span.part(cue.start, cue.end), "unknown" if cue.value == "unknown" else "none"
             )
-    if not opens_line and not kinds & {"allergic", "reaction"} and not any(not hit.start for hit in _substances(text)):
+    if (
+        not opens_line
+        and not kinds & {"allergic", "reaction"}
+        and not any(A_KIND.fullmatch(text[: hit.start]) for hit in _substances(text))
+    ):
         return
     allergens = _allergens(text, said)[: 1 if passage.columns else None]
     starts = [_item_start(text, before, hit) for before, hit in zip([None, *allergens], allergens, strict=False)]
