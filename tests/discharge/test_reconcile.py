@@ -251,6 +251,7 @@ def test_doses_that_disagree(note, doses):
         ),
         ("Discharge medications\n1. Naproxen 250 mg BD. No, strike number one, she has ibuprofen gel.", {}),
         ("Discharge medications\nHOLD apixaban until the biopsy", {"apixaban": "held"}),
+        ("Discharge medications\nSenna 15 mg nocte. Codeine 30 mg, no, strike that.", {"senna": "new 15 mg 1"}),
     ],
 )
 def test_further_forms_of_order(orders, differences):
@@ -309,3 +310,30 @@ def test_the_cause_of_a_stop_is_not_stopped():
     draft = draft_of(ADMISSION, ward, leaving("Resume home meds.\nDischarge medications\nSpironolactone 25 mg daily"))
     assert outcomes(draft)["spironolactone"] == "new 25 mg 1"
     assert not [flag for flag in flags_of(draft, "conflict") if "pironolactone 25" in flag.text]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[ ] Oxycodone 5 mg q6h PRN",
+        "☐ Oxycodone 5 mg q6h PRN",
+        "GP to consider starting gliclazide 40 mg daily if sugars stay high.",
+        "The usual adult dose of paracetamol is 1 g four times a day.",
+    ],
+)
+def test_what_nobody_ordered_does_not_go_home(line):
+    orders = leaving(f"Resume home meds.\nDischarge medications\n[x] Senna 15 mg nocte\n{line}")
+    assert outcomes(draft_of(ADMISSION, orders)) == ALL_CONTINUED | {"senna": "new 15 mg 1"}
+
+
+@pytest.mark.parametrize(
+    ("order", "duration"),
+    [
+        ("Start apixaban 5 mg BD on 26 May 2026", "start on 26 May 2026"),
+        ("Drug | Dose | Comment\nAspirin | 75 mg OD | Start in 7 days", "start in 7 days"),
+        ("Start ramipril 5 mg daily and check U&E in 2 weeks", None),
+    ],
+)
+def test_a_later_start_is_kept(order, duration):
+    (drug,) = draft_of(leaving(f"Discharge medications\n{order}")).medications
+    assert drug.duration == duration

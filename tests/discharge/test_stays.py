@@ -79,3 +79,9 @@ def test_a_drug_stopped_between_two_lists_does_not_go_home():
 def test_an_order_that_may_have_been_overtaken_is_flagged(later):
     (flag,) = flags_of(draft_of(ADMISSION, FIRST_LIST, later), "conflict")
     assert "Colchicine" in flag.text
+
+
+def test_an_earlier_emergency_visit_s_prescription_was_taken_at_home():
+    visit = "ED note 10/05/2026\nDischarge medications\nAmoxicillin 500 mg TDS"
+    changes = {drug.name: drug.change for drug in draft_of(visit, ADMISSION, LEAVING).medications}
+    assert changes["Amoxicillin"] == "unaccounted"

@@ -20,6 +20,7 @@ FOR_GOOD = Phrases("orders", "for good")
 FOR_NOW = Phrases("orders", "for now")
 FOR_THE_WARD = Phrases("orders", "for the ward")
 HANDS_OVER = Phrases("orders", "hands over")
+IN_GENERAL = Phrases("orders", "in general")
 JOINS = Phrases("orders", "joins")
 LATER = Phrases("orders", "later")
 LEAD_IN = Phrases("orders", "lead-in")
@@ -281,6 +282,8 @@ class _Sentence:
     def asserted(self, mention: Mention, act: Act, verb: Verb | None) -> Act | None:
         """Nothing is ordered of a drug that is denied, only considered, or somebody else's."""
         text, cue = self.text, assertion_cue(self.text, mention.start, mention.end)
+        if IN_GENERAL.within(text) or (verb and CONSIDERED.closes(text[: verb.start]) and act != "hold"):
+            return None
         if cue is None or (verb and cue.start < verb.end and verb.start < cue.end):
             return act
         leads = cue.start < mention.start

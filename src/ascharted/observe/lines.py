@@ -20,6 +20,8 @@ RUNNING_HEAD = re.compile(
     re.IGNORECASE,
 )
 DOSE = re.compile(r"\d ?(?:mg|mcg|g|units?|ml|puffs?|tabs?)\b", re.IGNORECASE)
+EMPTY_BOX = re.compile(r"\s*(?:[☐□]|\[ *_? *\]|\( +\))")
+TICKED = re.compile(r"[☒☑■]|[\[(] ?[xX✓✔] ?[\])]")
 EDGE_LINES = 3
 
 
@@ -61,12 +63,13 @@ def _covered(ranges: Sequence[Range], start: int, end: int) -> int:
 
 
 def _page_lines(source: str, page: Page, repeats: Counter[str]) -> Iterator[Line]:
-    live = page.live_text
+    live, has_ticks = page.live_text, TICKED.search(page.text)
     found = [line for line in re.finditer(r"[^\n]+", page.text) if not RULE.fullmatch(line[0])]
     for number, line in enumerate(found):
         start, end = line.span()
         left = live[start:end]
-        struck = left != line[0] and _is_struck(line[0], left)
+        unticked = bool(has_ticks and EMPTY_BOX.match(left) and not TICKED.search(left))  # an option that nobody chose
+        struck = unticked or (left != line[0] and _is_struck(line[0], left))
         text = line[0] if struck else left
         bullet = None if text.lstrip().startswith(("--", "**")) else BULLET.match(text)
         span = Span(source, text, page.number, start, page.entry_at(start)).part(bullet.end() if bullet else 0)

@@ -1,5 +1,6 @@
 """Reads a row of a table of drugs by what its columns hold."""
 
+import datetime
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from ascharted.clinical.dates import find_dates
 from ascharted.clinical.dosing import dosing_extent, find_amounts, find_frequencies, parse_dosing
 from ascharted.clinical.drugs import drug
-from ascharted.clinical.facts import Act, Order, Stage
+from ascharted.clinical.facts import Act, Dosing, Order, Stage
 from ascharted.core.source import Span
 from ascharted.observe import reasons
 from ascharted.observe.acts import clauses
@@ -23,6 +24,10 @@ ONE_DOSE = re.compile(r"1?\d(?:\.\d+)? ?ml|[12½] ?(?:tab|cap|puff|drop|sachet)\
 DOSING_REMARK = re.compile(
     r"\b(?:prn|as needed|weekly|for \d+|a week|until|then|life ?long|indefinitely)\b", re.IGNORECASE
 )
+BEGINS = re.compile(r"\b(?:(?:start|commence|begin)(?:n?ing)?|commencing)\b", re.IGNORECASE)
+LEADS_IN = re.compile(r"(?i)\b(?:on|from|start|starting|commence|commencing|begin|beginning) (?:\w+day,? )?$")
+ANOTHER_TASK = re.compile(r"[,;|(]|\b(?:and|until|then|with|review|check|stop)\b", re.IGNORECASE)
+IN_A_WHILE = re.compile(r"\btomorrow\b|\bin (?:\d+|one|two|three|a) (?:days?|weeks?|hours)\b", re.IGNORECASE)
 TICKED: dict[str, Act] = {"continue": "continue", "change": "change", "stop": "stop", "hold": "hold", "start": "start"}
 DOSING = ("strength", "dose", "route", "frequency")
 
@@ -132,6 +137,8 @@ class _Row:
         days = self.said("duration") or next((it.quote for it in self.cells("supply") if it.quote.endswith("/7")), "")
         if stage == "discharge" and re.search(r"\d", days) and not (dosing.duration or dosing.taper):
             dosing = replace(dosing, duration=days)
+        if stage == "discharge" and act in ("take", "start"):
+            dosing = with_first_day(dosing, self.said(*DOSING, "duration", "status", "reason", None), self.passage)
         remarks = self.cells("reason", "discharge_dose", "status", "change", None) if stage != "home" else []
         return Order(
             text=self.passage.text,
@@ -144,6 +151,22 @@ class _Row:
             reason=next((why for cell in remarks if (why := reasons.in_remark(cell, act))), None),
             listed=True,
         )
+
+
+def with_first_day(dosing: Dosing, words: str, passage: Passage) -> Dosing:
+    """An order that begins after the patient has left says when, beside its duration."""
+    begins = BEGINS.search(words)
+    if not begins or dosing.taper or " then " in words[: begins.start()]:
+        return dosing
+    today = passage.context.day or datetime.date.min
+    dates = (date for date in passage.calendar.find(words) if date.start > begins.start() and date.value > today)
+    ends = [date.end for date in dates if LEADS_IN.search(words[: date.start])]
+    ends += [later.end() for later in IN_A_WHILE.finditer(words, begins.end())]
+    between = words[begins.end() : min(ends, default=0)]
+    said = re.split(r"(?i)\b(?=(?:on|from|in|tomorrow)\b)", between)[-1].strip()
+    if not said or said in (dosing.duration or "") or ANOTHER_TASK.search(between):
+        return dosing
+    return replace(dosing, duration=", ".join(filter(None, [dosing.duration, f"{begins[0].lower()} {said}"])))
 
 
 def _holds(header: str, cell: str) -> str | None:

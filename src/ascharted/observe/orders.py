@@ -18,7 +18,7 @@ from ascharted.observe.acts import DOSE_BEFORE_NAME, FOR_NOW, LEAD_IN, VERBS, Cl
 from ascharted.observe.drug_mentions import Mention, mentions
 from ascharted.observe.leaving import leaves, leaving_notes, stated_dates
 from ascharted.observe.list_rules import carries_on, list_rule
-from ascharted.observe.order_rows import is_drug_row, row_orders
+from ascharted.observe.order_rows import is_drug_row, row_orders, with_first_day
 from ascharted.observe.passage import Passage
 from ascharted.observe.stages import ENDING, GIVEN_UP, Place, places
 
@@ -135,12 +135,15 @@ class _Note:
             if extra and TAKES_IT_BACK.within(extra[-1].quote):
                 act = "cancel"
             span = passage.span if len(read) == 1 else passage.span.part(clause.start, clause.end).strip(" ,;")
+            dosing = parse_dosing(words, len(clause.mention.drug.ingredients))
+            if stage == "discharge" and act not in ENDING:
+                dosing = with_first_day(dosing, text[clause.start : clause.end], passage)
             order = Order(
                 text=span.quote,
                 evidence=(passage.span, *extra),
                 context=passage.context,
                 drug=clause.mention.drug,
-                dosing=parse_dosing(words, len(clause.mention.drug.ingredients)),
+                dosing=dosing,
                 stage=stage,
                 act=act,
                 reason=self.reason(at, clause, act, extra)
@@ -171,7 +174,8 @@ class _Note:
                 break
             if ALIAS.opens(text) or (SUPPLY.opens(text) and not self.drugs[later]):
                 continue
-            if passage.line == self.note[at].line and TAKES_IT_BACK.within(text):
+            before_any_drug = text[: self.drugs[later][0].start] if self.drugs[later] else text
+            if passage.line == self.note[at].line and TAKES_IT_BACK.within(before_any_drug):
                 return [*spans, passage.span]
             if self.drugs[later] or not self.finishes(at, later):
                 break
@@ -207,6 +211,8 @@ def _finished_by(sentence: str, mention: Mention, act: Act, words: str) -> tuple
 
 def _from_home(order: Order, entry: str) -> Iterator[Order]:
     """A drug from before admission, and any word beside it on what was done with it."""
+    if "vaccine" in order.drug.name.lower():
+        return
     if order.act == "stop" and GIVEN_UP.within(entry) and not BY_THE_PATIENT.within(order.evidence[0].quote):
         return
     yield replace(order, act="take", reason=None)

@@ -46,8 +46,10 @@ def stays(passages: Sequence[Passage]) -> Stays:
             for start in starts
         )
     ]
+    arrived = min((p.context.day for p in passages if p.context.day and _admits(p)), default=datetime.date.min)
+    passages = [_sent_home_before(passage, arrived) for passage in passages]
     if not ends:
-        return Stays(list(passages), [])
+        return Stays(passages, [])
     ended = max(ends, key=lambda fact: fact.text)
     is_earlier = _written_by(passages, datetime.date.fromisoformat(ended.text), {fact.context.note for fact in ends})
     earlier = [passage for passage in passages if passage.context.note in is_earlier]
@@ -70,6 +72,15 @@ def _without_moves(passages: Sequence[Passage]) -> list[Passage]:
             section = ON_THE_WARD.get(passage.context.section, passage.context.section)
             kept.append(replace(passage, context=replace(passage.context, kind="progress", section=section)))
     return kept
+
+
+def _sent_home_before(passage: Passage, arrived: datetime.date) -> Passage:
+    """What an emergency visit prescribed, days before the admission, was taken at home."""
+    context = passage.context
+    before = context.kind == "emergency" and (context.day or arrived) < arrived
+    if before and context.section == "discharge_medications":
+        return replace(passage, context=replace(context, section="home_medications"))
+    return passage
 
 
 def _dates(passage: Passage) -> list[Detail]:
