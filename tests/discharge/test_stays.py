@@ -82,6 +82,6 @@ def test_an_order_that_may_have_been_overtaken_is_flagged(later):
 
 
 def test_an_earlier_emergency_visit_s_prescription_was_taken_at_home():
-    visit = "ED note 10/05/2026\nDischarge medications\nAmoxicillin 500 mg TDS"
+    visit = "ED note 10/05/2026\nCough for a week.\nDischarge medications\nAmoxicillin 500 mg TDS"
     changes = {drug.name: drug.change for drug in draft_of(visit, ADMISSION, LEAVING).medications}
     assert changes["Amoxicillin"] == "unaccounted"
