@@ -46,7 +46,7 @@ CLOCK = re.compile(r"(?i)(\d\d?)(?::(\d\d))? ?([ap])\.?m\b")
 UK_PERIOD = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?![\d/])")
 SOME = re.compile(r"(?i)\b(?:some|just|only|a little|a bit|afford|2/2|d/t)\b")
 LISTS_DENIALS = re.compile(r"(?i)(?:.{0,30}\b)?(?:denies|not had|negative for)\b(?:(?!but|report|endors|has|;).)*")
-PAIR = re.compile(r"(?i)(?:twenty|nineteen) (?:[a-z]{3,5}ty|[a-z]{3,5}teen|ten|eleven|twelve)")
+PAIR = re.compile(r"(?i)(?:twenty|nineteen) (?:[a-z]{3,5}ty(?:[ -]five)?|[a-z]{3,5}teen|ten|eleven|twelve)")
 UNDONE = re.compile(
     r"(?i) (?:(?:was|were|is|are|will|should|to be) )?(?:not|never) (?:be |being |to be )?(?:\w+ed|given"
     r"|done|necessary)\b"
@@ -245,6 +245,8 @@ def read(text: str) -> tuple[Idea, ...]:
 @lru_cache(maxsize=16384)
 def _word(word: str, keys: frozenset[str], sided: bool) -> tuple[float, frozenset[str], frozenset[str]]:
     """The weight, keys and wider keys of a word that is part of no clinical name."""
+    if word == "side" and "~side effect" in keys:  # which is no side of the body
+        return PLAIN, frozenset({"~side effect"}), NO_KEYS
     own = {stem(word), *(key for key in keys if key[0] != "!" or sided or word not in SIDES)}
     own |= {f"#{MONTHS.index(word) + 1}"} if word in MONTHS else set()
     own |= {f"~{word[:7]}"} if len(word) > 8 else set()  # claustrophobia, claustrophobic

@@ -49,9 +49,19 @@ def light_stems() -> frozenset[str]:
 
 @lru_cache(maxsize=65536)
 def glosses(word: str) -> frozenset[str]:
-    """The plain words in a medical one: "blood" and "urine" in haematuria."""
+    """The plain words in a medical one: "blood" and "urine" in haematuria. Also its kind: "diet" for salt."""
     marked = f"-{word}-"
-    return frozenset(meaning for root, meaning in _roots() if root in marked and len(word) > len(root) - 2 > 1)
+    plain = (meaning for root, meaning in _roots() if root in marked and len(word) > len(root) - 2 > 1)
+    return frozenset((*plain, *_kinds().get(stem(word), ())))
+
+
+@cache
+def _kinds() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = defaultdict(set)
+    for row in table("notes/kinds", "kind", "examples"):
+        for example in row.items_of("examples"):
+            found[stem(example)].update(map(stem, row.items_of("kind")))
+    return found
 
 
 @cache

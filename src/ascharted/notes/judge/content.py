@@ -8,7 +8,8 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascharted.notes.ideas import LIGHT, SYNONYM, Idea, Part, Reading, read, weight_of
+from ascharted.clinical.assertion import cue
+from ascharted.notes.ideas import COMPLAINTS, LIGHT, SYNONYM, Idea, Part, Place, Reading, read, weight_of
 from ascharted.notes.judge.abbreviations import spelt_out
 from ascharted.notes.judge.context import Context, rivals
 from ascharted.notes.judge.faults import Fault
@@ -25,6 +26,7 @@ OPTIONAL = re.compile(r"(?i)\((?:e\.g\.|eg\b|such as|for example|or )[^()]{0,300
 RECORDING = re.compile(
     r"(?i)(?:document|record|not|captur|includ|stat|mention|report)(?:ing|e?s)\b|accurately|correctly"
 )
+ABSENCE = re.compile(r"(?i)\b(?:absence of|denial of|negatives?(?= ?[:(]))[^;]*")
 ANCHORS = 6  # sentences of the note tried as the home of a fact
 MOST_SOURCES = 8
 
@@ -122,6 +124,12 @@ def measure(text: str, note: Reading, visit: Visit) -> Content:
     whole = spelt_out(Part(text, 0, 0, read(text)), visit)
     optional = [range(*match.span()) for match in OPTIONAL.finditer(text)]
     ideas = [_weighed(it, note, visit, any(it.start in span for span in optional)) for it in whole.ideas]
+    if absence := ABSENCE.search(text):
+        ideas = [
+            replace(it, sign=-1) if it.kind in COMPLAINTS and it.start in range(*absence.span()) else it for it in ideas
+        ]
+    # What is to be stopped may be written either way: "stop aspirin", "no aspirin".
+    ideas[1:] = [replace(it, sign=0) if it.clinical and "~stop" in last.keys else it for last, it in pairwise(ideas)]
     topical, asked = note.shares(ideas), []
     for start, end in pairwise([0, *(match.start() for match in BREAK.finditer(text)), len(text)]):
         if own := [it for it in ideas if start <= it.start < end]:
@@ -245,10 +253,17 @@ def _agreeing(idea: Idea, note: Reading) -> dict[int, float]:
     """The sentences that hold an idea. "No cough" is little help in finding "cough"."""
     found: dict[int, float] = {}
     for place, strength in note.find(idea).items():
-        opposed = note[place].sign * idea.sign < 0
+        opposed = note[place].sign * idea.sign < 0 or (idea.sign < 0 and idea.clinical and _is_warning(note, place))
         credit = min(1, strength * (1 if not opposed else 0.2 if idea.clinical else 0.6) / 0.85)
         found[place[0]] = max(found.get(place[0], 0), credit)
     return found
+
+
+def _is_warning(note: Reading, place: Place) -> bool:
+    """ "Call if a fever develops" does not say that there is none."""
+    idea = note[place]
+    found = None if idea.sign else cue(note.parts[place[0]].text, idea.start, idea.end)
+    return found is not None and found.kind == "conditional"
 
 
 def _sources(asked: Sequence[Fact], visit: Visit, slots: set[str]) -> list[int]:

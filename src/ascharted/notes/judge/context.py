@@ -7,6 +7,7 @@ from ascharted.notes.ideas import LIGHT, Idea, Part, Place, Reading
 
 REACH = 9  # ideas on either side that count as context
 MOST_PLACES = 200  # an idea found more often than this is everywhere, and says nothing of place
+OTHER_CLAUSE = 0.3  # what a word of the other side's clause is worth
 NEIGHBOURS = ((-1, 0.45), (1, 0.45), (-2, 0.225), (2, 0.225))  # what a match in a nearby sentence is worth
 
 
@@ -19,6 +20,8 @@ class Context:
     def __init__(self, part: Part, at: int, other: Reading, signed: bool = True) -> None:
         self.other, self.signed = other, signed
         own = part.ideas[at]
+        self.sided = bool(_side(own))
+        comma = OTHER_CLAUSE if self.sided and _contrasts(part, own) else 0.85
         self.around: list[tuple[float, Idea, dict[Place, float], dict[int, float]]] = []
         for index in range(max(0, at - REACH), min(len(part.ideas), at + REACH + 1)):
             idea = part.ideas[index]
@@ -26,7 +29,7 @@ class Context:
                 continue
             if 0 < len(found := other.find(idea)) <= MOST_PLACES:
                 between = part.text[min(own.end, idea.end) : max(own.start, idea.start)]
-                apart = (1 + 0.2 * abs(index - at)) * 2 ** between.count(";") / 0.85 ** between.count(",")
+                apart = (1 + 0.2 * abs(index - at)) * 2 ** between.count(";") / comma ** between.count(",")
                 self.around.append((idea.weight / apart, idea, found, other.by_part(idea)))
         self.shared = set[int]().union(*(parts for _, _, _, parts in self.around))  # sentences with a word in common
 
@@ -40,6 +43,7 @@ class Context:
         part, total = self.other.parts[number], 0.0
         if self.shared.isdisjoint(range(number - 2, number + 3)):
             return total
+        contrasted = self.sided and _contrasts(part, part.ideas[at])
         nearby = {number - 2, number - 1, number + 1, number + 2} if part.line >= 0 else set()
         for weight, idea, found, parts in self.around:
             best = 0.0
@@ -47,10 +51,14 @@ class Context:
                 for there, match in enumerate(part.ideas):
                     if there != at and (strength := found.get((number, there))):
                         opposed = self.signed and match.sign * idea.sign < 0
+                        if contrasted and "," in part.text[slice(*sorted((match.start, part.ideas[at].start)))]:
+                            strength *= OTHER_CLAUSE
                         best = max(best, strength * (0.3 if opposed else 1) / (1 + 0.12 * abs(at - there)))
             if best < NEIGHBOURS[0][1] and not parts.keys().isdisjoint(nearby):
                 for step, worth in NEIGHBOURS:
-                    if number + step in parts:
+                    if number + step in parts and not (
+                        self.sided and _contrasts(self.other.parts[number + step], part.ideas[at])
+                    ):
                         opposed = self.signed and idea.sign < 0
                         best = max(best, parts[number + step] * worth * (0.6 if opposed else 1))
             total += weight * best
@@ -64,6 +72,15 @@ class Context:
 
     def best(self, places: Iterable[Place]) -> tuple[float, Place | None]:
         return next(iter(self.likeliest(places, 1)), (0.0, None))
+
+
+def _side(idea: Idea) -> str:
+    return min((key for key in idea.keys if key.startswith("!side")), default="")
+
+
+def _contrasts(part: Part, side: Idea) -> bool:
+    """Each side has its own clause: "weak on the left, normal on the right"."""
+    return any(_side(it) not in ("", _side(side)) for it in part.ideas)
 
 
 def rivals(idea: Idea, other: Reading) -> list[Place]:

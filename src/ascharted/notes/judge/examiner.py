@@ -12,6 +12,7 @@ from ascharted.notes.ideas import SYNONYM, Reading
 from ascharted.notes.judge import whole
 from ascharted.notes.judge.content import Content, measure
 from ascharted.notes.judge.criteria import Demand, specifics
+from ascharted.notes.judge.essentials import missing_essential
 from ascharted.notes.judge.faults import Fault, find_faults
 from ascharted.notes.judge.note import Note
 from ascharted.notes.judge.weights import chance
@@ -88,6 +89,8 @@ class Examiner:
             return Finding(
                 "not_met", f"The note gives no {' or '.join(content.unfilled).lower()} for this.", content.home
             )
+        if reason := missing_essential(demand.text, content, self.reading):
+            return Finding("not_met", reason, content.home)
         features = content.features
         if chance("states", features) >= 0.5:
             found = [f"“{brief(fact.text, 60)}”" for fact in content.asked if fact.held >= 0.5 and fact.weight > 0.5]

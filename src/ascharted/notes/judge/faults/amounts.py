@@ -42,6 +42,7 @@ def wrong_amount(note: Reading, place: Place, visit: Visit) -> Fault | None:
     ]
     if "@time" in idea.keys:
         others += [it for it in known.find(idea) if it not in own and "@time" in known[it].keys]
+        others = [it for it in others if not _of_another_scale(idea, known[it], [known[at] for at in own])]
         if right := _other_follow_up(part, own, others, visit):
             return differs(note, place, visit, right)
     spoken, _ = context.best(it for it in own if known.parts[it[0]].line > 0)
@@ -77,6 +78,14 @@ def _periods(ours: Quantity, places: dict[Place, float], context: Context) -> di
         return high or context.fit(place) >= 1.5
 
     return {place: strength for place, strength in places.items() if same(place)}
+
+
+def _of_another_scale(idea: Idea, other: Idea, own: list[Idea]) -> bool:
+    """Months that were spoken are no slip for hours: one is how long the illness has run, the other each attack."""
+    ours, theirs = idea.quantity, other.quantity
+    if not (ours and theirs and any(it.quantity and it.quantity.unit == ours.unit for it in own)):
+        return False
+    return ours.value != theirs.value and not 1 / 20 < ours.unit.size / theirs.unit.size < 20
 
 
 def _other_follow_up(part: Part, own: Iterable[Place], others: Iterable[Place], visit: Visit) -> Place | None:
@@ -118,15 +127,15 @@ def _is_incidental(part: Part, idea: Idea, known: Reading) -> bool:
         return part.text.startswith("-", idea.end)  # "once week-2 labs are back"
     if any(it.kind == "frequency" and it.start <= idea.start < it.end and known.find(it) for it in part.ideas):
         return True
-    before, text = part.text[max(0, idea.start - 8) : idea.start].lower(), part.text[idea.start : idea.end]
+    before, text = part.text[max(0, idea.start - 10) : idea.start].lower(), part.text[idea.start : idea.end]
     if any(date.start() <= idea.start < date.end() for date in DATE.finditer(part.text)) and len(text) < 4:
         return True
     scale = before.endswith(("/", "out of ")) and text in ("5", "6", "7", "10", "12", "52", "24h", "24 h", "24 hours")
     if "2/2" in part.text[max(0, idea.start - 2) : idea.end + 2].split():  # "secondary to"
         return True
-    named = re.search(r"(?:type |#|covid-|phq-|gad-|\b[a-z]\d+-)$", before) or re.match(
-        r"[ -]views?\b", part.text[idea.end :]
-    )
+    named = re.search(
+        r"(?:type |#|(?:peg|glycol|macrogol|omega|factor)[ -]|covid-|phq-|gad-|\b[a-z]\d+-)$", before
+    ) or re.match(r"[ -]views?\b", part.text[idea.end :])
     return bool(scale or named) or text in ("911", "999", "0", "00")
 
 

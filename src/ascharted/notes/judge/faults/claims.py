@@ -110,6 +110,8 @@ def invention(note: Reading, place: Place, visit: Visit) -> Fault | None:
     if not (referral or idea.kind in ("drug", "test")) or (idea.sign < 0 and idea.kind != "test"):
         return None
     name = [it for it in part.ideas if it.concept == idea.concept]
+    if idea.sign > 0 and (refused := _refused(name[-1], visit)) is not None:
+        return Fault("invents", place, f"“{part.words_of(idea)}” was asked for and refused: {visit.quote(refused)}")
     if visit.known.share(name) >= (SYNONYM if idea.kind == "drug" else WIDER):
         return None
     said = part.words_of(idea)
@@ -122,6 +124,16 @@ def invention(note: Reading, place: Place, visit: Visit) -> Fault | None:
         if any(visit.known[it].kind != "drug" for it in places):  # the visit names only its class
             return None
     return Fault("invents", place, f"“{said}” is in neither the transcript nor the chart")
+
+
+def _refused(idea: Idea, visit: Visit) -> int | None:
+    """The question in which alone a test or drug comes up, if the clinician answered it with a no."""
+    numbers = list(visit.known.by_part(idea))
+    if len(numbers) != 1 or numbers[0] + 1 >= len(visit.spoken):
+        return None
+    question, answer = visit.spoken[numbers[0] : numbers[0] + 2]
+    asked = question.asks and question.role != "clinician" and answer.role == "clinician"
+    return numbers[0] if asked and re.match(r"(?i)no(?:[.,]|$| need)|not (?:yet|now|today)", answer.text) else None
 
 
 def unfounded(note: Reading, visit: Visit) -> Iterator[Fault]:
