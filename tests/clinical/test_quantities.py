@@ -61,8 +61,8 @@ def test_reading(text, expected):
 
 def test_conversion():
     grams, milligrams, millilitres = (hit.value for hit in find_quantities("0.5 g, 500 mg, 500 mL"))
-    assert grams.equals(milligrams)
-    assert not milligrams.equals(millilitres)
+    assert grams.to("mg") == milligrams.value
+    assert millilitres.to("mg") is None
     assert (grams.to("mcg"), grams.to("mL")) == (500_000, None)
 
 

@@ -1,6 +1,5 @@
 """Numbers as people write them, with their units, ranges and comparators."""
 
-import math
 import re
 import unicodedata
 from functools import cache, lru_cache
@@ -76,13 +75,6 @@ class Quantity(NamedTuple):
         """The value in another unit, such as "mg" or "mg/dL", if that measures the same thing."""
         target = unit(name)
         return self.value * self.unit.size / target.size if target and target.measures == self.unit.measures else None
-
-    def equals(self, other: "Quantity") -> bool:
-        """The same amount, in whatever units: 0.5 g equals 500 mg."""
-        return (self.unit.measures, self.comparator) == (other.unit.measures, other.comparator) and all(
-            math.isclose(mine * self.unit.size, theirs * other.unit.size)
-            for mine, theirs in ((self.value, other.value), (self.high or self.value, other.high or other.value))
-        )
 
 
 def unit(name: str) -> Unit | None:

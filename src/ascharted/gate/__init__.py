@@ -26,11 +26,14 @@ from ascharted.gate.slots import (
 )
 from ascharted.gate.stance import (
     FAMILY_HEADING,
+    UNPROVEN,
     check_advice,
     check_certainty,
     check_currency,
+    check_still_to_come,
     check_subject,
     check_timing,
+    check_unproven,
 )
 from ascharted.gate.values import check_values
 from ascharted.gate.verdict import Objection, Verdict
@@ -44,6 +47,8 @@ ROUND_THE_QUOTE = (
     check_certainty,
     check_subject,
     check_timing,
+    check_unproven,
+    check_still_to_come,
     check_advice,
     check_currency,
     check_qualifiers,
@@ -141,7 +146,7 @@ def _is_verbatim(claim: str, it: Excerpt) -> bool:
     if it.spoken or FAMILY_HEADING.search(it.heading) or (claim != it.quote and plain(claim) != plain(it.quote)):
         return False
     before, after = it.text[: it.start].rstrip(), it.text[it.end :].lstrip(" ")
-    if PART.search(it.text, max(0, it.start - 40), it.start):
+    if PART.search(it.text, max(0, it.start - 40), it.start) or UNPROVEN.search(it.text, 0, it.start + 1):
         return False
     if any(char.isdigit() for char in claim) and (
         before[-1:].isalnum() or before[-1:] in set("<>≤≥-") or after[:1].isalnum() or after[:1] in set("/-")

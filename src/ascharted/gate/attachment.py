@@ -30,6 +30,9 @@ FORMER = re.compile(
 WAS = re.compile(r"(?:\(|, )(?:was|previously|prev|baseline) $")
 AT_FIRST = re.compile(r" (?:on arrival|on admission|at baseline|initially|previously)\)")
 VERSUS = re.compile(r"\([\d.]+%? (?:vs\.?|versus) $")
+BOTH_ARMS = re.compile(  # what follows "6% of one group and 9% of the other group" is said of both
+    r" (?:of|in) [\w -]{0,40}\b(group|arm|cohort) (?:and|versus|vs\.?) [\d.]+%? (?:of|in) [\w -]{0,40}\b\1\b"
+)
 OPPOSED_ENDPOINTS = [{"from", "to"}, {"by", "to"}, {"by", "from"}]
 Item = Value | Word
 
@@ -75,7 +78,8 @@ def _could_be_mistaken(case: Case, value: Value, support: list[Value], rival: Va
     noun = _counted(case.claim, value)
     anchored = noun and any(_counted(case.evidence, said) in case.matches[noun] for said in support)
     other = _counted(case.evidence, rival)
-    return not (noun and anchored and other and not other.supports(noun))
+    measured = isinstance(rival.value, Quantity) and rival.value.unit.measures in ("mass", "volume", "length")
+    return not (noun and anchored and (measured or (other and not other.supports(noun))))
 
 
 def _in_step(case: Case, value: Value, said: Value, rival: Value) -> bool:
@@ -152,6 +156,10 @@ def _owners(
         return
     mine = _labels(case.claim, peers)[item.start]
     theirs = _labels(case.evidence, [*support, *rivals])
+    if isinstance(item, Word) and item.senses & {"SUSCEPTIBLE", "RESISTANT"}:
+        listing = case.evidence.between(min(theirs), max(theirs))
+        if all(it.kind in ("drug", "drugs") or it.start in theirs for it in listing):  # all is said of one organism
+            mine = {word: weight for word, weight in mine.items() if word.kind in ("drug", "drugs")}
 
     def fit(said: Item) -> float:
         near = theirs[said.start]
@@ -211,6 +219,10 @@ def _labels(wording: Wording, items: Sequence[Item]) -> dict[int, dict[Word, flo
             if sentence:
                 found[sentence[-1].start] = {word: 0.3 for part in waiting for word in part} | found[sentence[-1].start]
                 _respectively(wording, text, sentence, end, found)
+                for one, other in pairwise(sentence):
+                    if arms := BOTH_ARMS.match(text, one.end, end):
+                        shared = wording.between(arms.end(), end) if other.start < arms.end() else []
+                        found[one.start] |= {word: 1 for word in shared if found[other.start].get(word) == 1}
             waiting, topic, sentence = [], [], []
     return found
 

@@ -18,6 +18,9 @@ MONTH = re.compile(r"(?<![\d/])(0?[1-9]|1[0-2])/(?:19|20)\d\d\b|\b(?:19|20)\d\d-
 DATED = re.compile(r"(?:\b([A-Z][a-z]{2})[a-z]* (?:\d\d?, )?)?\b((?:19|20)\d\d)\b")
 AGE = re.compile(r"\b(?:aged?:? (\d\d?)\b|(\d\d?)(?: years)?(?: of age)? (?:and|or) (?:older|over|above))")
 MEASURES = {"mass": "WEIGHT", "length": "DIAMETER", "time": "SPEED", "volume": "VOLUME", "pressure": "PRESSURE"}
+FLAG = re.compile(
+    r"\d[^\s,;]*(?: \S+/\S+)?(?: \([\d. -]+\))?,? \(?(low|high|raised|elevated)\b(?![ -]\w)", re.IGNORECASE
+)
 GENERAL, UNKNOWN = 2, 4  # how many accounted words pay for a word of general English, and for one that no table has
 MOST_UNKNOWN = 2
 PREDICATES = {"direction", "change", "act", "result", "finding", "severity", "quality", "status", "event"}
@@ -43,7 +46,8 @@ def check_content(case: Case) -> Iterator[Objection]:
         around = [said for said in case.background.words if said.supports(word) and _reads_alike(word, said)]
         codes = [said for said in case.evidence.content if said.kind == word.kind == "code" and not case.echoes(said)]
         rival = next((said for said in unused + codes if _replaces(case, word, said, bool(around))), None)
-        if rival:
+        germs = [said for said in unused if "GERM" in said.implied and "GERM" in word.implied]
+        if rival := rival or next(iter(germs), None):
             yield Objection(f"The claim says '{word.text}', and the evidence '{rival.text}'.", word.kind == "drug")
         elif (around or word in initials) and _names_a_subject(case, word) and not _is_appended(case, word):
             borrowed += not word.text[0].isupper()
@@ -73,6 +77,14 @@ def _implied(case: Case) -> set[str]:
         known |= {word.text.lower() for word in case.claim.words if word.text.lower() == "clear"}
     if ", all " in case.claim.text and any(word.has("denied") for word in case.evidence.content):
         known.add("ALL")  # "three faults, all minor"
+    if "CULTURE" in case.evidence.senses and case.evidence.senses & {"SUSCEPTIBLE", "RESISTANT"}:
+        known |= {stem("grew"), stem("growing")}
+    if len(tests := [word for word in case.evidence.content if word.kind == "test"]) == 1 and not case.evidence.cues:
+        flags = {"LOW" if it.lower() == "low" else "HIGH" for it in FLAG.findall(case.evidence.text)}
+        names = {sense.removeprefix("t:").upper() for sense in tests[0].senses}
+        known |= {f"{flag} {name}" for flag in flags for name in names if len(flags) == 1}  # "LOW SODIUM"
+    if "EXCLUDE" in case.evidence.senses and case.claim.uses("denial"):
+        known.add("ENROL")
     ages = [int(it[1] or it[2]) for it in AGE.finditer(case.evidence.text)]
     if ages and min(ages) >= 18 and not re.search(r"under|younger|less|<|up to|months|weeks|days", case.evidence.text):
         known |= {"ADULT", "ELDERLY"} if min(ages) >= 65 else {"ADULT"}
@@ -103,13 +115,14 @@ def _spelt_out(case: Case) -> set[Word]:
 
 
 def _genera(case: Case) -> set[Word]:
-    """The "Escherichia" of "Escherichia coli", where the evidence has "E. coli"."""
+    """The "Escherichia" of "Escherichia coli", where the evidence has "E. coli", or the other way about."""
     return {
         genus
         for genus, species in pairwise(case.claim.words)
         for said in case.matches[species]
         if genus.text.istitle() and said.text.islower()
         if re.search(rf"\b{re.escape(genus.text[0])}\.? $", case.evidence.text[max(0, said.start - 4) : said.start])
+        or (len(genus.text) == 1 and re.search(rf"\b{genus.text}[a-z]+ $", case.evidence.text[: said.start][-20:]))
     }
 
 
@@ -134,7 +147,7 @@ def _names_a_subject(case: Case, word: Word) -> bool:
 def _price(case: Case, word: Word, unused: list[Word]) -> int | None:
     """What a word with no evidence costs, by what it could add. One that names a fact or takes a side has no price."""
     weights = _weights(word)
-    if "PRELIMINARY" in word.senses and not word.kind and "FINAL" not in case.evidence.senses:
+    if "PRELIMINARY" in word.senses and not word.kind and case.evidence.senses & {"FINAL", "AWAITED"} != {"FINAL"}:
         return GENERAL
     if _is_aspect(case, word) or _is_setting(case, word):
         return GENERAL

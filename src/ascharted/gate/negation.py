@@ -25,6 +25,11 @@ BOTH_SUBJECTS = re.compile(r"and (?:[\w-]+ ){1,3}(?:were|are|have) not")
 OUT_OF_REACH = re.compile(rf"[,;:(\n]|\.\s|\b(?:and|but|with|as|since|when|while)\b|{REASON.pattern}")
 PANEL = re.compile(r"(?:, [A-Z]{2}\w*){1,8} negative")  # "VDRL, HIV, HBsAg negative"
 CULTURED = re.compile(r"\.?[\w ]{0,20} and [\w ]{0,20}cultures? negative(?! ?\w)")  # "MRSA and urine culture negative"
+STERILE = re.compile(r"(?: x ?\d)?(?::| -| show\w*| ha[sdv]e?| with)? (?:no growth|ngtd|sterile)\b", re.IGNORECASE)
+OUTDONE = re.compile(
+    r"(?:than|\b(?:cho+se[ns]?|prefer\w*|opted for|favou?r\w*) [\w ]{1,40} over(?: an?| the)?(?: \w+){0,2}) $"
+)
+PERSONS = ("people", "patients", "participants", "subjects", "individuals")
 LISTING = re.compile(r"[,/]|\b(?:or|and|nor)\b")
 
 
@@ -33,6 +38,8 @@ def check_negation(case: Case) -> Iterator[Objection]:
     uncounted = [
         word for word in case.claim.words if not any(it.start < word.start < it.end for it in case.claim.values)
     ]
+    spans = {it.start for it in case.claim.values if case.claim.text.endswith(" for ", 0, it.start)}
+    uncounted = [word for word in uncounted if word.start not in spans]  # "without it for four days"
     pairs = [(word, said) for word in uncounted for said in case.matches[word] if _counts(word, said)]
     agreed = [word for pair in pairs if _denies(*pair) and _denies(*pair[::-1]) for word in pair]
     for word in case.claim.words:
@@ -110,8 +117,10 @@ def _bears_on(wording: Wording, word: Word, other: Wording, agreed: list[Word]) 
 
 def _is_excused(wording: Wording, word: Word, denied: Word) -> bool:
     """The word has no "not" of its own, but its clause comes to the same thing."""
-    loose = (word.light or denied.light) and word.text.lower()[:4] != denied.text.lower()[:4] and _has_denial(wording)
-    outdone = wording.text[: word.start].endswith("than ")
+    reworded = word.text.lower()[:4] != denied.text.lower()[:4]
+    barred = word.text.lower() in PERSONS and "EXCLUDE" in wording.senses
+    loose = barred or ((word.light or denied.light) and reworded and _has_denial(wording))
+    outdone = bool(OUTDONE.search(wording.text, max(0, word.start - 80), word.start))
     return loose or outdone or _is_denied_later(wording, word) or _is_ended(wording, word) or _is_implied(wording, word)
 
 
@@ -155,6 +164,8 @@ def _is_denied_later(wording: Wording, word: Word) -> bool:
     """The word is the subject of a denial: "the alarm did not sound"."""
     tested = word.text in ("HIV", "HBV", "HCV") or any(sense.startswith("t:") for sense in word.senses)
     if (tested and PANEL.match(wording.text, word.end)) or CULTURED.match(wording.text, word.end):
+        return True
+    if "CULTURE" in word.senses | word.implied and STERILE.search(wording.text, word.end, word.end + 28):
         return True
     stop = CLAUSE_END.search(wording.text, word.end)
     if stop and stop[0] == "and" and (both := BOTH_SUBJECTS.match(wording.text, stop.start())):

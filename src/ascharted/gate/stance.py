@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ascharted.clinical.assertion import Cue
+from ascharted.clinical.cues import cues
 from ascharted.clinical.dates import Written
 from ascharted.clinical.lexicon import words
+from ascharted.gate.binding import SENTENCE
 from ascharted.gate.case import Case
 from ascharted.gate.negation import TAKES, THINGS, clause_start, implied_denials, is_object
 from ascharted.gate.values import supporters
@@ -44,6 +46,57 @@ DUE = re.compile(r"\b(?:f/u|follow.up|rtc|repeat|recheck|review)\b[^.;,]{0,30} i
 LATER = re.compile(
     r"\b(?:in|after|within) (?:about )?(?:\w+ to )?[\w/-]+ (?:day|week|month|year)s?\b|\bto be\b", re.IGNORECASE
 )
+UNPROVEN = re.compile(
+    r"(?:(?:\b(?:not|never|no|cannot|unable|fail(?:s|ed)?|yet to|insufficient|little|too early)|n't) (?:\w+ ){0,3}"
+    r"(?:confirm|establish|show|prov(?:e|en|ed)\b|proof|demonstrat|conclu|determin|verif|evidence|sign|indicat|suggest"
+    r"|mean|impl[yi]|support|claim|say|believe|think|certain|clear|known|found|find)\w*"
+    r"|\b(?:unclear|uncertain|unknown|unproven|unlikely|doubtful|hypothesi[sz]\w*|speculat\w+))"
+    r" (?:that|whether)\b(?P<scope>(?:(?!, (?:but|and|so|although)\b|\. )[^;\n]){1,300})",
+    re.IGNORECASE,
+)
+TO_COME = re.compile(
+    r"\bto be (?:\w{2,}ed|given|taken|seen|done|drawn|sent|made|held|kept|begun)\b"
+    r"|\bto (?:see|review|assess|evaluate|visit|call|arrange|organi[sz]e|consult|advise|chase|counsel|teach)\b"
+)
+HAPPENED = re.compile(r"\b(?:was|were|had|\w{3,}ed|found|seen|felt|thought|known|came|went|sent|able)\b", re.IGNORECASE)
+GUESSED = re.compile(r"\b(?:may|might|could|possibly|probably|perhaps|likely|(?:thought|believed) to) (?:\w+ ){0,3}$")
+
+
+def check_unproven(case: Case) -> Iterator[Objection]:
+    """What "has not been shown" or "may have caused" is not told as so."""
+    if case.claim.uses("hedge") or any(cue.kind in ("possible", "conditional") for cue in case.claim.cues):
+        return
+    text = case.evidence.text
+    support = [said for word in case.claim.content for said in case.matches[word]]
+    denials = {case.claim.text[it.start : it.end].lower() for it in implied_denials(case.claim)}
+    denials |= {it.text.lower() for it in case.claim.words if it.inverted or it.text.lower() in listed("denial")}
+    for frame in UNPROVEN.finditer(text) if support else ():
+        withheld = any(denial not in frame["scope"].lower() for denial in denials)
+        if not withheld and all(frame.start("scope") <= said.start < frame.end() for said in support):
+            yield Objection(f"The evidence puts this after '{text[frame.start() : frame.start('scope')]}'.", True)
+    guesses = [GUESSED.search(text, max(0, start - 40), start) for start in _causes(text)]
+    if guesses and all(guesses) and _causes(case.claim.text) and not case.spoken:
+        yield Objection("The evidence leaves the cause uncertain.", True)
+
+
+def check_still_to_come(case: Case) -> Iterator[Objection]:
+    """A task is not told as done: "vaccine to be given", "dietitian to see"."""
+    if case.spoken or not _is_done(case.claim) or _looks_ahead(case.claim) or case.claim.uses("modal"):
+        return
+    text = case.evidence.text
+    support = [said for word in case.claim.content for said in case.matches[word]]
+    for task in TO_COME.finditer(text) if support else ():
+        start = max((it.end() for it in SENTENCE.finditer(text, 0, task.start())), default=0)
+        stop = SENTENCE.search(text, task.end())
+        start = max(start, text.rfind(", ", 0, task.start()))
+        inside = all(start <= said.start < (stop.start() if stop else len(text)) for said in support)
+        subject = any(said.start < task.start() for said in support)
+        if inside and subject and not HAPPENED.search(text, start, task.start()):
+            yield Objection(f"In the evidence, this has not happened: it says '{task[0]}'.", True)
+
+
+def _causes(text: str) -> list[int]:
+    return [hit.start for hit in cues("gate_relations").find(text) if hit.value.startswith("cause")]
 
 
 def check_certainty(case: Case) -> Iterator[Objection]:

@@ -81,6 +81,10 @@ def _agrees(case: Case, claimed: Value, said: Value) -> bool:
 
 def same_amount(mine: Quantity, theirs: Quantity) -> bool:
     """The claim may be vaguer than the evidence ("about 90%", "over 1,000"), and never more exact."""
+    if {mine.unit.measures, theirs.unit.measures} == {"celsius", "fahrenheit"}:
+        celsius, fahrenheit = sorted((mine, theirs), key=lambda it: it.unit.measures)
+        alike = mine.comparator == theirs.comparator and mine.high is None and theirs.high is None
+        return alike and abs(celsius.value * 1.8 + 32 - fahrenheit.value) < 0.1
     scale = _scale(mine, theirs)
     if scale is None:
         return False
@@ -148,6 +152,8 @@ def _is_told_otherwise(case: Case, value: Value) -> bool:
         case Frequency(per_day):  # "at night" may say when, and "a week" be the period of a rate
             periods = [PERIODS[it[1]] for it in EACH.finditer(case.evidence.text)]
             rate = any(math.isclose(per_day * days, 1, rel_tol=0.03) for days in periods)
+            if "ACTIVITIES OF DAILY LIVING" in shared:
+                return True
             return bool(rate or shared & {"NIGHT", "MORNING", "WAKE"}) and not _unused(case, value)
         case Quantity() as amount:
             names = {sense for sense in shared if ":" in sense}  # the 2 of "type 2 diabetes" is in "T2DM"

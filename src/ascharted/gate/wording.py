@@ -104,6 +104,7 @@ def read(text: str, spoken: bool = False) -> Wording:
             word.implied.add(str(sign.lastgroup))
     values = [value for value in values if value.start not in coded]
     cues = sorted([*(spoken_cues(text) if spoken else find_cues(text)), *_narrow_denials(text)])
+    cues = [cue for cue in cues if not _compares_arms(text, cue, found)]
     counted = {at for value in values for at in range(value.start, value.end)}
     bounding = {  # the "older" of "older than 50" belongs to the number, and points nowhere
         at
@@ -128,6 +129,15 @@ def read(text: str, spoken: bool = False) -> Wording:
             word.cues = [cue for cue in cues if cue.start < word.start < cue.end and cue.kind in NEGATIONS]
     senses = frozenset().union(*(word.senses | word.implied for word in found))
     return Wording(text, found, values, cues, senses)
+
+
+def _compares_arms(text: str, cue: Cue, found: list[Word]) -> bool:
+    """ "Versus" leaves two diagnoses open. Before a treatment, it only names the other arm of a trial."""
+    if text[cue.start : cue.end].lower().rstrip(".") not in ("versus", "vs"):
+        return False
+    after = [word for word in found if cue.end <= word.start < cue.end + 30]
+    trial = any(word.senses & {"PLACEBO", "CONTROL"} for word in after)
+    return trial and not any(word.kind == "condition" for word in after[:2])
 
 
 def _narrow_denials(text: str) -> Iterator[Cue]:
@@ -163,11 +173,21 @@ def _values(text: str) -> Iterator[Value]:
     frequencies = [Hit(start, end, Frequency(per_day)) for start, end, per_day in find_frequencies(text)]
     grades = [Hit(*it.span(1), Quantity(ROMAN.index(it[1]) + 1)) for it in GRADE.finditer(text)]
     taken: set[int] = set()
-    for hits in (certain, times, frequencies, grades, find_quantities(text)):
+    for hits in (certain, times, frequencies, grades, _share_units(text)):
         for start, end, value in hits:
             if start not in taken:
                 taken.update(range(start, end))
                 yield Value(start, end, text[start:end].strip(), value)
+
+
+def _share_units(text: str) -> list[Hit[Quantity]]:
+    """In "from 68 to 89 g/L", both numbers have the unit."""
+    found = list(find_quantities(text))
+    for at, (first, second) in enumerate(pairwise(found)):
+        paired = text[first.end : second.start] == " to " and text.endswith("from ", 0, first.start)
+        if paired and not first.value.unit.name and second.value.unit.measures not in ("time", "share"):
+            found[at] = first._replace(value=first.value._replace(unit=second.value.unit))
+    return found
 
 
 def _add_synonyms(found: list[Word], text: str) -> None:
