@@ -98,3 +98,19 @@ def test_what_is_written_is_read_back(tenths, unit, frequency, space):
 )
 def test_no_order_of_words_gives_a_negative_amount_or_a_crash(words):
     assert all(amount >= 0 for amount in parse_dosing(" ".join(words)).amounts)
+
+
+@pytest.mark.parametrize(
+    ("order", "milligrams"),
+    [
+        ("two hundred fifty milligrams twice a day", 250),
+        ("one hundred and twenty mg daily", 120),
+        ("one twenty-five mg daily", 125),
+        ("thirty-seven point five mg daily", 37.5),
+        ("point two five mg at night", 0.25),
+        ("two thousand five hundred mg daily", 2500),
+        ("two forty mg tablets daily", 80),
+    ],
+)
+def test_a_dictated_number_is_read_whole(order, milligrams):
+    assert parse_dosing(order).amounts == (milligrams,)

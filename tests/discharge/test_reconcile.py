@@ -337,3 +337,9 @@ def test_what_nobody_ordered_does_not_go_home(line):
 def test_a_later_start_is_kept(order, duration):
     (drug,) = draft_of(leaving(f"Discharge medications\n{order}")).medications
     assert drug.duration == duration
+
+
+def test_a_dictated_list_of_usual_drugs():
+    history = "Admission note 14 May 2026\nMedicines, by report, are Epilim two hundred mg BD and Losec 20 mg daily."
+    draft = draft_of(history, leaving("Discharge medications\nLosec 20 mg daily\nSenna 15 mg nocte"))
+    assert "Epilim two hundred mg" in flags_of(draft, "omitted_medication")[0].text

@@ -32,6 +32,8 @@ JOINED = re.compile(r"\b(?:and|or|nor)\b|[&/]", re.IGNORECASE)
 SIGN = re.compile(
     r"(?<![\w)?])\?+ ?(?=\w)|(?<=\w)\?+(?=[A-Za-z])|(?P<after>(?<=\w)(?:\?| \(?\?(?! ?\w)))|(?P<minus>\([-−–]\))"
 )
+_VIRUS = r"(?:hep(?:atitis)? [abce]|hiv|hbv|hcv|hbsag|syphilis|vdrl|cmv|ebv)"
+VIRAL_SCREEN = re.compile(rf"\b(?:{_VIRUS}, ){{2,6}}{_VIRUS} $", re.IGNORECASE)  # "Hep B, Hep C, HIV negative"
 ASIDE = re.compile(r", (?:for |of )?(?:which|who)\b[^,.;\n]{1,80},(?= (?:was|were|is|are|has|had)\b)")
 REFUSAL = re.compile(
     r"(?:declin|refus)e[sd](?: (?:it|this|that))?(?: for now| at present| at this time)?\s*(?:[,;.)\n]|$)",
@@ -212,6 +214,8 @@ def _backward(text: str, limit: int, hit: Hit[str], kind: str) -> int:
     if kind == "conditional":  # "DVT prophylaxis" says nothing of the drug before it
         return max(limit, text.rfind(" ", limit, max(limit, hit.start - 1)) + 1)
     listed, end = text[hit.start : hit.end].lower().endswith("reactive"), hit.start  # said only of a panel of tests
+    if screen := VIRAL_SCREEN.search(text, limit, hit.start):
+        return screen.start()
     pauses = list(PAUSE.finditer(text, limit, hit.start))
     for aside in ASIDE.finditer(text, limit, hit.start):
         pauses = [pause for pause in pauses if not aside.start() <= pause.start() < aside.end()]

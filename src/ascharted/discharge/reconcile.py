@@ -137,8 +137,18 @@ def _reason(order: Order, change: Change, history: History) -> Span | None:
         else ("start", "continue", "change" if change == "changed" else "take")
     )
     return order.reason or next(
-        (o.reason for o in (*history.discharge, *history.ward) if o.act in acts and o.reason), None
+        (
+            o.reason
+            for o in (*history.discharge, *history.ward)
+            if o.act in acts and o.reason and not _of_old_dose(o, order, change)
+        ),
+        None,
     )
+
+
+def _of_old_dose(remark: Order, order: Order, change: Change) -> bool:
+    """A word on carrying on with another dose does not explain this one."""
+    return change == "changed" and remark.act == "continue" and differs(remark.dosing, order.dosing)
 
 
 def _record(done: Reconciliation, order: Order, history: History) -> None:

@@ -23,6 +23,7 @@ from ascharted.observe.passage import Passage
 from ascharted.observe.stages import ENDING, GIVEN_UP, Place, places
 
 ALIAS = Phrases("orders", "alias")
+AS_AT_HOME = Phrases("orders", "as at home")
 BY_THE_PATIENT = Phrases("orders", "by the patient")
 CALLED_HOME = Phrases("orders", "called home")
 GOES_ON = Phrases("orders", "goes on")
@@ -155,7 +156,8 @@ class _Note:
                 yield from _from_home(order, text[clause.start : clause.end])
                 continue
             yield order
-            if act in ("change", "continue", "hold", "stop") and _called_home(text[: clause.mention.start], order):
+            usual = _called_home(text[: clause.mention.start], order) or AS_AT_HOME.within(text[clause.mention.end :])
+            if act in ("change", "continue", "hold", "stop") and usual:
                 yield replace(order, stage="home", act="take", dosing=Dosing(), reason=None, listed=False)
 
     def reason(self, at: int, clause: Clause, act: Act, more: Sequence[Span]) -> Span | None:
@@ -215,7 +217,10 @@ def _from_home(order: Order, entry: str) -> Iterator[Order]:
         return
     if order.act == "stop" and GIVEN_UP.within(entry) and not BY_THE_PATIENT.within(order.evidence[0].quote):
         return
-    yield replace(order, act="take", reason=None)
+    if not (order.act == "start" and order.context.kind == "discharge" and "(new)" in entry.lower()):
+        yield replace(order, act="take", reason=None)
+    else:
+        yield replace(order, stage="discharge")  # "Home meds" are then those to take home
     if order.act not in ("take", "start") and order.listed:
         yield replace(order, stage="discharge" if order.context.kind == "discharge" else "ward", listed=False)
 

@@ -212,7 +212,11 @@ def _reading(passage: Passage, phrase: Phrase, first: Phrase) -> Reading:
     )
     if _is_old(passage, before, after, lead):
         return "bare" if done and phrase.term.name.endswith("dialysis") and not _is_on_arrival(passage) else "past"
-    if context.section == "follow_up" or (lead == "intended before" and not sequel) or LATER.match(after):
+    if (
+        (context.section == "follow_up" and lead != "since")
+        or (lead == "intended before" and not sequel)
+        or LATER.match(after)
+    ):
         return "planned"
     if not done and "taken out" in meanings("procedures", after[:16]) and phrase.term.nature != "lasting":
         lead = "since"

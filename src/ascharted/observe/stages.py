@@ -16,6 +16,7 @@ from ascharted.observe.passage import Passage
 
 ALSO = Phrases("orders", "also")
 ANOTHER_STAY = Phrases("orders", "another stay")
+A_LIST = Phrases("orders", "a list")
 BACKGROUND = Phrases("orders", "background")
 BEFORE_ADMISSION = Phrases("orders", "before admission")
 CARRIES_ON = Phrases("orders", "carries on")
@@ -94,7 +95,8 @@ class Place(NamedTuple):
             return verb.value == "start" and long_ago
         if WAS_GIVEN.closes(SMALL.removed_from(lead)):
             return False
-        listing = self.context.kind != "discharge" and DRUGS.within(lead) and not WAS_GIVEN.within(lead) and not verb
+        announced = DRUGS.within(lead) or (self.context.kind == "admission" and A_LIST.opens(lead))
+        listing = self.context.kind != "discharge" and announced and not WAS_GIVEN.within(lead) and not verb
         if (
             said == "home"
             or listing

@@ -11,12 +11,21 @@ WORDS = {
     "half": 0.5, "½": 0.5, "1/2": 0.5, "¼": 0.25, "1/4": 0.25, "¾": 0.75, "1½": 1.5, "1 1/2": 1.5,
     "one and a half": 1.5, "one-half": 0.5,
     "i": 1, "ii": 2, "iii": 3, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6,
-    "seven": 7, "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fourteen": 14, "fifteen": 15,
-    "sixteen": 16, "eighteen": 18, "twenty": 20, "twenty-one": 21, "twenty-four": 24, "twenty-five": 25,
-    "twenty-eight": 28, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy-five": 75, "eighty": 80,
+    "seven": 7, "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "thirteen": 13, "fourteen": 14,
+    "fifteen": 15, "sixteen": 16, "seventeen": 17, "eighteen": 18, "nineteen": 19, "twenty": 20, "thirty": 30,
+    "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90,
 }  # fmt: skip
+_DIGIT = "(?:one|two|three|four|five|six|seven|eight|nine)"
+_TENS = rf"(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ -]{_DIGIT}\b(?! times))?"
+_SMALL = rf"(?:{_TENS}|(?:thir|four|fif|six|seven|eigh|nine)teen|ten|eleven|twelve|{_DIGIT})"
+# "Seven hundred fifty" and "one twenty-five", but not "two fifty mg tablets".
+_WHOLE = (
+    rf"(?:(?:{_SMALL}|a) (?:hundred|thousand)(?: thousand)?(?: (?:and )?{_SMALL}\b(?! times)(?: hundred)?)?"
+    rf"|{_DIGIT}[ -]{_TENS}(?![\w -]{{0,18}} (?:tab|cap|pill))|{_TENS})"
+)
+SPOKEN = rf"(?:(?:{_WHOLE}|{_SMALL}|zero) )?point(?: (?:{_DIGIT}|zero|oh)\b){{1,3}}|{_WHOLE}"
 FIGURE = r"(?:\d{1,3}(?:,\d\d)*(?:,\d{3})+(?!\d)|\d{1,3} 000|\d{1,7}(?:[.,]\d{1,4})?|\.\d{1,4})"
-NUMBER = rf"(?:{alternatives(WORDS)}(?![^\W\d]|[\d.]| ?(?:mg|mcg|g)\b(?<=/[24]...))|{FIGURE})"
+NUMBER = rf"(?:(?:{SPOKEN}|{alternatives(WORDS)})(?![^\W\d]|[\d.]| ?(?:mg|mcg|g)\b(?<=/[24]...))|{FIGURE})"
 
 
 class Unit(NamedTuple):
@@ -38,8 +47,24 @@ class Amount(NamedTuple):
 def number(text: str) -> float:
     if (word := text.lower()) in WORDS:
         return WORDS[word]
+    if word[:1].isalpha():
+        return _spoken(word)
     decimal_comma = re.fullmatch(r"\d+,\d{1,2}|0,\d+", text)
     return float(text.replace(",", ".") if decimal_comma else re.sub("[, ]", "", text))
+
+
+def _spoken(words: str) -> float:
+    whole, _, decimals = words.partition("point")
+    thousands = part = 0.0
+    for word in re.findall(r"[a-z]+", whole):
+        value = WORDS.get(word, 0)
+        if word == "thousand":
+            thousands, part = max(part, 1) * 1000, 0
+        elif word == "hundred":
+            part = max(part, 1) * 100
+        else:
+            part = part * 100 + value if 0 < part < 10 and value >= 20 else part + value
+    return thousands + part + float("0." + "".join(str(WORDS.get(word, 0)) for word in decimals.split()))
 
 
 @cache

@@ -276,7 +276,7 @@ def _bare_count(text: str, start: int, timing: Sequence[Hit[float | str]]) -> re
 
 def _scaled(said: str, mass: Amount, values: tuple[float, ...]) -> str:
     """An amount that we worked out, in the chart's own unit."""
-    unit = re.search(r"[^\W\d]+", said)
+    unit = re.search(r"[^\W\d]+", re.sub(rf"(?i)^{NUMBER}", "", said))
     figures = "/".join(f"{round(value / mass.unit.factor, 3):.10g}" for value in values)
     return f"{figures} {unit[0] if unit else mass.unit.name}"
 
