@@ -343,3 +343,10 @@ def test_a_dictated_list_of_usual_drugs():
     history = "Admission note 14 May 2026\nMedicines, by report, are Epilim two hundred mg BD and Losec 20 mg daily."
     draft = draft_of(history, leaving("Discharge medications\nLosec 20 mg daily\nSenna 15 mg nocte"))
     assert "Epilim two hundred mg" in flags_of(draft, "omitted_medication")[0].text
+
+
+def test_a_remark_on_the_old_dose_is_no_reason_for_the_new():
+    home = "Admission note 14 May 2026\nMedication | Home dose | Comment\nDigoxin | 62.5 mcg OD | same dose for ages"
+    draft = draft_of(home, leaving("Discharge medications\nDigoxin 250 mcg daily"))
+    assert draft.medications[0].reason is None
+    assert flags_of(draft, "unexplained_change")[0].severity == "warning"

@@ -148,7 +148,8 @@ def _reason(order: Order, change: Change, history: History) -> Span | None:
 
 def _of_old_dose(remark: Order, order: Order, change: Change) -> bool:
     """A word on carrying on with another dose does not explain this one."""
-    return change == "changed" and remark.act == "continue" and differs(remark.dosing, order.dosing)
+    of_this_dose = remark.dosing.dose and not differs(remark.dosing, order.dosing)
+    return change == "changed" and remark.act == "continue" and not of_this_dose
 
 
 def _record(done: Reconciliation, order: Order, history: History) -> None:
