@@ -95,3 +95,13 @@ def test_counts_after_a_tap_are_not_the_blood_s():
 def test_a_test_labelled_as_pending_is_pending():
     draft = draft_of("Laboratory report\nKAPPA CHAINS, URINE: PENDING" + GOUT)
     assert "KAPPA" in draft.pending_results[0].text
+
+
+def test_a_blank_on_a_form_is_not_filled_by_the_next_label():
+    draft = draft_of("Discharge note 18 May 2026\nCondition at discharge:\nWhere to attend:" + GOUT)
+    assert draft.fields["discharge_condition"].state == "missing"
+
+
+def test_tests_to_order_are_no_diagnoses():
+    draft = draft_of("Progress note 15 May 2026\nDx: gout, ESR, urine culture")
+    assert texts(draft.secondary_diagnoses) == []

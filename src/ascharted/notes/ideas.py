@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascharted.clinical.assertion import cue, find_cues
+from ascharted.clinical.assertion import find_cues
 from ascharted.clinical.dosing import find_frequencies
 from ascharted.clinical.drugs import find_classes, find_drugs, is_ambiguous
 from ascharted.clinical.labs import find_tests
@@ -20,12 +20,12 @@ from ascharted.clinical.lexicon import Hit, tokens, words
 from ascharted.clinical.quantities import Quantity, find_quantities, unit
 from ascharted.clinical.terms import find_terms
 from ascharted.notes.amounts import spoken_amounts
+from ascharted.notes.denials import sign_of
 from ascharted.notes.vocabulary import (
     glosses,
     lexicon,
     light_stems,
     listed,
-    phrases,
     sense_lengths,
     senses,
     stem,
@@ -44,17 +44,10 @@ NO_KEYS = frozenset[str]()
 RATE = re.compile(r"(?i)daily|once|\b(?:a|per|every|each) day|\b[qo]\.?d\b|24")
 CLOCK = re.compile(r"(?i)(\d\d?)(?::(\d\d))? ?([ap])\.?m\b")
 UK_PERIOD = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?![\d/])")
-SOME = re.compile(r"(?i)\b(?:some|just|only|a little|a bit|afford|2/2|d/t)\b")
-LISTS_DENIALS = re.compile(r"(?i)(?:.{0,30}\b)?(?:denies|not had|negative for)\b(?:(?!but|report|endors|has|;).)*")
 PAIR = re.compile(r"(?i)(?:twenty|nineteen) (?:[a-z]{3,5}ty(?:[ -]five)?|[a-z]{3,5}teen|ten|eleven|twelve)")
-UNDONE = re.compile(
-    r"(?i) (?:(?:was|were|is|are|will|should|to be) )?(?:not|never) (?:be |being |to be )?(?:\w+ed|given"
-    r"|done|necessary)\b"
-)
 DOSED = re.compile(
     r"(?i)(?:g|ml|units?|tabs?|tablets?|puffs?|po|[a-z] \d+(?:\.\d+)?) ?$"
 )  # before OD, which is then once daily
-PAUSE = re.compile(r"[,;:()—–]|\bbut\b")
 DOUBT = re.compile(r"(?i)n't|\bnon")
 
 
@@ -376,27 +369,5 @@ def _numbers(text: str) -> list[Idea]:
 
 
 def _signed(text: str, idea: Idea, denies: bool) -> Idea:
-    """A denial reaches through a list of symptoms, but of other words it is sure only for the next."""
-    found = cue(text, idea.start, idea.end) if find_cues(text) else None
-    word = text[idea.start : idea.end].lower()
-    near = denies and _negated(text[max(0, idea.start - 24) : idea.start]) and word not in listed("not a denial")
-    if found and found.kind in ("conditional", "possible", "family"):
-        sign = 0
-    elif (
-        near or UNDONE.match(text, idea.end) or word in listed("denials") or (word.startswith("non") and len(word) > 6)
-    ):
-        sign = -1
-    elif found and found.assertion == "absent":
-        sign = -1 if idea.kind in ("symptom", "condition") and not SOME.search(text, found.end, idea.start) else 0
-    elif idea.kind in COMPLAINTS and (phrases("warns").first(text) or LISTS_DENIALS.fullmatch(text, 0, idea.start)):
-        sign = 0
-    else:
-        return idea
-    return replace(idea, sign=sign)
-
-
-def _negated(before: str) -> bool:
-    last = words(PAUSE.split(before.replace("n't", " not"))[-1])[-2:]
-    if last[-2:-1] == ("non",):  # a non-healing ulcer is an ulcer
-        last = last[1:]
-    return not listed("negator").isdisjoint(last) and listed("not a denial").isdisjoint(last)
+    sign = sign_of(text, idea.start, idea.end, idea.kind in COMPLAINTS, denies)
+    return idea if sign is None else replace(idea, sign=sign)

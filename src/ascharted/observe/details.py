@@ -112,7 +112,8 @@ def _under_label(passage: Passage, at_leaving: bool) -> Iterator[Detail]:
         value = value.part(*tick.span(1)).strip()
     field: FieldName = "discharge_condition" if passage.context.section == "condition" else "disposition"
     undecided = field == "disposition" and UNDECIDED.opens(value.quote)
-    if re.search(r"[^\W\d_]{3}", value.quote) and (explicit or at_leaving) and not undecided:
+    written = re.search(r"[^\W\d_]{3}", value.quote) and not value.quote.endswith(":")  # not the form's next label
+    if written and (explicit or at_leaving) and not undecided:
         yield _detail(passage, field, value, 3 if explicit or passage.context.kind == "discharge" else 2.5)
 
 

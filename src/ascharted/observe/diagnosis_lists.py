@@ -7,6 +7,7 @@ from itertools import pairwise
 from ascharted.clinical.assertion import assertion
 from ascharted.clinical.cues import Phrases, cues, meanings
 from ascharted.clinical.drugs import find_drugs, is_ambiguous
+from ascharted.clinical.labs import find_tests
 from ascharted.clinical.lexicon import words
 from ascharted.clinical.phrases import Phrase, find_phrases, only_qualifies, sites
 from ascharted.clinical.terms import find_terms, term
@@ -106,6 +107,8 @@ def could_be_a_diagnosis(text: str) -> bool:
         and not (find_terms(text) or sites(text) or meanings("modifiers", text) or re.search(r"[A-Z]{2}", text))
     ):
         return False  # nothing about it is medical
+    if any(hit.end - hit.start >= len(text.strip(" .")) for hit in find_tests(text)):
+        return False  # "Dx:" also heads a list of tests to order
     other = meanings("diagnosis_lists", text) & {"not a diagnosis", "plan"} or find_drugs(text)
     return not other and not re.search(r"[:@]|\d{5}|\d/\d+/\d", text) and not _says_more(text)
 
