@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from ascharted.cli.main import run
+from ascharted.core.settings import use
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=50, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -22,6 +23,7 @@ def isolated(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ASCHARTED_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    use(None)  # an earlier test may have put a settings file in force
 
 
 @pytest.fixture
