@@ -1,11 +1,11 @@
 """The discharge summary as data. Its JSON form is the stored format."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from ascharted.clinical.facts import FieldName
+from ascharted.clinical.facts import Dosing, FieldName
 from ascharted.core.approval import Signature
 from ascharted.core.statement import Flag, Statement
 
@@ -104,3 +104,9 @@ LISTS = (
     "secondary_diagnoses", "allergies", "hospital_course", "procedures", "results", "medications", "pending_results",
     "follow_up", "advice",
 )  # fmt: skip
+
+
+def shown_dosing(dosing: Dosing) -> dict[str, Any]:
+    """The fields of a Medication that come from its dosing."""
+    names = ("dose", "route", "timing", "duration", "indication", "as_needed", "per_day")
+    return {name: getattr(dosing, name) for name in names}

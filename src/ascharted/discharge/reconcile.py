@@ -10,7 +10,7 @@ from ascharted.clinical.facts import AnyFact, Dosing, Order
 from ascharted.core.source import Span
 from ascharted.core.statement import Flag, Statement
 from ascharted.discharge import discrepancies
-from ascharted.discharge.draft import TAKEN_HOME, Change, Medication, SetAside
+from ascharted.discharge.draft import TAKEN_HOME, Change, Medication, SetAside, shown_dosing
 from ascharted.discharge.history import History, Orders
 from ascharted.discharge.orders import TAKING, completed, differs, is_injected, share_an_ingredient, wording
 
@@ -168,7 +168,6 @@ def _record(done: Reconciliation, order: Order, history: History) -> None:
 
 
 def _medication(order: Order, change: Change, reason: Span | None, before: Order | None) -> Medication:
-    dosing = order.dosing
     return Medication(
         text=wording(order),
         evidence=tuple(dict.fromkeys(order.evidence)),
@@ -176,13 +175,7 @@ def _medication(order: Order, change: Change, reason: Span | None, before: Order
         rule="reconciliation",
         name=order.drug.name,
         ingredients=order.drug.ingredients,
-        dose=dosing.dose,
-        route=dosing.route,
-        timing=dosing.timing,
-        duration=dosing.duration,
-        indication=dosing.indication,
-        as_needed=dosing.as_needed,
-        per_day=dosing.per_day,
+        **shown_dosing(order.dosing),
         change=change,
         reason=Statement(text=reason.quote, evidence=(reason,)) if reason else None,
         before=Statement(text=wording(before), evidence=before.evidence, basis="derived", rule="order")

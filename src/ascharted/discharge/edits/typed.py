@@ -10,7 +10,7 @@ from ascharted.clinical.dosing import find_amounts, parse_dosing
 from ascharted.clinical.drugs import drug, find_drugs
 from ascharted.core.errors import InputError
 from ascharted.core.statement import MISSING, Statement
-from ascharted.discharge.draft import Change, Medication
+from ascharted.discharge.draft import Change, Medication, shown_dosing
 
 WITHDRAWN = re.compile(
     r"^\W*(?:stop|hold|held|withh|discontinu|cease)\w*\b(?! (?:after|if|when|once|in)\b)"
@@ -35,13 +35,7 @@ def medication(
         **typed(text, author),
         name=name,
         ingredients=drug(name).ingredients if name else (),
-        dose=dosing.dose,
-        route=dosing.route,
-        timing=dosing.timing,
-        duration=dosing.duration,
-        indication=dosing.indication,
-        as_needed=dosing.as_needed,
-        per_day=dosing.per_day,
+        **shown_dosing(dosing),
         change=change,
         reason=reason,
         before=before,
