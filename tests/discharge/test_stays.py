@@ -2,6 +2,7 @@ import pytest
 
 from ascharted.api.discharge import Options, discharge
 from ascharted.core.errors import InputError
+from ascharted.observe import rules
 from tests.charts import BANNER, draft_of, flags_of, texts
 
 EARLIER = """
@@ -85,3 +86,9 @@ def test_an_earlier_emergency_visit_s_prescription_was_taken_at_home():
     visit = "ED note 10/05/2026\nCough for a week.\nDischarge medications\nAmoxicillin 500 mg TDS"
     changes = {drug.name: drug.change for drug in draft_of(visit, ADMISSION, LEAVING).medications}
     assert changes["Amoxicillin"] == "unaccounted"
+
+
+def test_an_earlier_allergy_that_the_extractor_misses_still_shows(monkeypatch):
+    monkeypatch.setitem(rules.OBSERVERS, "allergies", lambda passages: [])
+    draft = draft_of(EARLIER.format(month="01/2025"), ADMISSION, LEAVING)
+    assert "cefuroxime" in " ".join(texts(draft.unplaced))

@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec.structs import asdict, replace
 
 from ascharted import gate
+from ascharted.clinical.cues import meanings
 from ascharted.clinical.sentences import LONGEST
 from ascharted.core.source import Ledger, Span
 from ascharted.core.statement import SEVERITIES, Flag, Statement, flag
@@ -37,6 +38,7 @@ def sweep_chart(case: Case) -> str:
     }
     unplaced = [item for item in unplaced if not any(_holds(span, item.evidence[0]) for span in shown)]
     old = [item for item in unplaced if any(it.span.overlaps(item.evidence[0]) for it in case.earlier)]
+    old = [item for item in old if "allergy" not in meanings("sweep", item.text)]  # an allergy outlasts its stay
     set_aside += [SetAside(**asdict(item), reason="It belongs to an earlier stay.") for item in old]
     unplaced = [item for item in unplaced if item not in old]
     case.add(unplaced=unplaced, set_aside=set_aside)
